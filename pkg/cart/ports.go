@@ -1,0 +1,79 @@
+package cart
+
+import (
+	"context"
+	"time"
+)
+
+// Statuses keeps one ticket per request ID, for a retention set on the adapter.
+//
+// Calls answer one ticket per input, in order; an input may repeat. With an
+// error the answer may still be partly filled: a ticket that Exists is true,
+// and for the others the write may or may not have happened.
+type Statuses interface {
+	// Create stores each request as IsQueuing unless its ID has a ticket, and
+	// returns what is stored. The request is new if the nonces match.
+	Create(ctx context.Context, requests []Request) ([]Ticket, error)
+	// Get reads the latest tickets, never volatile ones. An unknown ID gives
+	// the zero Ticket.
+	Get(ctx context.Context, ids []string) ([]Ticket, error)
+	// Leave writes each ticket (Claimed or Expired) if the stored one has the
+	// same nonce and is still IsQueuing. It returns what is stored afterwards.
+	Leave(ctx context.Context, tickets []Ticket) ([]Ticket, error)
+	// Finish writes Decided tickets without a condition.
+	Finish(ctx context.Context, tickets []Ticket) error
+	// BySource lists some of a source's recent requests, newest first. It may
+	// lag, and may thin out a very busy source.
+	BySource(ctx context.Context, source string, limit int) ([]Ticket, error)
+}
+
+// Publisher is the API's end of the queue.
+type Publisher interface {
+	// Publish queues requests of one lane. After an error some may be queued.
+	Publish(ctx context.Context, lane Lane, requests []Request) error
+}
+
+// Consumer is the worker's end of the queue.
+type Consumer interface {
+	// Consume hands over deliveries until ctx ends, one at a time per shard and
+	// at least once. The queue moves past a delivery only when handle returns
+	// nil; handle retries by itself, and fails only when its context ends.
+	Consume(ctx context.Context, handle func(context.Context, Delivery) error) error
+}
+
+// Delivery is the next stretch of one shard, in order.
+type Delivery struct {
+	Lane     Lane
+	Shard    string
+	Requests []Request
+	// Unreadable holds the records that DecodeRecord refused.
+	Unreadable []Unreadable
+}
+
+// Unreadable is a record that this release cannot process.
+type Unreadable struct {
+	Sequence string
+	Data     []byte
+	Cause    string
+}
+
+// Board holds the small documents that instances share.
+type Board interface {
+	// Put stores a document, replacing the one with its kind and key.
+	Put(ctx context.Context, doc Document) error
+	// Delete removes a document, if it is there.
+	Delete(ctx context.Context, kind, key string) error
+	// List returns a kind's unexpired documents, in no given order.
+	List(ctx context.Context, kind string) ([]Document, error)
+}
+
+// MaxDocumentBytes keeps a document's body inside one DynamoDB item.
+const MaxDocumentBytes = 380 << 10
+
+// Document is one entry on the Board.
+type Document struct {
+	Kind, Key string
+	Body      []byte
+	// ExpiresAt is zero for a document that stays until it is deleted.
+	ExpiresAt time.Time
+}

@@ -1,0 +1,81 @@
+package cart
+
+import "time"
+
+// Status is how far a request has come.
+type Status string
+
+// A request goes from IsQueuing to TimedOut, or through IsRequested to
+// Succeeded or Rejected.
+const (
+	IsQueuing   Status = "is_queuing"
+	IsRequested Status = "is_requested"
+	Succeeded   Status = "succeeded"
+	Rejected    Status = "rejected"
+	TimedOut    Status = "timed_out"
+)
+
+// Final reports whether the status can no longer change.
+func (s Status) Final() bool {
+	return s == Succeeded || s == Rejected || s == TimedOut
+}
+
+// Reason says why a request was rejected.
+type Reason string
+
+// The reasons.
+const (
+	SoldOut       Reason = "sold_out"
+	LimitExceeded Reason = "limit_exceeded"
+	NotOnSale     Reason = "not_on_sale"
+	UnknownSKU    Reason = "unknown_sku"
+	CartFull      Reason = "cart_full"
+	CartChanged   Reason = "cart_changed"
+	Failed        Reason = "failed"
+)
+
+// Outcome is the backend's decision on a request. The zero value is success.
+type Outcome struct {
+	Reason Reason `json:"reason,omitzero"`
+	// SKU is the item that caused the rejection.
+	SKU string `json:"sku,omitzero"`
+	// MayReturn says that sold-out units are in carts or unpaid orders.
+	MayReturn bool `json:"may_return,omitzero"`
+	// Forgotten means no decision at all: the request is older than the
+	// backend's memory of outcomes, so it may or may not have been reserved.
+	// It must never be written to a status item.
+	Forgotten bool `json:"forgotten,omitzero"`
+}
+
+// Ticket is a request's status item. The zero value stands for "none".
+type Ticket struct {
+	Acceptance
+	Status     Status
+	Outcome    Outcome
+	TimedOutAt time.Time
+	// Volatile says that this status is in memory only. No client may be told
+	// it; Statuses.Get puts it on disk. A final ticket is never volatile.
+	Volatile bool
+}
+
+// Exists reports whether the ticket stands for a request.
+func (t Ticket) Exists() bool { return t.Status != "" }
+
+// Queued is the ticket that a request starts with.
+func (a Acceptance) Queued() Ticket { return Ticket{Acceptance: a, Status: IsQueuing} }
+
+// Claimed is the ticket of a request that a worker has taken.
+func (a Acceptance) Claimed() Ticket { return Ticket{Acceptance: a, Status: IsRequested} }
+
+// Expired is the ticket of a request that timed out at the given time.
+func (a Acceptance) Expired(at time.Time) Ticket {
+	return Ticket{Acceptance: a, Status: TimedOut, TimedOutAt: at}
+}
+
+// Decided is the ticket of a request whose outcome the backend has committed.
+func (a Acceptance) Decided(outcome Outcome) Ticket {
+	if outcome.Reason == "" {
+		return Ticket{Acceptance: a, Status: Succeeded}
+	}
+	return Ticket{Acceptance: a, Status: Rejected, Outcome: outcome}
+}

@@ -1,0 +1,129 @@
+package web
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/labstack/echo/v4"
+
+	"cartq/pkg/cart"
+)
+
+// MaxBodyBytes is the limit on a JSON body.
+const MaxBodyBytes = 1 << 20
+
+var (
+	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	strict  = json.RejectUnknownMembers(true)
+)
+
+// Decode reads the JSON body into v. An empty body reads as {}. Unknown and
+// repeated fields are refused.
+func Decode(c echo.Context, v any) error {
+	return ReadBody(c, MaxBodyBytes, func(body []byte) error {
+		if len(body) == 0 {
+			return nil
+		}
+		if err := json.Unmarshal(body, v, strict); err != nil {
+			return explain(err)
+		}
+		return nil
+	})
+}
+
+// ReadBody reads a body of at most limitBytes and lends it to use.
+func ReadBody(c echo.Context, limitBytes int64, use func(body []byte) error) error {
+	r := c.Request()
+	if r.ContentLength > limitBytes {
+		return TooLarge(limitBytes)
+	}
+	buf := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buf)
+	buf.Reset()
+	if _, err := buf.ReadFrom(http.MaxBytesReader(c.Response().Writer, r.Body, limitBytes)); err != nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return err
+		}
+		return cart.Invalid("the body did not arrive whole")
+	}
+	return use(buf.Bytes())
+}
+
+// JSON answers with v.
+func JSON(c echo.Context, status int, v any) error {
+	body, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return c.Blob(status, echo.MIMEApplicationJSON, append(body, '\n'))
+}
+
+// explain rewords a decoding error in terms of the body, not of Go's types.
+func explain(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return cart.Invalid("%s is given twice", fieldName(syntax.JSONPointer))
+		}
+		return cart.Invalid("the body is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset)
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return cart.Invalid("the body is not valid JSON")
+	}
+	field := fieldName(semantic.JSONPointer)
+	if problem, ok := errors.AsType[*cart.Problem](err); ok {
+		return cart.Invalid("%s %s", field, problem.Detail)
+	}
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		return cart.Invalid("%s is not a known field", field)
+	case errors.Is(err, strconv.ErrRange):
+		return cart.Invalid("%s is out of range", field)
+	}
+	return cart.Invalid("%s must be %s", field, describe(semantic.GoType))
+}
+
+// fieldName turns /items/0/sku into items[0].sku.
+func fieldName(pointer jsontext.Pointer) string {
+	var name strings.Builder
+	for token := range pointer.Tokens() {
+		if _, err := strconv.Atoi(token); err == nil {
+			name.WriteString("[" + token + "]")
+		} else {
+			name.WriteString("." + token)
+		}
+	}
+	if name.Len() == 0 {
+		return "the body"
+	}
+	const longestEcho = 200
+	return strings.TrimPrefix(name.String()[:min(name.Len(), longestEcho)], ".")
+}
+
+func describe(t reflect.Type) string {
+	switch {
+	case t == nil:
+		return "of another type"
+	case t == reflect.TypeFor[time.Time]():
+		return "an RFC 3339 time, such as 2030-01-02T15:04:05Z"
+	case t.Kind() == reflect.String || t.Implements(reflect.TypeFor[interface{ MarshalText() ([]byte, error) }]()):
+		return "a string"
+	case t.Kind() == reflect.Bool:
+		return "true or false"
+	case t.Kind() == reflect.Slice:
+		return "an array"
+	case t.Kind() == reflect.Struct || t.Kind() == reflect.Map:
+		return "an object"
+	case t.Kind() == reflect.Float64:
+		return "a number"
+	}
+	return "a whole number"
+}

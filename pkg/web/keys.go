@@ -1,0 +1,63 @@
+package web
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"cartq/pkg/cart"
+)
+
+// Keys is a set of bearer keys. It keeps digests only, so that no log line can
+// leak a key and a comparison takes the same time whatever the key's length.
+type Keys [][sha256.Size]byte
+
+// NewKeys returns the set of the given keys, less blank ones.
+func NewKeys(keys ...string) Keys {
+	var set Keys
+	for _, key := range keys {
+		if key = strings.TrimSpace(key); key != "" {
+			set = append(set, sha256.Sum256([]byte(key)))
+		}
+	}
+	return set
+}
+
+// Has reports in constant time whether key is in the set.
+func (k Keys) Has(key string) bool {
+	sum := sha256.Sum256([]byte(key))
+	found := 0
+	for i := range k {
+		found |= subtle.ConstantTimeCompare(k[i][:], sum[:])
+	}
+	return found == 1
+}
+
+// Bearer returns the key in the Authorization header, or "".
+func Bearer(r *http.Request) string {
+	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(key)
+}
+
+// Unauthorized is the 401.
+func Unauthorized() *cart.Problem {
+	return cart.Refuse(http.StatusUnauthorized, "unauthorized", "Authorization must be \"Bearer\" and a valid key")
+}
+
+// Require lets through only calls that bear one of the keys.
+func Require(keys Keys) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if !keys.Has(Bearer(c.Request())) {
+				return Unauthorized()
+			}
+			return next(c)
+		}
+	}
+}

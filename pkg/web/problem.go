@@ -1,0 +1,90 @@
+// Package web holds what the roles' HTTP servers share: problem documents,
+// keys, decoding, paging and serving.
+package web
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/labstack/echo/v4"
+
+	"cartq/pkg/batch"
+	"cartq/pkg/cart"
+)
+
+// New returns an Echo that answers every error with a problem document.
+func New(log *slog.Logger) *echo.Echo {
+	e := echo.New()
+	e.HTTPErrorHandler = func(err error, c echo.Context) {
+		problem, expected := asProblem(err, c.Request())
+		clientLeft := errors.Is(c.Request().Context().Err(), context.Canceled)
+		if !expected && !clientLeft {
+			log.Error("call failed", "method", c.Request().Method, "route", c.Path(), "error", err)
+		}
+		if !c.Response().Committed {
+			WriteProblem(c.Response(), problem)
+		}
+	}
+	return e
+}
+
+func asProblem(err error, r *http.Request) (problem *cart.Problem, expected bool) {
+	if problem, ok := errors.AsType[*cart.Problem](err); ok {
+		return problem, true
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return TooLarge(tooLarge.Limit), true
+	}
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+		text := strings.ToLower(http.StatusText(routing.Code))
+		code := strings.ReplaceAll(text, " ", "_")
+		return cart.Refuse(routing.Code, code, "%s %.200s: %s", r.Method, r.URL.EscapedPath(), text), true
+	}
+	if errors.Is(err, batch.ErrFull) {
+		return cart.Overloaded(time.Second, "too many calls are waiting; try again shortly"), true
+	}
+	return Internal(), false
+}
+
+// Internal is the 500. It says nothing of the cause, which may hold SQL or an address.
+func Internal() *cart.Problem {
+	return cart.Refuse(http.StatusInternalServerError, "internal_error",
+		"the call may or may not have taken effect; retry it with the same Idempotency-Key")
+}
+
+// TooLarge is the 413.
+func TooLarge(limitBytes int64) *cart.Problem {
+	return cart.Refuse(http.StatusRequestEntityTooLarge, "body_too_large", "the body is larger than the limit of %d bytes", limitBytes)
+}
+
+// WriteProblem answers with an RFC 9457 document.
+func WriteProblem(w http.ResponseWriter, problem *cart.Problem) {
+	if problem.RetryAfter > 0 {
+		SetRetryAfter(w, problem.RetryAfter)
+	}
+	if problem.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(problem.Status)
+	// A failed write means that the client has gone.
+	_ = json.MarshalWrite(w, struct {
+		Type   string `json:"type"`
+		Title  string `json:"title"`
+		Status int    `json:"status"`
+		Code   string `json:"code"`
+		Detail string `json:"detail"`
+	}{"about:blank", http.StatusText(problem.Status), problem.Status, problem.Code, strings.ToValidUTF8(problem.Detail, "?")})
+}
+
+// SetRetryAfter sets the header, rounded up to whole seconds and at least one.
+func SetRetryAfter(w http.ResponseWriter, wait time.Duration) {
+	w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(wait.Seconds())))))
+}

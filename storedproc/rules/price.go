@@ -1,0 +1,53 @@
+package rules
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"cartq/pkg/cart"
+)
+
+// Price is an amount of the shop's currency, in ten-thousandths.
+type Price int64
+
+const (
+	pricePlaces = 4
+	priceDigits = 14 // before the point; with the four after it this fits an int64
+)
+
+// ParsePrice reads a decimal string such as "19.90". The error reads on from
+// the name of the field.
+func ParsePrice(text string) (Price, error) {
+	whole, fraction, pointed := strings.Cut(text, ".")
+	if whole != "" && len(whole) <= priceDigits && len(fraction) <= pricePlaces && pointed == (fraction != "") {
+		units, err := strconv.ParseUint(whole+fraction+strings.Repeat("0", pricePlaces-len(fraction)), 10, 63)
+		if err == nil {
+			return Price(units), nil
+		}
+	}
+	return 0, cart.Invalid("must be a decimal such as \"19.90\", not negative, with at most %d digits before the point and %d after",
+		priceDigits, pricePlaces)
+}
+
+// String shows two places, or more when they are not zero.
+func (p Price) String() string { return formatAmount(p.Times(1)) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Price) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Price) UnmarshalText(text []byte) (err error) {
+	*p, err = ParsePrice(string(text))
+	return err
+}
+
+// Times is exact, even where the product would overflow a Price.
+func (p Price) Times(quantity int64) decimal.Decimal {
+	return decimal.New(int64(p), -pricePlaces).Mul(decimal.NewFromInt(quantity))
+}
+
+func formatAmount(amount decimal.Decimal) string {
+	return strings.TrimSuffix(strings.TrimSuffix(amount.StringFixed(pricePlaces), "0"), "0")
+}
