@@ -1,0 +1,98 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+const (
+	// longPoll covers the server's default request timeout, and stays under
+	// the 30 s after which many proxies give up.
+	longPoll = 20 * time.Second
+	// minPollGap spaces out polls of a server that does not hold them.
+	minPollGap = 100 * time.Millisecond
+)
+
+// Item is a quantity of one product.
+type Item = cart.Item
+
+// Basket is what a shopper asks to add to their cart, all or nothing.
+type Basket struct {
+	UserID string `json:"user_id"`
+	Items  []Item `json:"items"`
+	// Source is where the shopper came from, such as their address. Bots are
+	// told apart and blocked by it. It defaults to the user ID.
+	Source string `json:"source,omitzero"`
+}
+
+// Result is how far a cart request has come.
+type Result struct {
+	// ID is empty when the request was sure to lose and was not queued.
+	ID     string      `json:"id,omitzero"`
+	Status cart.Status `json:"status"`
+	// Reason and SKU say why it was rejected, and over which item.
+	Reason cart.Reason `json:"reason,omitzero"`
+	SKU    string      `json:"sku,omitzero"`
+	// MayReturn says that sold-out units are in other carts or unpaid orders.
+	MayReturn  bool      `json:"may_return,omitzero"`
+	Lane       cart.Lane `json:"lane,omitzero"`
+	TimedOutAt time.Time `json:"timed_out_at,omitzero"`
+}
+
+// Add submits a basket and waits for its final result: succeeded, rejected or
+// timed out. None of those is an error.
+//
+// After an [*Undecided] error the items may yet be held. After any other, the
+// request was not accepted.
+func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Result, error) {
+	call := submission(basket, longPoll, options)
+	asked := time.Now()
+	result, err := fetch[Result](ctx, c, call)
+	if err != nil {
+		return Result{}, err
+	}
+	return c.await(ctx, call, asked, result)
+}
+
+// Submit is the first step of [Client.Add], for callers that poll by
+// themselves. It waits at most wait for the status to be final.
+func (c *Client) Submit(ctx context.Context, basket Basket, wait time.Duration, options ...Option) (Result, error) {
+	return fetch[Result](ctx, c, submission(basket, wait, options))
+}
+
+// Request reads a cart request, after waiting at most wait for it to be final.
+func (c *Client) Request(ctx context.Context, id string, wait time.Duration) (Result, error) {
+	return fetch[Result](ctx, c, poll(id, wait))
+}
+
+func submission(basket Basket, wait time.Duration, options []Option) *call {
+	call := keyed(http.MethodPost, "/v1/cart-requests", basket, options)
+	call.wait = wait
+	return call
+}
+
+func poll(id string, wait time.Duration) *call {
+	call := get("/v1/cart-requests/" + segment(id))
+	call.wait = wait
+	return call
+}
+
+// await polls until the result is final. accepted is the call that was made at
+// the time asked, and that gave result.
+func (c *Client) await(ctx context.Context, accepted *call, asked time.Time, result Result) (Result, error) {
+	for latest := accepted; !result.Status.Final(); {
+		// Time that the server held the call for counts towards its Retry-After.
+		err := sleep(ctx, max(latest.retryAfter, minPollGap)-time.Since(asked))
+		if err == nil {
+			latest, asked = poll(result.ID, longPoll), time.Now()
+			result, err = fetch[Result](ctx, c, latest)
+		}
+		if err != nil {
+			return Result{}, &Undecided{Key: accepted.key, Err: err}
+		}
+	}
+	return result, nil
+}

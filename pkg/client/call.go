@@ -1,0 +1,154 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"cartq/pkg/cart"
+)
+
+// call is one API call, over all its attempts.
+type call struct {
+	method, path string
+	query        url.Values
+	header       http.Header
+	// body is sent as JSON; stream is sent as it is, and needs once.
+	body   any
+	stream io.Reader
+	// wait is sent as ?wait=. extraTime lengthens the deadline without that.
+	wait, extraTime time.Duration
+	once            bool
+	key             string
+
+	// mayHaveArrived is set once an attempt may have taken effect unheard.
+	mayHaveArrived bool
+	// retryAfter is the header of the latest answer that was not a problem.
+	retryAfter time.Duration
+}
+
+func get(path string) *call { return &call{method: http.MethodGet, path: path} }
+
+func put(path string, body any) *call { return &call{method: http.MethodPut, path: path, body: body} }
+
+func remove(path string) *call { return &call{method: http.MethodDelete, path: path} }
+
+// keyed is a POST or PATCH, which its idempotency key makes safe to repeat.
+func keyed(method, path string, body any, options []Option) *call {
+	c := &call{method: method, path: path, body: body}
+	for _, option := range options {
+		option(c)
+	}
+	if c.key == "" {
+		c.key = rand.Text()
+	}
+	return c
+}
+
+// segment escapes a SKU, user ID or the like as one segment of a path.
+func segment(name string) string {
+	if name == "." || name == ".." { // or a proxy would resolve them
+		return strings.Repeat("%2E", len(name))
+	}
+	return url.PathEscape(name)
+}
+
+// query pairs up names and values, and leaves out the empty values.
+func query(pairs ...string) url.Values {
+	values := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			values.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return values
+}
+
+// fetch makes a call and decodes its answer.
+func fetch[T any](ctx context.Context, c *Client, call *call) (T, error) {
+	var answer T
+	err := c.do(ctx, call, func(body io.Reader) error {
+		answer = *new(T) // an earlier attempt may have filled part of it
+		return json.UnmarshalRead(body, &answer)
+	})
+	return answer, err
+}
+
+func (c *Client) newRequest(ctx context.Context, call *call) (*http.Request, error) {
+	if strings.Contains(call.path+"/", "//") {
+		return nil, cart.Invalid("a SKU, ID or source cannot be empty")
+	}
+	values := url.Values{}
+	maps.Copy(values, call.query)
+	if call.wait > 0 {
+		values.Set("wait", call.wait.String())
+	}
+	target := c.url + call.path
+	if len(values) > 0 {
+		target += "?" + values.Encode()
+	}
+	header, body := http.Header{"Authorization": {c.authorization}}, call.stream
+	maps.Copy(header, call.header)
+	if call.body != nil {
+		data, err := json.Marshal(call.body)
+		if err != nil {
+			return nil, cart.Invalid("the call cannot be written as JSON: %v", err)
+		}
+		body = bytes.NewReader(data)
+		header.Set("Content-Type", "application/json")
+	}
+	if call.key != "" {
+		if err := cart.CheckText("the idempotency key", call.key, cart.MaxKeyBytes); err != nil {
+			return nil, err
+		}
+		header.Set("Idempotency-Key", call.key)
+		if call.mayHaveArrived {
+			header.Set("Idempotency-Retry", "true")
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, call.method, target, body)
+	if err != nil {
+		return nil, cart.Invalid("%v", err)
+	}
+	// With GetBody, net/http would itself resend a keyed call whose connection
+	// broke, and without Idempotency-Retry.
+	request.Header, request.GetBody = header, nil
+	return request, nil
+}
+
+// attempt sends the call once. read, if not nil, takes the body of a success.
+func (c *Client) attempt(ctx context.Context, call *call, read func(io.Reader) error) error {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout+call.wait+call.extraTime)
+	defer cancel()
+	request, err := c.newRequest(ctx, call)
+	if err != nil {
+		return err
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return readProblem(response)
+	}
+	call.retryAfter = retryAfter(response.Header)
+	if read == nil {
+		// Draining keeps the connection for the next call; the status said it all.
+		_, _ = io.CopyN(io.Discard, response.Body, maxProblemBytes)
+		return nil
+	}
+	if err := read(response.Body); err != nil {
+		return fmt.Errorf("reading the answer to %s %s: %w", call.method, call.path, err)
+	}
+	return nil
+}

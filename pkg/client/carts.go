@@ -1,0 +1,71 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Cart is what a user holds. Amounts are exact decimal strings, such as "19.90".
+type Cart struct {
+	UserID string `json:"user_id"`
+	// Version changes with the cart. Pass it to CreateOrder.
+	Version int64  `json:"version"`
+	Total   string `json:"total"`
+	Items   []Line `json:"items"`
+	// Released is what a merge could not keep within the per-user limits.
+	Released []Item `json:"released,omitzero"`
+}
+
+// Line is one product in a cart.
+type Line struct {
+	SKU       string    `json:"sku"`
+	Name      string    `json:"name"`
+	Quantity  int64     `json:"quantity"`
+	UnitPrice string    `json:"unit_price"`
+	AddedAt   time.Time `json:"added_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Cart reads a user's cart. A user who has none has an empty one.
+func (c *Client) Cart(ctx context.Context, userID string) (Cart, error) {
+	return fetch[Cart](ctx, c, get(cartPath(userID)))
+}
+
+// SetQuantity sets the total of a line that is in the cart, and waits for the
+// result as [Client.Add] does. Lowering always succeeds; raising can be
+// rejected or time out.
+func (c *Client) SetQuantity(ctx context.Context, userID, sku string, quantity int64, options ...Option) (Result, error) {
+	call := keyed(http.MethodPatch, linePath(userID, sku), map[string]int64{"quantity": quantity}, options)
+	call.wait = longPoll
+	asked := time.Now()
+	result, err := fetch[Result](ctx, c, call)
+	if err != nil {
+		return Result{}, err
+	}
+	if result.Status == "" { // the answer was the cart: done without the queue
+		return Result{Status: cart.Succeeded}, nil
+	}
+	return c.await(ctx, call, asked, result)
+}
+
+// RemoveLine puts one line's units back on sale.
+func (c *Client) RemoveLine(ctx context.Context, userID, sku string) (Cart, error) {
+	return fetch[Cart](ctx, c, remove(linePath(userID, sku)))
+}
+
+// EmptyCart puts all of a cart's units back on sale.
+func (c *Client) EmptyCart(ctx context.Context, userID string) (Cart, error) {
+	return fetch[Cart](ctx, c, remove(cartPath(userID)))
+}
+
+// MergeCart moves a guest's holds and orders to the user they signed in as.
+func (c *Client) MergeCart(ctx context.Context, userID, guestID string, options ...Option) (Cart, error) {
+	return fetch[Cart](ctx, c, keyed(http.MethodPost, cartPath(userID)+"/merge", map[string]string{"from": guestID}, options))
+}
+
+func cartPath(userID string) string { return "/v1/carts/" + segment(userID) }
+
+func linePath(userID, sku string) string { return cartPath(userID) + "/items/" + segment(sku) }

@@ -1,0 +1,104 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// wholeCatalogTime is allowed to the calls that go through every product.
+const wholeCatalogTime = 30 * time.Minute
+
+// ImportOptions changes how a CSV file is imported.
+type ImportOptions struct {
+	// DryRun checks the file and counts what would change, but changes nothing.
+	DryRun bool
+	// Encoding names the file's charset, such as Shift_JIS, if it is not UTF-8.
+	Encoding string
+	// Progress is called now and then with the rows done and the rows in all.
+	Progress func(done, total int)
+}
+
+// ImportResult counts what an import did.
+type ImportResult struct {
+	Rows           int      `json:"rows"`
+	Created        int      `json:"created"`
+	Updated        int      `json:"updated"`
+	Unchanged      int      `json:"unchanged"`
+	DryRun         bool     `json:"dry_run"`
+	IgnoredColumns []string `json:"ignored_columns"`
+}
+
+// AuditReport lists where the stock counters differ from the carts and orders.
+type AuditReport struct {
+	OK       bool     `json:"ok"`
+	Problems []string `json:"problems"`
+}
+
+// Import sends a CSV file of products, once. A file with any mistake is refused
+// whole, with invalid_import. It needs an admin key.
+func (c *Client) Import(ctx context.Context, csv io.Reader, options ImportOptions) (result ImportResult, err error) {
+	call := &call{
+		method: http.MethodPost,
+		path:   "/v1/admin/imports",
+		query:  query("dry_run", strconv.FormatBool(options.DryRun), "encoding", options.Encoding),
+		header: http.Header{"Content-Type": {"text/csv"}, "Accept": {"application/x-ndjson"}},
+		// net/http would close the caller's file.
+		stream:    io.NopCloser(csv),
+		once:      true,
+		extraTime: wholeCatalogTime,
+	}
+	err = c.do(ctx, call, func(body io.Reader) error {
+		result, err = readImport(body, options.Progress)
+		return err
+	})
+	return result, err
+}
+
+// readImport reads lines of progress up to the line that has the outcome.
+func readImport(body io.Reader, progress func(done, total int)) (ImportResult, error) {
+	decoder := jsontext.NewDecoder(body)
+	for {
+		var line struct {
+			Done    int           `json:"done"`
+			Total   int           `json:"total"`
+			Result  *ImportResult `json:"result"`
+			Problem *Problem      `json:"problem"`
+		}
+		err := json.UnmarshalDecode(decoder, &line)
+		switch {
+		case err != nil:
+			return ImportResult{}, fmt.Errorf("it ended before the import did: %w", err)
+		case line.Problem != nil:
+			return ImportResult{}, line.Problem
+		case line.Result != nil:
+			return *line.Result, nil
+		case progress != nil:
+			progress(line.Done, line.Total)
+		}
+	}
+}
+
+// Export writes the catalogue to w as CSV that imports back unchanged. After an
+// error, what was written is incomplete. It needs an admin key.
+func (c *Client) Export(ctx context.Context, w io.Writer) error {
+	call := get("/v1/admin/export")
+	call.once, call.extraTime = true, wholeCatalogTime
+	return c.do(ctx, call, func(body io.Reader) error {
+		_, err := io.Copy(w, body)
+		return err
+	})
+}
+
+// Audit recomputes the stock counters. It needs an admin key.
+func (c *Client) Audit(ctx context.Context) (AuditReport, error) {
+	call := get("/v1/admin/audit")
+	call.extraTime = wholeCatalogTime
+	return fetch[AuditReport](ctx, c, call)
+}

@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+const eventsPath = "/v1/admin/events"
+
+// Event is one entry in the log of what happened to carts, orders and stock.
+type Event struct {
+	ID int64     `json:"id"`
+	At time.Time `json:"at"`
+	// Type is such as cart_added, hold_expired, order_paid or payment_refused.
+	Type      string `json:"type"`
+	SKU       string `json:"sku,omitzero"`
+	UserID    string `json:"user_id,omitzero"`
+	OrderID   string `json:"order_id,omitzero"`
+	RequestID string `json:"request_id,omitzero"`
+	Delta     int64  `json:"delta"`
+	Reason    string `json:"reason,omitzero"`
+}
+
+// EventFilter narrows the log. The zero value is all that is kept of it.
+type EventFilter struct {
+	Type, SKU, OrderID string
+	// After is the Next of a page that [Client.Follow] gave.
+	After string
+}
+
+func (f EventFilter) pairs() []string {
+	return []string{"type", f.Type, "sku", f.SKU, "order_id", f.OrderID, "after", f.After}
+}
+
+// UserActions lists what a user did, newest first.
+func (c *Client) UserActions(ctx context.Context, userID string) iter.Seq2[Event, error] {
+	return list[Event](ctx, c, "/v1/users/"+segment(userID)+"/actions")
+}
+
+// Events lists the log up to now, oldest first. It needs an admin key.
+func (c *Client) Events(ctx context.Context, filter EventFilter) iter.Seq2[Event, error] {
+	return list[Event](ctx, c, eventsPath, filter.pairs()...)
+}
+
+// Follow gives the log page by page, oldest first, and then waits for more. It
+// ends with an error: the context's, or one that retries did not cure. Store
+// each page's Next once the page is dealt with, and pass it as After to go on
+// from there without missing an event. It needs an admin key.
+func (c *Client) Follow(ctx context.Context, filter EventFilter) iter.Seq2[Page[Event], error] {
+	return func(yield func(Page[Event], error) bool) {
+		position := filter
+		for {
+			call, asked := get(eventsPath), time.Now()
+			call.query, call.wait = query(position.pairs()...), longPoll
+			page, err := fetch[Page[Event]](ctx, c, call)
+			if err == nil && len(page.Items) == 0 {
+				err = sleep(ctx, minPollGap-time.Since(asked))
+			}
+			if err != nil {
+				yield(Page[Event]{}, err)
+				return
+			}
+			if len(page.Items) > 0 && !yield(page, nil) {
+				return
+			}
+			position.After = page.Next
+		}
+	}
+}

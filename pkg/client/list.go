@@ -1,0 +1,50 @@
+package client
+
+import (
+	"context"
+	"iter"
+)
+
+// Page is a stretch of a list. Next is the cursor of what follows it.
+type Page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next,omitzero"`
+}
+
+// list fetches page after page as the loop asks for them. An error ends it.
+func list[T any](ctx context.Context, c *Client, path string, filter ...string) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		values := query(filter...)
+		for {
+			call := get(path)
+			call.query = values
+			page, err := fetch[Page[T]](ctx, c, call)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			// The event feed has a cursor even at its end.
+			if page.Next == "" || len(page.Items) == 0 {
+				return
+			}
+			values.Set("after", page.Next)
+		}
+	}
+}
+
+// Collect reads a whole list into memory.
+func Collect[T any](list iter.Seq2[T, error]) ([]T, error) {
+	var items []T
+	for item, err := range list {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}

@@ -1,0 +1,94 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"time"
+)
+
+const (
+	firstBackoff = 100 * time.Millisecond
+	maxBackoff   = 3 * time.Second
+)
+
+// do makes a call, and repeats it while that can help. It is the only place
+// that retries.
+func (c *Client) do(ctx context.Context, call *call, read func(io.Reader) error) error {
+	if err := ctx.Err(); err != nil {
+		return call.failure(err)
+	}
+	for attempt, backoff := 1, firstBackoff; ; attempt, backoff = attempt+1, min(2*backoff, maxBackoff) {
+		err := c.attempt(ctx, call, read)
+		if err == nil {
+			return nil
+		}
+		verdict := judge(err)
+		if verdict == refused {
+			return err
+		}
+		call.mayHaveArrived = call.mayHaveArrived || verdict == unheard
+		if call.once || attempt >= c.attempts || ctx.Err() != nil {
+			return call.failure(err)
+		}
+		pause := backoff/2 + rand.N(backoff)
+		if problem, ok := errors.AsType[*Problem](err); ok {
+			pause += problem.RetryAfter
+		}
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < pause {
+			return call.failure(err) // the cause says more than a deadline would, and sooner
+		}
+		if ended := sleep(ctx, pause); ended != nil {
+			return call.failure(fmt.Errorf("%w, after: %w", ended, err))
+		}
+	}
+}
+
+// failure is the error of a call that got no conclusive answer.
+func (c *call) failure(err error) error {
+	if c.key != "" && c.mayHaveArrived {
+		return &Undecided{Key: c.key, Err: err}
+	}
+	return err
+}
+
+type verdict int
+
+const (
+	refused    verdict = iota // a repeat would get the same answer
+	turnedAway                // nothing happened, and a repeat may get in
+	unheard                   // it may have taken effect
+)
+
+func judge(err error) verdict {
+	problem, answered := errors.AsType[*Problem](err)
+	if !answered {
+		if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
+			return turnedAway
+		}
+		return unheard
+	}
+	switch status := problem.Status; {
+	case status == http.StatusTooManyRequests:
+		return turnedAway
+	// Only cartq's own 503 promises that nothing was stored; a proxy's does not.
+	case status == http.StatusServiceUnavailable && problem.Code != CodeUnexpectedAnswer:
+		return turnedAway
+	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
+		return unheard
+	}
+	return refused
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
