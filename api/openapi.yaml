@@ -1,0 +1,1494 @@
+openapi: 3.0.3
+info:
+  title: cartq
+  version: "1"
+  description: >-
+    A queue in front of the cart, so that a drop neither oversells nor overloads the database.
+    The storefront key opens `/v1`; the admin key opens `/v1/admin` too. Times are RFC 3339, in UTC.
+    An unknown field in a body is a 400, while answers may gain fields. A refused call changes nothing.
+servers:
+  - url: /
+security:
+  - bearer: []
+tags:
+  - { name: Cart requests, description: Adding to a cart through the queue. }
+  - { name: Carts, description: What a user holds. }
+  - { name: Orders, description: Checkout and what follows. }
+  - { name: Products, description: The catalogue and its stock. }
+  - { name: Events, description: What happened and when. }
+  - { name: Traffic, description: Hot products and bots. }
+  - { name: Operations, description: Watching and steering a sale. }
+  - { name: Service, description: Routes that need no key. }
+
+paths:
+  /v1/cart-requests:
+    post:
+      operationId: submitCartRequest
+      tags: [Cart requests]
+      summary: Ask for items to be held in a cart
+      description: >-
+        All or nothing. A request that is sure to lose may be answered `rejected` with no `id`; nothing is
+        stored then. A 403, 429 or 503 means that it was not accepted. After a 500 or a lost answer, retry
+        with the same key and `Idempotency-Retry: true`.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IdempotencyRetry"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewCartRequest" }
+      responses:
+        "200": { $ref: "#/components/responses/Final" }
+        "202": { $ref: "#/components/responses/Pending" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
+        "503": { $ref: "#/components/responses/Overloaded" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/cart-requests/{id}:
+    get:
+      operationId: getCartRequest
+      tags: [Cart requests]
+      summary: Read a request's status
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/Wait"
+      responses:
+        "200": { $ref: "#/components/responses/Current" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/availability:
+    get:
+      operationId: getAvailability
+      tags: [Products]
+      summary: Units available, for product pages
+      description: >-
+        From a cache that is at most a second stale. Unknown SKUs are left out.
+      parameters:
+        - { name: sku, in: query, required: true, schema: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Name" } } }
+      responses:
+        "200":
+          description: One item per known SKU, in the order asked.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AvailabilityList" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/products/{sku}:
+    get:
+      operationId: getProduct
+      tags: [Products]
+      summary: Read a product and its exact stock
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+      responses:
+        "200":
+          description: The product.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/carts/{user_id}:
+    get:
+      operationId: getCart
+      tags: [Carts]
+      summary: Read a cart
+      parameters:
+        - $ref: "#/components/parameters/UserID"
+      responses:
+        "200":
+          description: The cart, which may be empty.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Cart" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: clearCart
+      tags: [Carts]
+      summary: Release every line
+      parameters:
+        - $ref: "#/components/parameters/UserID"
+      responses:
+        "200":
+          description: The empty cart.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Cart" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/carts/{user_id}/items/{sku}:
+    patch:
+      operationId: setCartItemQuantity
+      tags: [Carts]
+      summary: Set a line's quantity
+      description: >-
+        A lower or equal quantity is done at once and answers the cart. A higher one goes through the queue
+        and answers as a cart request, rejected `cart_changed` if the line was lowered, removed or ordered
+        meanwhile.
+      parameters:
+        - $ref: "#/components/parameters/UserID"
+        - $ref: "#/components/parameters/SKU"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IdempotencyRetry"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/QuantityChange" }
+      responses:
+        "200":
+          description: The cart, or for a raise the final request. Only the request has `status`.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CartOrRequest" }
+        "202": { $ref: "#/components/responses/Pending" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "429": { $ref: "#/components/responses/RateLimited" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        "503": { $ref: "#/components/responses/Overloaded" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: removeCartItem
+      tags: [Carts]
+      summary: Release one line
+      parameters:
+        - $ref: "#/components/parameters/UserID"
+        - $ref: "#/components/parameters/SKU"
+      responses:
+        "200":
+          description: The cart, also when it had no such line.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Cart" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/carts/{user_id}/merge:
+    post:
+      operationId: mergeCart
+      tags: [Carts]
+      summary: Take over a guest's holds and orders
+      description: >-
+        Holds past a limit are released, newest first. Safe to repeat.
+      parameters:
+        - $ref: "#/components/parameters/UserID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Merge" }
+      responses:
+        "200":
+          description: The cart, with `released`.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Cart" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/orders:
+    post:
+      operationId: createOrder
+      tags: [Orders]
+      summary: Turn a cart into an order
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewOrder" }
+      responses:
+        "201":
+          description: The order.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "409":
+          description: "`cart_empty`, or `cart_changed` when `cart_version` is out of date."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/orders/{id}:
+    get:
+      operationId: getOrder
+      tags: [Orders]
+      summary: Read an order
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "200":
+          description: The order.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/orders/{id}/status:
+    post:
+      operationId: setOrderStatus
+      tags: [Orders]
+      summary: Move an order on, or cancel it
+      description: >-
+        A status that the order has, or has passed, changes nothing. Cancelling a paid order takes
+        `expected_status: paid`.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StatusChange" }
+      responses:
+        "200":
+          description: The order.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`order_cancelled`, `status_changed` or `invalid_transition`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/users/{user_id}/orders:
+    get:
+      operationId: listUserOrders
+      tags: [Orders]
+      summary: List a user's orders
+      parameters:
+        - $ref: "#/components/parameters/UserID"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/OrderPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/users/{user_id}/actions:
+    get:
+      operationId: listUserActions
+      tags: [Events]
+      summary: List a user's events
+      parameters:
+        - $ref: "#/components/parameters/UserID"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/EventPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/products:
+    get:
+      operationId: listProducts
+      tags: [Products]
+      summary: List products
+      parameters:
+        - { name: prefix, in: query, schema: { type: string }, description: "Only SKUs that start with this." }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: By SKU.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ProductPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/products/{sku}:
+    put:
+      operationId: putProduct
+      tags: [Products]
+      summary: Create or change a product
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ProductUpdate" }
+      responses:
+        "200":
+          description: The product.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deleteProduct
+      tags: [Products]
+      summary: Delete a product
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+      responses:
+        "204":
+          description: Deleted.
+        "409":
+          description: "`product_in_use`: units are held, locked or paid."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/stock/{sku}:
+    put:
+      operationId: countStock
+      tags: [Products]
+      summary: Record a stock count
+      description: >-
+        A count is always believed. A lower one takes from `available`, then releases the newest holds.
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StockCount" }
+      responses:
+        "200":
+          description: The product.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`stock_changed`: `expected_on_hand` differs."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/stock/{sku}/adjustments:
+    post:
+      operationId: adjustStock
+      tags: [Products]
+      summary: Add or remove units
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StockAdjustment" }
+      responses:
+        "200":
+          description: The product.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`insufficient_stock`: it would leave less than nothing on hand."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/imports:
+    post:
+      operationId: importProducts
+      tags: [Products]
+      summary: Import products and counts from CSV
+      description: >-
+        Columns: `sku`, `name`, `unit_price`, `on_hand` and the optional product fields. The whole file is
+        checked before anything changes. Send `Accept: application/x-ndjson` for progress.
+      parameters:
+        - { name: dry_run, in: query, schema: { type: boolean }, description: "Report what would change, and change nothing." }
+        - { name: encoding, in: query, schema: { type: string }, description: "The file's encoding, such as Shift_JIS. The default is UTF-8." }
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema: { type: string }
+      responses:
+        "200":
+          description: The result, or with that `Accept` header one `ImportProgress` a line.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ImportResult" }
+            application/x-ndjson:
+              schema: { type: string }
+        "400":
+          description: "`invalid_import`, naming the line and column."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/export:
+    get:
+      operationId: exportProducts
+      tags: [Products]
+      summary: Export the catalogue as CSV
+      responses:
+        "200":
+          description: A file that the import accepts.
+          content:
+            text/csv:
+              schema: { type: string }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/orders:
+    get:
+      operationId: listOrders
+      tags: [Orders]
+      summary: List orders
+      parameters:
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" }, description: "Only orders in this status." }
+        - { name: reference, in: query, schema: { type: string }, description: "Only orders with this reference." }
+        - { name: updated_since, in: query, schema: { $ref: "#/components/schemas/Time" }, description: "Only orders changed since then." }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: By update time; oldest first with `updated_since`, otherwise newest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/OrderPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/events:
+    get:
+      operationId: listEvents
+      tags: [Events]
+      summary: Follow the event feed
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+        - $ref: "#/components/parameters/Wait"
+        - { name: type, in: query, schema: { $ref: "#/components/schemas/EventType" }, description: "Only events of this type." }
+        - { name: sku, in: query, schema: { type: string }, description: "Only events of this product." }
+        - { name: order_id, in: query, schema: { type: string }, description: "Only events of this order." }
+        - { name: newest, in: query, schema: { type: boolean }, description: "List newest first." }
+      responses:
+        "200":
+          description: Oldest first. `next` is always there, to ask for what comes later.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/EventPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/audit:
+    get:
+      operationId: audit
+      tags: [Operations]
+      summary: Recompute the stock from carts and orders
+      responses:
+        "200":
+          description: Any difference found.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Audit" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/capacity:
+    get:
+      operationId: getCapacity
+      tags: [Operations]
+      summary: Read the backend's caps and load
+      responses:
+        "200":
+          description: Summed over instances.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Capacity" }
+        default: { $ref: "#/components/responses/Problem" }
+    put:
+      operationId: setCapacity
+      tags: [Operations]
+      summary: Change a cap, or pause a lane
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/CapacityUpdate" }
+      responses:
+        "200":
+          description: The caps now in force.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Capacity" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/live:
+    get:
+      operationId: getLive
+      tags: [Operations]
+      summary: The last two minutes, by the second
+      responses:
+        "200":
+          description: Summed over instances, from memory.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Live" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/parked:
+    get:
+      operationId: listParked
+      tags: [Operations]
+      summary: List records that a worker could not process
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ParkedPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/parked/{id}:
+    delete:
+      operationId: deleteParked
+      tags: [Operations]
+      summary: Discard a parked record
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "204":
+          description: Done, or there was nothing to remove.
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/parked/{id}/replay:
+    post:
+      operationId: replayParked
+      tags: [Operations]
+      summary: Queue a parked record again
+      description: >-
+        Safe to repeat. A request that is final by now stays as it is, and one past its deadline times out.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The record, with `replayed_at`.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Parked" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`unreadable_record`: this release cannot read it, or it was truncated."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/hot-products:
+    get:
+      operationId: listHotProducts
+      tags: [Traffic]
+      summary: List hot products
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: By SKU.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/HotProductPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/hot-products/{sku}:
+    put:
+      operationId: markHot
+      tags: [Traffic]
+      summary: Mark a product hot until it is unmarked
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+      responses:
+        "200":
+          description: The mark.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/HotProduct" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "409":
+          description: "`too_many_marks`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: unmarkHot
+      tags: [Traffic]
+      summary: Remove a product's marks
+      description: >-
+        A product that is still over the threshold becomes hot again by itself.
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+      responses:
+        "204":
+          description: Done, or there was nothing to remove.
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/top-products:
+    get:
+      operationId: listTopProducts
+      tags: [Traffic]
+      summary: List the most requested products
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: Busiest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/TopProductPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/sources:
+    get:
+      operationId: listSources
+      tags: [Traffic]
+      summary: List the busiest sources
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: Suspected bots first, then busiest first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SourcePage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/sources/{source}/requests:
+    get:
+      operationId: listSourceRequests
+      tags: [Traffic]
+      summary: List a source's recent accepted requests
+      parameters:
+        - $ref: "#/components/parameters/Source"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: Newest first, among the latest 1,000. It may lag, and may thin out a very busy source.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CartRequestPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/blocks:
+    get:
+      operationId: listBlocks
+      tags: [Traffic]
+      summary: List blocked sources
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: By source.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/BlockPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/blocks/{source}:
+    put:
+      operationId: blockSource
+      tags: [Traffic]
+      summary: Block a source
+      description: >-
+        In force at once on this instance, and within 2 s on the others.
+      parameters:
+        - $ref: "#/components/parameters/Source"
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewBlock" }
+      responses:
+        "200":
+          description: The block.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Block" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "409":
+          description: "`too_many_marks`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: unblockSource
+      tags: [Traffic]
+      summary: Lift a block
+      description: >-
+        While automatic blocking is on, it then leaves the source alone for an hour.
+      parameters:
+        - $ref: "#/components/parameters/Source"
+      responses:
+        "204":
+          description: Done, or there was nothing to remove.
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/auto-block:
+    get:
+      operationId: getAutoBlock
+      tags: [Traffic]
+      summary: Read the automatic blocking switch
+      responses:
+        "200":
+          description: The setting in force.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AutoBlock" }
+        default: { $ref: "#/components/responses/Problem" }
+    put:
+      operationId: setAutoBlock
+      tags: [Traffic]
+      summary: Turn automatic blocking on or off
+      description: >-
+        Overrides `--auto-block` on every instance, and survives a restart.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/AutoBlock" }
+      responses:
+        "200":
+          description: The setting in force.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AutoBlock" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: resetAutoBlock
+      tags: [Traffic]
+      summary: Return automatic blocking to its flag
+      responses:
+        "200":
+          description: The setting in force.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AutoBlock" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [Service]
+      summary: The process is up
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Health" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Service]
+      summary: The process and what it depends on can serve
+      security: []
+      responses:
+        "200":
+          description: They can.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Health" }
+        "503":
+          description: "`not_ready`, saying which part is not."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      tags: [Service]
+      summary: This document
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.0.
+          content:
+            application/yaml:
+              schema: { type: object }
+        default: { $ref: "#/components/responses/Problem" }
+
+components:
+  securitySchemes:
+    bearer: { type: http, scheme: bearer }
+
+  parameters:
+    ID: { name: id, in: path, required: true, schema: { type: string } }
+    SKU: { name: sku, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+    UserID: { name: user_id, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+    Source: { name: source, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+    Limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+    After: { name: after, in: query, schema: { type: string }, description: The previous page's `next`. }
+    Wait:
+      name: wait
+      in: query
+      description: Hold the call for up to this long, at most 30s, until there is a final status or an event.
+      schema: { $ref: "#/components/schemas/Duration" }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: >-
+        Up to 255 bytes, scoped to the user or SKU acted on, and kept at least 24 h. The same key and body give
+        the first call's request or result.
+      schema: { type: string, maxLength: 255 }
+    IdempotencyRetry:
+      name: Idempotency-Retry
+      in: header
+      description: Send `true` after a 500 or a lost answer. It skips the early answer, as the first attempt may be on its way.
+      schema: { type: boolean }
+
+  headers:
+    Location: { description: Where to read the request. There whenever it has an `id`., schema: { type: string } }
+    RetryAfter: { description: Seconds to wait before asking again., schema: { type: integer, minimum: 1 } }
+
+  responses:
+    Final:
+      description: The final result.
+      headers:
+        Location: { $ref: "#/components/headers/Location" }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/CartRequest" }
+    Pending:
+      description: Accepted, and not final yet.
+      headers:
+        Location: { $ref: "#/components/headers/Location" }
+        Retry-After: { $ref: "#/components/headers/RetryAfter" }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/CartRequest" }
+    Current:
+      description: The status now, with `Retry-After` while it is not final.
+      headers:
+        Retry-After: { $ref: "#/components/headers/RetryAfter" }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/CartRequest" }
+    BadRequest:
+      description: "`invalid_request`: `detail` names the field and the cause."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Forbidden:
+      description: "`blocked`: the source is blocked."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    NotFound:
+      description: "`not_found`."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    KeyReused:
+      description: "`idempotency_key_reused`: the key was first used with another body."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    RateLimited:
+      description: "`rate_limited`: the user made too many new requests in the last minute."
+      headers:
+        Retry-After: { $ref: "#/components/headers/RetryAfter" }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    NotImplemented:
+      description: "`not_implemented`: a shop's own procedure keeps the inventory."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Overloaded:
+      description: "`overloaded`: it could not have been decided in time, and was not accepted."
+      headers:
+        Retry-After: { $ref: "#/components/headers/RetryAfter" }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Problem:
+      description: "Any other problem, such as 401 `unauthorized`, 403 `forbidden`, 413 `body_too_large`, 500 `internal_error`, 502 `backend_unavailable` or 503 `overloaded`."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+
+  schemas:
+    Name:
+      description: A SKU, user ID, source or limit group. Case-sensitive, 1 to 128 bytes, no control characters.
+      type: string
+      minLength: 1
+      maxLength: 128
+    Quantity: { type: integer, minimum: 1, maximum: 1000000 }
+    Count: { type: integer, format: int64, minimum: 0 }
+    Price: { type: string, pattern: '^[0-9]+(\.[0-9]{1,4})?$', example: "19.90" }
+    Time: { type: string, format: date-time }
+    Duration: { type: string, description: "Numbers with units, such as 250ms, 5s or 1h30m.", example: 5s }
+    Cursor: { type: string, description: Pass it as `after` for the next page. Absent on the last. }
+    Lane: { type: string, enum: [hot, normal] }
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: { type: string, enum: [ok] }
+    Problem:
+      description: An RFC 9457 problem document.
+      type: object
+      required: [status, code, detail]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        code:
+          type: string
+          enum:
+            - invalid_request
+            - invalid_import
+            - unauthorized
+            - forbidden
+            - blocked
+            - not_found
+            - method_not_allowed
+            - cart_changed
+            - cart_empty
+            - order_cancelled
+            - status_changed
+            - invalid_transition
+            - stock_changed
+            - insufficient_stock
+            - product_in_use
+            - too_many_marks
+            - unreadable_record
+            - body_too_large
+            - idempotency_key_reused
+            - rate_limited
+            - internal_error
+            - not_implemented
+            - backend_unavailable
+            - overloaded
+            - not_ready
+
+    Item:
+      type: object
+      additionalProperties: false
+      required: [sku, quantity]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        quantity: { $ref: "#/components/schemas/Quantity" }
+    NewCartRequest:
+      description: Items that repeat a SKU are summed. `source` is where the shopper came from, and defaults to the user ID.
+      type: object
+      additionalProperties: false
+      required: [user_id, items]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        items: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Item" } }
+        source: { $ref: "#/components/schemas/Name" }
+    CartRequest:
+      description: An early answer has only `status`, `reason`, `sku`, `may_return` and `lane`.
+      type: object
+      required: [status, lane]
+      properties:
+        id: { type: string }
+        status:
+          description: The last three are final. Only `succeeded` holds anything.
+          type: string
+          enum: [is_queuing, is_requested, succeeded, rejected, timed_out]
+        reason:
+          type: string
+          enum: [sold_out, limit_exceeded, not_on_sale, unknown_sku, cart_full, cart_changed, failed]
+        sku: { type: string, description: The item that caused the rejection. }
+        may_return: { type: boolean, description: "With `sold_out`: units are in other carts or unpaid orders." }
+        lane: { $ref: "#/components/schemas/Lane" }
+        user_id: { $ref: "#/components/schemas/Name" }
+        source: { $ref: "#/components/schemas/Name" }
+        accepted_at: { $ref: "#/components/schemas/Time" }
+        timed_out_at: { $ref: "#/components/schemas/Time" }
+        estimated_wait_ms: { type: integer, minimum: 0, description: While the status is not final. }
+    CartRequestPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/CartRequest" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+
+    Product:
+      type: object
+      required: [sku, name, unit_price, stock]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        name: { type: string }
+        unit_price: { $ref: "#/components/schemas/Price" }
+        per_user_limit: { $ref: "#/components/schemas/Quantity" }
+        limit_group: { $ref: "#/components/schemas/Name" }
+        hold_seconds: { type: integer, minimum: 1 }
+        sale_starts_at: { $ref: "#/components/schemas/Time" }
+        sale_ends_at: { $ref: "#/components/schemas/Time" }
+        stock: { $ref: "#/components/schemas/Stock" }
+    Stock:
+      description: on_hand + shortfall = available + held + locked + paid
+      type: object
+      required: [on_hand, available, held, locked, paid, shortfall]
+      properties:
+        on_hand: { $ref: "#/components/schemas/Count" }
+        available: { $ref: "#/components/schemas/Count" }
+        held: { $ref: "#/components/schemas/Count" }
+        locked: { $ref: "#/components/schemas/Count" }
+        paid: { $ref: "#/components/schemas/Count" }
+        shortfall: { $ref: "#/components/schemas/Count" }
+    ProductPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Product" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    ProductUpdate:
+      description: A field left out stays as it is, and `null` clears it. A new product needs `name` and `unit_price`.
+      type: object
+      additionalProperties: false
+      properties:
+        name: { type: string, minLength: 1, maxLength: 512 }
+        unit_price: { $ref: "#/components/schemas/Price" }
+        per_user_limit:
+          description: Counts the cart and every order that is not cancelled, over all SKUs of the `limit_group`.
+          type: integer
+          minimum: 1
+          maximum: 1000000
+          nullable: true
+        limit_group: { type: string, minLength: 1, maxLength: 128, nullable: true }
+        hold_seconds: { type: integer, minimum: 1, maximum: 2592000, nullable: true }
+        sale_starts_at: { type: string, format: date-time, nullable: true }
+        sale_ends_at: { type: string, format: date-time, nullable: true }
+    StockCount:
+      type: object
+      additionalProperties: false
+      required: [on_hand]
+      properties:
+        on_hand: { type: integer, format: int64, minimum: 0, maximum: 1000000000000 }
+        expected_on_hand: { $ref: "#/components/schemas/Count" }
+        reason: { type: string }
+    StockAdjustment:
+      type: object
+      additionalProperties: false
+      required: [delta]
+      properties:
+        delta: { type: integer, format: int64 }
+        reason: { type: string }
+    Availability:
+      type: object
+      required: [sku, available]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        available: { $ref: "#/components/schemas/Count" }
+    AvailabilityList:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Availability" } }
+    ImportResult:
+      type: object
+      required: [rows, created, updated, unchanged, dry_run]
+      properties:
+        rows: { $ref: "#/components/schemas/Count" }
+        created: { $ref: "#/components/schemas/Count" }
+        updated: { $ref: "#/components/schemas/Count" }
+        unchanged: { $ref: "#/components/schemas/Count" }
+        dry_run: { type: boolean }
+        ignored_columns: { type: array, items: { type: string } }
+    ImportProgress:
+      description: Every line has `done` and `total` but the last, which has `result` or `problem`.
+      type: object
+      properties:
+        done: { $ref: "#/components/schemas/Count" }
+        total: { $ref: "#/components/schemas/Count" }
+        result: { $ref: "#/components/schemas/ImportResult" }
+        problem: { $ref: "#/components/schemas/Problem" }
+
+    Cart:
+      type: object
+      required: [user_id, version, total, items]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        version: { type: integer, format: int64, description: Changes whenever the cart does. }
+        total: { $ref: "#/components/schemas/Price" }
+        items: { type: array, items: { $ref: "#/components/schemas/CartLine" } }
+        released: { type: array, items: { $ref: "#/components/schemas/Item" }, description: "After a merge: the holds that passed a limit." }
+    CartLine:
+      type: object
+      required: [sku, name, quantity, unit_price, added_at, expires_at]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        name: { type: string }
+        quantity: { type: integer, minimum: 1 }
+        unit_price: { $ref: "#/components/schemas/Price" }
+        added_at: { $ref: "#/components/schemas/Time" }
+        expires_at: { $ref: "#/components/schemas/Time" }
+    CartOrRequest:
+      oneOf:
+        - { $ref: "#/components/schemas/Cart" }
+        - { $ref: "#/components/schemas/CartRequest" }
+    QuantityChange:
+      type: object
+      additionalProperties: false
+      required: [quantity]
+      properties:
+        quantity: { $ref: "#/components/schemas/Quantity" }
+        source: { $ref: "#/components/schemas/Name" }
+    Merge:
+      type: object
+      additionalProperties: false
+      required: [from]
+      properties:
+        from: { $ref: "#/components/schemas/Name" }
+
+    OrderStatus: { type: string, enum: [created, paid, shipped, delivered, cancelled] }
+    NewOrder:
+      description: "`pay_by` may be up to 30 days ahead. An order that is unpaid by then is cancelled."
+      type: object
+      additionalProperties: false
+      required: [user_id]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        cart_version: { type: integer, format: int64 }
+        reference: { type: string }
+        pay_by: { $ref: "#/components/schemas/Time" }
+    Order:
+      type: object
+      required: [id, user_id, status, pay_by, total, created_at, updated_at, items, history]
+      properties:
+        id: { type: string }
+        user_id: { $ref: "#/components/schemas/Name" }
+        status: { $ref: "#/components/schemas/OrderStatus" }
+        reference: { type: string }
+        pay_by: { $ref: "#/components/schemas/Time" }
+        total: { $ref: "#/components/schemas/Price" }
+        created_at: { $ref: "#/components/schemas/Time" }
+        updated_at: { $ref: "#/components/schemas/Time" }
+        items: { type: array, items: { $ref: "#/components/schemas/OrderLine" } }
+        history: { type: array, items: { $ref: "#/components/schemas/OrderStep" }, description: Newest first. }
+    OrderLine:
+      type: object
+      required: [sku, name, quantity, unit_price]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        name: { type: string }
+        quantity: { type: integer, minimum: 1 }
+        unit_price: { $ref: "#/components/schemas/Price" }
+    OrderStep:
+      type: object
+      required: [status, at]
+      properties:
+        status: { $ref: "#/components/schemas/OrderStatus" }
+        at: { $ref: "#/components/schemas/Time" }
+        details: { type: string }
+    OrderPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Order" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    StatusChange:
+      type: object
+      additionalProperties: false
+      required: [status]
+      properties:
+        status: { $ref: "#/components/schemas/OrderStatus" }
+        expected_status: { $ref: "#/components/schemas/OrderStatus" }
+        details: { type: string }
+
+    EventType:
+      type: string
+      enum:
+        - cart_added
+        - cart_removed
+        - hold_expired
+        - hold_released
+        - cart_merged
+        - request_rejected
+        - order_created
+        - order_paid
+        - order_shipped
+        - order_delivered
+        - order_cancelled
+        - payment_refused
+        - stock_counted
+        - stock_adjusted
+        - product_created
+        - product_updated
+        - product_deleted
+    Event:
+      type: object
+      required: [id, at, type, delta]
+      properties:
+        id: { type: integer, format: int64 }
+        at: { $ref: "#/components/schemas/Time" }
+        type: { $ref: "#/components/schemas/EventType" }
+        sku: { $ref: "#/components/schemas/Name" }
+        user_id: { $ref: "#/components/schemas/Name" }
+        order_id: { type: string }
+        request_id: { type: string }
+        delta: { type: integer, format: int64 }
+        reason: { type: string }
+    EventPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Event" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+
+    Audit:
+      type: object
+      required: [ok, problems]
+      properties:
+        ok: { type: boolean }
+        problems: { type: array, items: { type: string } }
+    Capacity:
+      type: object
+      required: [max_transactions, max_requests_per_second, paused_lanes, instances, load]
+      properties:
+        max_transactions: { type: integer, minimum: 1 }
+        max_requests_per_second: { type: number, minimum: 0, description: 0 is no cap. }
+        paused_lanes: { type: array, items: { $ref: "#/components/schemas/Lane" } }
+        instances: { type: integer }
+        load: { $ref: "#/components/schemas/Load" }
+    Load:
+      type: object
+      required: [transactions, requests_per_second]
+      properties:
+        transactions: { type: number, description: Mean in flight over the last second. }
+        requests_per_second: { type: number }
+    CapacityUpdate:
+      description: A field left out stays as it is, and `null` returns a cap to its flag.
+      type: object
+      additionalProperties: false
+      properties:
+        max_transactions: { type: integer, minimum: 1, nullable: true }
+        max_requests_per_second: { type: integer, minimum: 0, nullable: true }
+        paused_lanes: { type: array, items: { $ref: "#/components/schemas/Lane" }, nullable: true }
+    Live:
+      type: object
+      required: [at, api_instances, worker_instances, lanes, latency, seconds]
+      properties:
+        at: { $ref: "#/components/schemas/Time" }
+        api_instances: { type: integer }
+        worker_instances: { type: integer }
+        lanes: { type: array, items: { $ref: "#/components/schemas/LaneLoad" } }
+        latency: { $ref: "#/components/schemas/Latency" }
+        seconds:
+          description: The last 120 whole seconds, oldest first. Other instances' counts arrive up to a second late.
+          type: array
+          items: { $ref: "#/components/schemas/LiveSecond" }
+    LaneLoad:
+      type: object
+      required: [lane, backlog, wait_ms, decided_per_second]
+      properties:
+        lane: { $ref: "#/components/schemas/Lane" }
+        backlog: { type: integer, minimum: 0, description: Requests accepted since the oldest that a worker has in hand. }
+        wait_ms: { type: integer, minimum: 0, description: What a new request would wait. While nothing drains it is the age of the oldest. }
+        decided_per_second: { type: number, minimum: 0 }
+    Latency:
+      description: From acceptance to decision over the last ten seconds, to within about 12%. All zero without any.
+      type: object
+      required: [p50_ms, p90_ms, p99_ms]
+      properties:
+        p50_ms: { type: number }
+        p90_ms: { type: number }
+        p99_ms: { type: number }
+    LiveSecond:
+      description: >-
+        An `accepted` request is counted again when it ends `succeeded`, `rejected` or `timed_out`. `door` counts
+        early answers; `rate_limited`, `blocked` and `overloaded` are the 429, 403 and 503.
+      type: object
+      required: [at, accepted, succeeded, rejected, timed_out, door, rate_limited, blocked, overloaded, p50_ms, p99_ms]
+      properties:
+        at: { $ref: "#/components/schemas/Time" }
+        accepted: { $ref: "#/components/schemas/Count" }
+        succeeded: { $ref: "#/components/schemas/Count" }
+        rejected: { $ref: "#/components/schemas/Count" }
+        timed_out: { $ref: "#/components/schemas/Count" }
+        door: { $ref: "#/components/schemas/Count" }
+        rate_limited: { $ref: "#/components/schemas/Count" }
+        blocked: { $ref: "#/components/schemas/Count" }
+        overloaded: { $ref: "#/components/schemas/Count" }
+        p50_ms: { type: number }
+        p99_ms: { type: number }
+    Parked:
+      type: object
+      required: [id, kind, lane, shard, cause, parked_at, size_bytes, preview]
+      properties:
+        id: { type: string }
+        kind:
+          description: >-
+            `unreadable`: not a record of this release. `refused`: the backend keeps calling the request invalid.
+            `forgotten`: older than the backend's memory of outcomes.
+          type: string
+          enum: [unreadable, refused, forgotten]
+        lane: { $ref: "#/components/schemas/Lane" }
+        shard: { type: string }
+        sequence: { type: string }
+        request_id: { type: string }
+        cause: { type: string }
+        parked_at: { $ref: "#/components/schemas/Time" }
+        replayed_at: { $ref: "#/components/schemas/Time" }
+        size_bytes: { type: integer, description: Only the first 256 KiB are kept. }
+        preview: { type: string, description: The first KiB as text. }
+    ParkedPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Parked" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+
+    MarkedBy: { type: string, enum: [operator, automatic] }
+    HotProduct:
+      description: Only an automatic mark has `expires_at`, which moves on while the product stays busy.
+      type: object
+      required: [sku, by, since, requests_per_minute]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        by: { $ref: "#/components/schemas/MarkedBy" }
+        since: { $ref: "#/components/schemas/Time" }
+        expires_at: { $ref: "#/components/schemas/Time" }
+        requests_per_minute: { $ref: "#/components/schemas/Count" }
+    HotProductPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/HotProduct" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    TopProduct:
+      type: object
+      required: [sku, requests_per_minute, hot]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        requests_per_minute: { $ref: "#/components/schemas/Count" }
+        hot: { type: boolean }
+    TopProductPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/TopProduct" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    Source:
+      type: object
+      required: [source, requests_per_minute, suspected_bot, blocked]
+      properties:
+        source: { $ref: "#/components/schemas/Name" }
+        requests_per_minute: { $ref: "#/components/schemas/Count" }
+        suspected_bot: { type: boolean, description: It passed the bot threshold within the last ten minutes. }
+        blocked: { type: boolean }
+    SourcePage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Source" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    NewBlock:
+      description: Without `duration` the block stays until it is lifted.
+      type: object
+      additionalProperties: false
+      properties:
+        duration: { $ref: "#/components/schemas/Duration" }
+        reason: { type: string, maxLength: 255 }
+    Block:
+      type: object
+      required: [source, by, since]
+      properties:
+        source: { $ref: "#/components/schemas/Name" }
+        by: { $ref: "#/components/schemas/MarkedBy" }
+        since: { $ref: "#/components/schemas/Time" }
+        expires_at: { $ref: "#/components/schemas/Time" }
+        reason: { type: string }
+    BlockPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Block" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    AutoBlock:
+      description: While enabled, a source that passes the bot threshold is blocked for `duration`, by default 10m.
+      type: object
+      additionalProperties: false
+      required: [enabled]
+      properties:
+        enabled: { type: boolean }
+        duration: { $ref: "#/components/schemas/Duration" }
