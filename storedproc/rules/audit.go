@@ -1,0 +1,86 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// maxProblems keeps the report readable when everything is wrong.
+const maxProblems = 1000
+
+// Audit recomputes the counters from carts and orders. Show it one snapshot:
+// every cart and open order first, then every product.
+type Audit struct {
+	claims   map[string]Stock
+	problems []string
+	found    int
+}
+
+// AuditReport is the audit's answer.
+type AuditReport struct {
+	OK       bool     `json:"ok"`
+	Problems []string `json:"problems"`
+}
+
+// NewAudit returns an Audit that has seen nothing.
+func NewAudit() *Audit { return &Audit{claims: map[string]Stock{}} }
+
+// Cart counts a cart's holds. Lapsed ones count until they are released.
+func (a *Audit) Cart(c *Cart) {
+	for _, line := range c.Lines {
+		if line.Quantity < 1 {
+			a.report("the cart of user %q holds %d units of sku %q", c.UserID, line.Quantity, line.SKU)
+		}
+		a.claim(line.SKU, Stock{Held: line.Quantity})
+	}
+}
+
+// Order counts an unpaid or paid order's units.
+func (a *Audit) Order(o *Order) {
+	for _, item := range o.Items {
+		a.claim(item.SKU, o.Status.claim(item.Quantity))
+	}
+}
+
+func (a *Audit) claim(sku string, units Stock) {
+	sum := a.claims[sku]
+	a.claims[sku] = Stock{Held: sum.Held + units.Held, Locked: sum.Locked + units.Locked, Paid: sum.Paid + units.Paid}
+}
+
+// Product compares a product's counters with what was counted.
+func (a *Audit) Product(p *Product) {
+	counted := a.claims[p.SKU]
+	delete(a.claims, p.SKU)
+	compare := func(counter string, stored, counted int64, where string) {
+		if stored != counted {
+			a.report("sku %q: %s is %d, but %s have %d", p.SKU, counter, stored, where, counted)
+		}
+	}
+	compare("held", p.Stock.Held, counted.Held, "carts")
+	compare("locked", p.Stock.Locked, counted.Locked, "unpaid orders")
+	compare("paid", p.Stock.Paid, counted.Paid, "paid orders")
+	if p.Stock.OnHand < 0 {
+		a.report("sku %q: on_hand is %d", p.SKU, p.Stock.OnHand)
+	}
+	if p.Stock.Shortfall > 0 && p.Stock.Held > 0 {
+		a.report("sku %q is oversold: carts hold %d units while %d are short", p.SKU, p.Stock.Held, p.Stock.Shortfall)
+	}
+}
+
+// Report ends the audit.
+func (a *Audit) Report() AuditReport {
+	for _, sku := range slices.Sorted(maps.Keys(a.claims)) {
+		a.report("sku %q is in carts or open orders, but not in the catalogue", sku)
+	}
+	if a.found > maxProblems {
+		a.problems = append(a.problems, fmt.Sprintf("and %d more", a.found-maxProblems))
+	}
+	return AuditReport{OK: a.found == 0, Problems: a.problems}
+}
+
+func (a *Audit) report(format string, args ...any) {
+	if a.found++; a.found <= maxProblems {
+		a.problems = append(a.problems, fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,95 @@
+package rules
+
+import (
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Effect is what an update does to the catalogue.
+type Effect int
+
+// The effects.
+const (
+	Unchanged Effect = iota
+	Created
+	Updated
+)
+
+// Preview returns the product as the update would leave it, stock aside.
+// current is nil for a SKU that is not in the catalogue.
+func (u *ProductUpdate) Preview(current *Product) (Product, Effect, error) {
+	next := Product{SKU: u.SKU}
+	switch {
+	case current != nil:
+		next = *current
+	case !u.Name.Given:
+		return next, Unchanged, cart.Invalid("name is required, as sku %q is not in the catalogue yet", u.SKU)
+	case !u.UnitPrice.Given:
+		return next, Unchanged, cart.Invalid("unit_price is required, as sku %q is not in the catalogue yet", u.SKU)
+	}
+	u.Name.applyTo(&next.Name)
+	u.UnitPrice.applyTo(&next.UnitPrice)
+	u.PerUserLimit.applyTo(&next.PerUserLimit)
+	u.LimitGroup.applyTo(&next.LimitGroup)
+	u.HoldSeconds.applyTo(&next.HoldSeconds)
+	u.SaleStartsAt.applyTo(&next.SaleStartsAt)
+	u.SaleEndsAt.applyTo(&next.SaleEndsAt)
+	next.SaleStartsAt, next.SaleEndsAt = Stored(next.SaleStartsAt), Stored(next.SaleEndsAt)
+	switch {
+	case !next.SaleEndsAt.IsZero() && !next.SaleEndsAt.After(next.SaleStartsAt):
+		return next, Unchanged, cart.Invalid("sale_ends_at must be after sale_starts_at")
+	case current == nil:
+		return next, Created, nil
+	case next != *current || u.recounts(current):
+		return next, Updated, nil
+	}
+	return next, Unchanged, nil
+}
+
+func (u *ProductUpdate) recounts(p *Product) bool {
+	return u.OnHand.hasValue() && u.OnHand.Value != p.Stock.OnHand
+}
+
+// Stored returns t as it will read back from a store: UTC, to the microsecond.
+func Stored(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+
+// PutProduct creates or changes a product. reason goes into the log.
+func (s *State) PutProduct(update *ProductUpdate, reason string) (*Product, Effect, error) {
+	p := s.Products[update.SKU]
+	next, effect, err := update.Preview(p)
+	if err != nil {
+		return nil, effect, err
+	}
+	if effect == Created {
+		p = &next
+		s.Products[p.SKU], s.changedProducts[p.SKU] = p, true
+		s.changes.NewProducts = append(s.changes.NewProducts, p)
+		s.setOnHand(p, update.OnHand.Value, Event{Type: ProductCreated, Reason: reason})
+		return p, effect, nil
+	}
+	if next != *p {
+		*p = next
+		s.productChanged(p)
+		s.log(Event{Type: ProductUpdated, SKU: p.SKU, Reason: reason})
+	}
+	if update.recounts(p) {
+		s.setOnHand(p, update.OnHand.Value, Event{Type: StockCounted, Reason: reason})
+	}
+	return p, effect, nil
+}
+
+// DeleteProduct removes a product that no cart or open order needs.
+func (s *State) DeleteProduct(sku string) error {
+	p := s.Products[sku]
+	if p == nil {
+		return nil
+	}
+	if claimed := p.Stock.Held + p.Stock.Locked + p.Stock.Paid; claimed > 0 {
+		return cart.Conflict("product_in_use", "%d units of sku %q are in carts or in orders that have not shipped", claimed, sku)
+	}
+	delete(s.Products, sku)
+	s.changes.DeletedProducts = append(s.changes.DeletedProducts, sku)
+	s.log(Event{Type: ProductDeleted, SKU: sku, Delta: -p.Stock.Available})
+	return nil
+}

@@ -1,0 +1,67 @@
+package rules
+
+import "time"
+
+// EventType says what happened.
+type EventType string
+
+// The event types.
+const (
+	CartAdded       EventType = "cart_added"
+	CartRemoved     EventType = "cart_removed"
+	CartMerged      EventType = "cart_merged"
+	HoldExpired     EventType = "hold_expired"
+	HoldReleased    EventType = "hold_released"
+	RequestRejected EventType = "request_rejected"
+	OrderCreated    EventType = "order_created"
+	OrderPaid       EventType = "order_paid"
+	OrderShipped    EventType = "order_shipped"
+	OrderDelivered  EventType = "order_delivered"
+	OrderCancelled  EventType = "order_cancelled"
+	PaymentRefused  EventType = "payment_refused"
+	StockCounted    EventType = "stock_counted"
+	StockAdjusted   EventType = "stock_adjusted"
+	ProductCreated  EventType = "product_created"
+	ProductUpdated  EventType = "product_updated"
+	ProductDeleted  EventType = "product_deleted"
+)
+
+// EventTypes lists every type.
+var EventTypes = []EventType{
+	CartAdded, CartRemoved, CartMerged, HoldExpired, HoldReleased, RequestRejected,
+	OrderCreated, OrderPaid, OrderShipped, OrderDelivered, OrderCancelled, PaymentRefused,
+	StockCounted, StockAdjusted, ProductCreated, ProductUpdated, ProductDeleted,
+}
+
+// Event is one entry in the log. The store gives it its ID.
+type Event struct {
+	ID        int64     `json:"id"`
+	At        time.Time `json:"at"`
+	Type      EventType `json:"type"`
+	SKU       string    `json:"sku,omitzero"`
+	UserID    string    `json:"user_id,omitzero"`
+	OrderID   string    `json:"order_id,omitzero"`
+	RequestID string    `json:"request_id,omitzero"`
+	// Quantity is the units that the event is about.
+	Quantity int64 `json:"quantity,omitzero"`
+	// Delta is the change to available minus shortfall, so a SKU's deltas sum to that.
+	Delta  int64  `json:"delta"`
+	Reason string `json:"reason,omitzero"`
+}
+
+func (s *State) log(event Event) {
+	event.At = s.Now
+	s.changes.Events = append(s.changes.Events, event)
+}
+
+// EventFilter picks events. A zero field picks all.
+type EventFilter struct {
+	// After and Through bound the IDs: After < ID <= Through.
+	After, Through int64
+	Type           EventType
+	SKU            string
+	UserID         string
+	OrderID        string
+	NewestFirst    bool
+	Limit          int
+}

@@ -1,0 +1,154 @@
+// Package rules is every rule of stock, carts and orders, written once for all
+// databases. A rule reads locked State and records Changes; it does no I/O and
+// reads no clock.
+//
+// A rule that returns an error must have its changes thrown away.
+package rules
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Scope names what a store must lock and load before a rule runs.
+type Scope struct {
+	Users []string
+	SKUs  []string
+	// WholeCarts adds the products in the users' carts.
+	WholeCarts bool
+	// Orders and OrdersOf (a user) add orders and their products.
+	Orders   []string
+	OrdersOf string
+	// HoldersOf adds every cart that holds one of these SKUs.
+	HoldersOf []string
+	// Requests adds their stored outcomes.
+	Requests []cart.Request
+	// Limits adds what the users' per-user limits count.
+	Limits bool
+	// Call adds the stored answer with this ID.
+	Call string
+}
+
+// RequestKey identifies one acceptance of a request.
+type RequestKey struct {
+	ID    string
+	Nonce int64
+}
+
+// Call is the answer to a call that had an idempotency key.
+type Call struct {
+	ID          string
+	Fingerprint int64
+	Answer      []byte
+	At          time.Time
+}
+
+// Defaults are the deployment's settings that rules need.
+type Defaults struct {
+	Hold          time.Duration
+	PaymentWindow time.Duration
+}
+
+// State is what a store loaded for a Scope. What does not exist is not in it.
+type State struct {
+	Now time.Time
+	Defaults
+
+	Products map[string]*Product
+	Carts    map[string]*Cart
+	Orders   []*Order
+	Outcomes map[RequestKey]cart.Outcome
+	// Purchases is units in orders that are not cancelled, by user and SKU.
+	Purchases map[string]map[string]int64
+	// Groups is the limit group of SKUs that users have but that are not in Products.
+	Groups map[string]string
+	Call   *Call
+
+	// MissingHolders lists SKUs whose holds a rule had to release but could not
+	// see. The rule must then run again, with them in Scope.HoldersOf.
+	MissingHolders []string
+
+	changes         Changes
+	changedProducts map[string]bool
+	changedCarts    map[string]bool
+}
+
+// Changes is what a store must write for a rule, in one transaction.
+type Changes struct {
+	NewProducts     []*Product
+	Products        []*Product
+	DeletedProducts []string
+	Carts           []*Cart
+	DeletedCarts    []*Cart
+	Orders          []*Order
+	Purchases       []Purchase
+	Outcomes        []cart.Ticket
+	Events          []Event
+	Call            *Call
+}
+
+// Purchase is a change to the units of a SKU that a user has ordered.
+type Purchase struct {
+	UserID, SKU string
+	Delta       int64
+}
+
+// NewState returns an empty State with room for a scope.
+func NewState(scope Scope) *State {
+	return &State{
+		Products:        map[string]*Product{},
+		Carts:           make(map[string]*Cart, len(scope.Users)),
+		Outcomes:        make(map[RequestKey]cart.Outcome, len(scope.Requests)),
+		Purchases:       map[string]map[string]int64{},
+		Groups:          map[string]string{},
+		changedProducts: map[string]bool{},
+		changedCarts:    make(map[string]bool, len(scope.Users)),
+		changes: Changes{
+			Outcomes: make([]cart.Ticket, 0, len(scope.Requests)),
+			Events:   make([]Event, 0, len(scope.Requests)),
+		},
+	}
+}
+
+// Changes returns what the rules have changed so far.
+func (s *State) Changes() *Changes { return &s.changes }
+
+// Empty reports whether there is nothing to write.
+func (c *Changes) Empty() bool {
+	// Products and orders never change without an event.
+	return len(c.Events)+len(c.Outcomes)+len(c.Carts)+len(c.DeletedCarts)+len(c.Orders) == 0 && c.Call == nil
+}
+
+// Remember stores the answer to a call with an idempotency key.
+func (s *State) Remember(id string, fingerprint int64, answer []byte) {
+	s.changes.Call = &Call{ID: id, Fingerprint: fingerprint, Answer: answer, At: s.Now}
+}
+
+// HeldSKUs lists the SKUs in the loaded carts, lapsed lines included.
+func (s *State) HeldSKUs() []string {
+	skus := map[string]bool{}
+	for _, c := range s.Carts {
+		for _, line := range c.Lines {
+			skus[line.SKU] = true
+		}
+	}
+	return slices.Collect(maps.Keys(skus))
+}
+
+func (s *State) productChanged(p *Product) {
+	if !s.changedProducts[p.SKU] {
+		s.changedProducts[p.SKU] = true
+		s.changes.Products = append(s.changes.Products, p)
+	}
+}
+
+func (s *State) cartChanged(c *Cart) {
+	c.Version++
+	if !s.changedCarts[c.UserID] {
+		s.changedCarts[c.UserID] = true
+		s.changes.Carts = append(s.changes.Carts, c)
+	}
+}

@@ -1,0 +1,77 @@
+package rules
+
+import (
+	"slices"
+
+	"cartq/pkg/cart"
+)
+
+// StatusNotice asks for an order's next status.
+type StatusNotice struct {
+	Status   OrderStatus `json:"status"`
+	Expected OrderStatus `json:"expected_status"`
+	Details  string      `json:"details"`
+}
+
+// LapseOrder cancels an order that is still unpaid at its pay_by.
+func (s *State) LapseOrder(o *Order) {
+	if o.Status == Unpaid && !s.Now.Before(o.PayBy) {
+		s.advance(o, Cancelled, "not paid in time")
+	}
+}
+
+// SetStatus moves an order on. Its refusal is a value and not an error, because
+// the changes beside it (a lapse, a refused payment) must still be stored.
+func (s *State) SetStatus(o *Order, notice StatusNotice) (refusal *cart.Problem) {
+	s.LapseOrder(o)
+	step := slices.Index(progress, notice.Status) - slices.Index(progress, o.Status)
+	cancelling := notice.Status == Cancelled
+	switch {
+	case notice.Status == o.Status:
+		return nil
+	case o.Status == Cancelled:
+		if notice.Status == Paid {
+			s.refusePayment(o)
+		}
+		return cart.Conflict("order_cancelled", "the order is cancelled and its units are back on sale, so its status cannot become %s", notice.Status)
+	case !cancelling && step < 0:
+		return nil // a late notice
+	case notice.Expected != "" && notice.Expected != o.Status:
+		return cart.Conflict("status_changed", "expected_status is %s, but the order is %s", notice.Expected, o.Status)
+	case cancelling && o.Status == Paid && notice.Expected != Paid:
+		return cart.Conflict("invalid_transition", `the order is paid; cancelling it takes expected_status "paid"`)
+	case cancelling && o.Status != Unpaid && o.Status != Paid, step > 1:
+		return cart.Conflict("invalid_transition", "status cannot go from %s to %s", o.Status, notice.Status)
+	}
+	s.advance(o, notice.Status, notice.Details)
+	return nil
+}
+
+func (s *State) advance(o *Order, to OrderStatus, details string) {
+	for _, item := range o.Items {
+		was, now := o.Status.claim(item.Quantity), to.claim(item.Quantity)
+		s.move(item.SKU, Stock{OnHand: now.OnHand - was.OnHand, Locked: now.Locked - was.Locked, Paid: now.Paid - was.Paid},
+			Event{Type: "order_" + EventType(to), UserID: o.UserID, OrderID: o.ID, Quantity: item.Quantity, Reason: details})
+	}
+	if to == Cancelled {
+		s.countOrder(o, -1)
+	}
+	o.Status = to
+	o.History = slices.Insert(o.History, 0, StatusChange{Status: to, At: s.Now, Details: details})
+	s.orderChanged(o)
+}
+
+// refusePayment puts an order on the refund list, once. The reason tells money
+// that came too late from the echo of a payment that the shop already knew of.
+func (s *State) refusePayment(o *Order) {
+	if o.PaymentRefused {
+		return
+	}
+	reason := "cancelled_unpaid"
+	if slices.ContainsFunc(o.History, func(change StatusChange) bool { return change.Status == Paid }) {
+		reason = "cancelled_after_payment"
+	}
+	o.PaymentRefused = true
+	s.orderChanged(o)
+	s.log(Event{Type: PaymentRefused, UserID: o.UserID, OrderID: o.ID, Reason: reason})
+}

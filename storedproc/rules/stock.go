@@ -1,0 +1,131 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"cartq/pkg/cart"
+)
+
+// free is the units that nobody has a claim on; below zero it is a shortfall.
+func (s Stock) free() int64 { return s.OnHand - s.Held - s.Locked - s.Paid }
+
+// Balanced derives Available and Shortfall from the other counters, which is
+// why the stock equation cannot fail.
+func (s Stock) Balanced() Stock {
+	s.Available, s.Shortfall = max(s.free(), 0), max(-s.free(), 0)
+	return s
+}
+
+// Availability is the product as the door sees it.
+func (p *Product) Availability() cart.Availability {
+	return cart.Availability{
+		SKU:          p.SKU,
+		Available:    p.Stock.Available,
+		MayReturn:    p.Stock.Held+p.Stock.Locked > 0,
+		SaleStartsAt: p.SaleStartsAt,
+		SaleEndsAt:   p.SaleEndsAt,
+	}
+}
+
+// move adds by to a product's counters and logs why. It is the only way that
+// stock changes.
+func (s *State) move(sku string, by Stock, event Event) {
+	event.SKU = sku
+	// A product can be deleted once its orders have shipped.
+	if p := s.Products[sku]; p != nil && by != (Stock{}) {
+		was := p.Stock
+		p.Stock = Stock{
+			// Shipping out of a shortfall shows that the units were there after all.
+			OnHand: max(was.OnHand+by.OnHand, 0),
+			Held:   was.Held + by.Held,
+			Locked: was.Locked + by.Locked,
+			Paid:   was.Paid + by.Paid,
+		}.Balanced()
+		event.Delta = p.Stock.free() - was.free()
+		s.productChanged(p)
+	}
+	s.log(event)
+}
+
+// Product returns a loaded product, or the 404.
+func (s *State) Product(sku string) (*Product, error) {
+	if p := s.Products[sku]; p != nil {
+		return p, nil
+	}
+	return nil, UnknownProduct(sku)
+}
+
+// UnknownProduct is the 404 for a SKU.
+func UnknownProduct(sku string) error { return cart.NotFound("sku %q is not in the catalogue", sku) }
+
+// Count sets what is on the shelf. With expected, only if that is what was there.
+func (s *State) Count(sku string, onHand int64, expected *int64, reason string) (*Product, error) {
+	p, err := s.Product(sku)
+	if err != nil {
+		return nil, err
+	}
+	if expected != nil && *expected != p.Stock.OnHand {
+		return nil, cart.Conflict("stock_changed", "expected_on_hand is %d, but on_hand is %d", *expected, p.Stock.OnHand)
+	}
+	s.setOnHand(p, onHand, Event{Type: StockCounted, Reason: reason})
+	return p, nil
+}
+
+// Adjust adds delta to what is on the shelf.
+func (s *State) Adjust(sku string, delta int64, reason string) (*Product, error) {
+	p, err := s.Product(sku)
+	if err != nil {
+		return nil, err
+	}
+	onHand := p.Stock.OnHand + delta
+	if onHand < 0 {
+		return nil, cart.Conflict("insufficient_stock", "delta is %d, but on_hand is only %d", delta, p.Stock.OnHand)
+	}
+	if onHand > MaxOnHand {
+		return nil, cart.Invalid("delta would take on_hand past the limit of %d", MaxOnHand)
+	}
+	s.setOnHand(p, onHand, Event{Type: StockAdjusted, Reason: reason})
+	return p, nil
+}
+
+// setOnHand believes the number, and releases the holds that no longer fit.
+func (s *State) setOnHand(p *Product, onHand int64, event Event) {
+	s.move(p.SKU, Stock{OnHand: onHand - p.Stock.OnHand}, event)
+	if p.Stock.Shortfall == 0 || p.Stock.Held == 0 {
+		return
+	}
+	holds, held := s.holdsOf(p.SKU)
+	if held < p.Stock.Held {
+		s.MissingHolders = append(s.MissingHolders, p.SKU)
+	}
+	for _, h := range holds {
+		s.lapseLine(h.cart, p.SKU)
+	}
+	for _, h := range slices.Backward(holds) {
+		if p.Stock.Shortfall > 0 && !h.lapsed(s.Now) {
+			s.release(h.cart, p.SKU, min(h.Quantity, p.Stock.Shortfall), Event{Type: HoldReleased, Reason: string(event.Type)})
+		}
+	}
+}
+
+// hold is a copy of a line, with the cart that it is in.
+type hold struct {
+	cart *Cart
+	Line
+}
+
+func oldestFirst(a, b hold) int {
+	return cmp.Or(a.AddedAt.Compare(b.AddedAt), cmp.Compare(a.cart.UserID, b.cart.UserID))
+}
+
+func (s *State) holdsOf(sku string) (holds []hold, units int64) {
+	for _, c := range s.Carts {
+		if line := c.line(sku); line != nil {
+			holds = append(holds, hold{c, *line})
+			units += line.Quantity
+		}
+	}
+	slices.SortFunc(holds, oldestFirst)
+	return holds, units
+}
