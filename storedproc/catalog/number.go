@@ -1,0 +1,142 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"cartq/storedproc/rules"
+)
+
+// notation is what a file's numbers show of how they are written. A number
+// such as 1,250 has two readings, and takes the one that the others use.
+type notation struct {
+	commaSeparated             bool
+	decimalPoint, decimalComma bool
+	currency                   rune // the first sign seen
+}
+
+// numeral is a number's digits on each side of its decimal mark.
+type numeral struct{ whole, fraction string }
+
+func (n *notation) observe(cell string) {
+	digits, sign := cutCurrency(cell)
+	n.currency = cmp.Or(n.currency, sign)
+	_, byPoint := split(digits, '.', ',')
+	_, byComma := split(digits, ',', '.')
+	n.decimalPoint = n.decimalPoint || byPoint && !byComma
+	n.decimalComma = n.decimalComma || byComma && !byPoint
+}
+
+func (n *notation) price(cell string) (rules.Price, error) {
+	digits, sign := cutCurrency(cell)
+	if sign != 0 && sign != n.currency {
+		return 0, fmt.Errorf("is not in %c like the prices above it; a shop has one currency", n.currency)
+	}
+	// 1.250 between commas is cartq's own format, and needs no other evidence.
+	marks := *n
+	if n.commaSeparated && !n.decimalComma && !strings.Contains(digits, ",") {
+		marks.decimalPoint = true
+	}
+	number, err := marks.read(digits)
+	if err != nil {
+		return 0, err
+	}
+	return rules.ParsePrice(number.String())
+}
+
+func (n *notation) count(cell string) (int64, error) {
+	number, err := n.read(cell)
+	if err != nil {
+		return 0, err
+	}
+	if number.fraction != "" {
+		return 0, errors.New("is not a whole number")
+	}
+	count, err := strconv.ParseInt(number.whole, 10, 64)
+	if err != nil {
+		return 0, errors.New("is too large")
+	}
+	return count, nil
+}
+
+func (n *notation) read(digits string) (numeral, error) {
+	pointed, byPoint := split(digits, '.', ',')
+	commaed, byComma := split(digits, ',', '.')
+	switch {
+	case strings.HasPrefix(digits, "-") && len(digits) > 1:
+		return numeral{}, errors.New("is negative")
+	case !byPoint && !byComma:
+		return numeral{}, errors.New("is not a number; leave the cell empty to keep the present value")
+	case !byPoint:
+		return commaed, nil
+	case !byComma || pointed == commaed:
+		return pointed, nil
+	case n.decimalPoint == n.decimalComma:
+		return numeral{}, fmt.Errorf("could be %s or %s; write thousands with no separator, and decimals with two or four places",
+			pointed, commaed)
+	case n.decimalComma:
+		return commaed, nil
+	}
+	return pointed, nil
+}
+
+func (n numeral) String() string {
+	if n.fraction == "" {
+		return n.whole
+	}
+	return n.whole + "." + n.fraction
+}
+
+// split reads text with the given decimal mark and thousands separator.
+func split(text string, decimal, thousands rune) (numeral, bool) {
+	whole, fraction, marked := strings.Cut(text, string(decimal))
+	if text == "" || marked && fraction == "" || !isDigits(fraction) {
+		return numeral{}, false
+	}
+	whole, ok := ungroup(whole, thousands)
+	return numeral{whole: cmp.Or(whole, "0"), fraction: strings.TrimRight(fraction, "0")}, ok
+}
+
+// neutralSeparators group thousands in French and Swiss files, and are never a decimal mark.
+const neutralSeparators = " \u00a0\u202f'’"
+
+// ungroup takes the separators out of 1,234,567 or India's 12,34,567.
+func ungroup(text string, thousands rune) (string, bool) {
+	at := strings.IndexFunc(text, isNotDigit)
+	if at < 0 {
+		return text, true
+	}
+	separator, _ := utf8.DecodeRuneInString(text[at:])
+	if at == 0 || at > 3 || text[0] == '0' || separator != thousands && !strings.ContainsRune(neutralSeparators, separator) {
+		return "", false
+	}
+	groups := strings.Split(text, string(separator))
+	for i, group := range groups[1:] {
+		if indian := len(group) == 2 && i < len(groups)-2 && separator == ','; !isDigits(group) || len(group) != 3 && !indian {
+			return "", false
+		}
+	}
+	return strings.Join(groups, ""), true
+}
+
+func isDigits(text string) bool { return !strings.ContainsFunc(text, isNotDigit) }
+
+func isNotDigit(r rune) bool { return r < '0' || r > '9' }
+
+// cutCurrency takes a sign such as $ or € off either end. Cents are left on,
+// to be refused.
+func cutCurrency(cell string) (digits string, sign rune) {
+	isSign := func(r rune) bool { return unicode.Is(unicode.Sc, r) && r != '¢' }
+	if first, size := utf8.DecodeRuneInString(cell); isSign(first) {
+		return strings.TrimSpace(cell[size:]), first
+	}
+	if last, size := utf8.DecodeLastRuneInString(cell); isSign(last) {
+		return strings.TrimSpace(cell[:len(cell)-size]), last
+	}
+	return cell, 0
+}
