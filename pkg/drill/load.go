@@ -1,0 +1,81 @@
+package drill
+
+import (
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// defaultGrace is a request's default deadline: a shopper would not have waited longer.
+const defaultGrace = 10 * time.Second
+
+// Load says how many calls to make, and when. It ends at Count or at Duration,
+// whichever comes first.
+type Load struct {
+	// Connections bounds the calls in flight.
+	Connections int
+	// Rate is arrivals a second. Each call's latency then runs from when it was
+	// due, so a stall is charged to every call that it held up. Zero is a closed
+	// loop: each connection makes its next call when the last one ends.
+	Rate float64
+	// Count is zero for as many calls as fit in Duration.
+	Count int
+	// Duration is required. No call is due after it, and those in flight finish.
+	Duration time.Duration
+	// Grace is how long after Duration the calls that are overdue at a Rate are
+	// still made. The rest count as NotSent. It defaults to ten seconds.
+	Grace time.Duration
+}
+
+// Run makes the calls, numbered from zero, and records them in tally. It returns
+// how long they took, and stops early when ctx ends.
+func (l Load) Run(ctx context.Context, tally *Tally, call func(ctx context.Context, n int) Outcome) time.Duration {
+	if l.Count == 0 {
+		l.Count = math.MaxInt
+	}
+	if l.Grace == 0 {
+		l.Grace = defaultGrace
+	}
+	var (
+		next    atomic.Int64
+		callers sync.WaitGroup
+		start   = time.Now()
+	)
+	for range min(l.Connections, l.Count) {
+		callers.Go(func() {
+			for ctx.Err() == nil {
+				n := int(next.Add(1) - 1)
+				now := time.Since(start)
+				due := now
+				if l.Rate > 0 {
+					due = time.Duration(min(float64(n)/l.Rate*float64(time.Second), float64(l.Duration)))
+				}
+				if n >= l.Count || due >= l.Duration || !sleep(ctx, due-now) {
+					return
+				}
+				outcome := NotSent
+				if now < l.Duration+l.Grace {
+					outcome = call(ctx, n)
+				}
+				tally.Record(outcome, time.Since(start)-due)
+			}
+		})
+	}
+	callers.Wait()
+	return time.Since(start)
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return true
+	}
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
