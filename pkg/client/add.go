@@ -39,7 +39,12 @@ type Result struct {
 	// MayReturn says that sold-out units are in other carts or unpaid orders.
 	MayReturn  bool      `json:"may_return,omitzero"`
 	Lane       cart.Lane `json:"lane,omitzero"`
+	UserID     string    `json:"user_id,omitzero"`
+	Source     string    `json:"source,omitzero"`
+	AcceptedAt time.Time `json:"accepted_at,omitzero"`
 	TimedOutAt time.Time `json:"timed_out_at,omitzero"`
+	// EstimatedWaitMs is given while the status is not final.
+	EstimatedWaitMs int64 `json:"estimated_wait_ms,omitzero"`
 }
 
 // Add submits a basket and waits for its final result: succeeded, rejected or

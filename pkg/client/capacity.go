@@ -12,7 +12,7 @@ const capacityPath = "/v1/admin/capacity"
 type Capacity struct {
 	MaxTransactions int64 `json:"max_transactions"`
 	// MaxRequestsPerSecond is zero when there is no such cap.
-	MaxRequestsPerSecond int64       `json:"max_requests_per_second"`
+	MaxRequestsPerSecond float64     `json:"max_requests_per_second"`
 	PausedLanes          []cart.Lane `json:"paused_lanes"`
 	Instances            int         `json:"instances"`
 	Load                 Load        `json:"load"`

@@ -29,6 +29,15 @@ type Line struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
+// QuantityChange asks for a cart line's new total.
+type QuantityChange struct {
+	UserID   string `json:"-"`
+	SKU      string `json:"-"`
+	Quantity int64  `json:"quantity"`
+	// Source is as in [Basket].
+	Source string `json:"source,omitzero"`
+}
+
 // Cart reads a user's cart. A user who has none has an empty one.
 func (c *Client) Cart(ctx context.Context, userID string) (Cart, error) {
 	return fetch[Cart](ctx, c, get(cartPath(userID)))
@@ -37,8 +46,8 @@ func (c *Client) Cart(ctx context.Context, userID string) (Cart, error) {
 // SetQuantity sets the total of a line that is in the cart, and waits for the
 // result as [Client.Add] does. Lowering always succeeds; raising can be
 // rejected or time out.
-func (c *Client) SetQuantity(ctx context.Context, userID, sku string, quantity int64, options ...Option) (Result, error) {
-	call := keyed(http.MethodPatch, linePath(userID, sku), map[string]int64{"quantity": quantity}, options)
+func (c *Client) SetQuantity(ctx context.Context, change QuantityChange, options ...Option) (Result, error) {
+	call := keyed(http.MethodPatch, linePath(change.UserID, change.SKU), change, options)
 	call.wait = longPoll
 	asked := time.Now()
 	result, err := fetch[Result](ctx, c, call)

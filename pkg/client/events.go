@@ -18,14 +18,17 @@ type Event struct {
 	UserID    string `json:"user_id,omitzero"`
 	OrderID   string `json:"order_id,omitzero"`
 	RequestID string `json:"request_id,omitzero"`
-	Delta     int64  `json:"delta"`
-	Reason    string `json:"reason,omitzero"`
+	// Quantity is the units moved, and Delta the change to the units on sale.
+	Quantity int64  `json:"quantity,omitzero"`
+	Delta    int64  `json:"delta"`
+	Reason   string `json:"reason,omitzero"`
 }
 
 // EventFilter narrows the log. The zero value is all that is kept of it.
 type EventFilter struct {
 	Type, SKU, OrderID string
-	// After is the Next of a page that [Client.Follow] gave.
+	// After is the Next of a page that [Client.Follow] gave. One that is older
+	// than the log's retention is refused with cursor_expired.
 	After string
 }
 
@@ -38,15 +41,15 @@ func (c *Client) UserActions(ctx context.Context, userID string) iter.Seq2[Event
 	return list[Event](ctx, c, "/v1/users/"+segment(userID)+"/actions")
 }
 
-// Events lists the log up to now, oldest first. It needs an admin key.
+// Events lists the log, oldest first, until it has caught up. It needs an admin key.
 func (c *Client) Events(ctx context.Context, filter EventFilter) iter.Seq2[Event, error] {
 	return list[Event](ctx, c, eventsPath, filter.pairs()...)
 }
 
 // Follow gives the log page by page, oldest first, and then waits for more. It
 // ends with an error: the context's, or one that retries did not cure. Store
-// each page's Next once the page is dealt with, and pass it as After to go on
-// from there without missing an event. It needs an admin key.
+// each page's Next once the page is dealt with, even an empty one, and pass it
+// as After to go on from there without missing an event. It needs an admin key.
 func (c *Client) Follow(ctx context.Context, filter EventFilter) iter.Seq2[Page[Event], error] {
 	return func(yield func(Page[Event], error) bool) {
 		position := filter
@@ -54,14 +57,17 @@ func (c *Client) Follow(ctx context.Context, filter EventFilter) iter.Seq2[Page[
 			call, asked := get(eventsPath), time.Now()
 			call.query, call.wait = query(position.pairs()...), longPoll
 			page, err := fetch[Page[Event]](ctx, c, call)
-			if err == nil && len(page.Items) == 0 {
+			moved := page.Next != position.After
+			if err == nil && !moved {
 				err = sleep(ctx, minPollGap-time.Since(asked))
 			}
 			if err != nil {
 				yield(Page[Event]{}, err)
 				return
 			}
-			if len(page.Items) > 0 && !yield(page, nil) {
+			// A page with nothing that matches is given too, or the stored cursor of
+			// a rare type would fall behind the retention.
+			if moved && !yield(page, nil) {
 				return
 			}
 			position.After = page.Next

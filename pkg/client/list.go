@@ -28,8 +28,8 @@ func list[T any](ctx context.Context, c *Client, path string, filter ...string) 
 					return
 				}
 			}
-			// The event feed has a cursor even at its end.
-			if page.Next == "" || len(page.Items) == 0 {
+			// The event feed has a cursor even at its end, where it stands still.
+			if page.Next == "" || page.Next == values.Get("after") {
 				return
 			}
 			values.Set("after", page.Next)

@@ -32,7 +32,7 @@ func (c *Client) do(ctx context.Context, call *call, read func(io.Reader) error)
 			return err
 		}
 		call.mayHaveArrived = call.mayHaveArrived || verdict == unheard
-		if call.once || attempt >= c.attempts || ctx.Err() != nil {
+		if verdict == shutOut || call.once || attempt >= c.attempts || ctx.Err() != nil {
 			return call.failure(err)
 		}
 		pause := backoff/2 + rand.N(backoff)
@@ -60,6 +60,7 @@ type verdict int
 
 const (
 	refused    verdict = iota // a repeat would get the same answer
+	shutOut                   // so would this, but it says nothing of an earlier attempt
 	turnedAway                // nothing happened, and a repeat may get in
 	unheard                   // it may have taken effect
 )
@@ -80,6 +81,8 @@ func judge(err error) verdict {
 		return turnedAway
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
 		return unheard
+	case status == http.StatusUnauthorized || problem.Code == CodeUnexpectedAnswer:
+		return shutOut
 	}
 	return refused
 }

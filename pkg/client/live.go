@@ -1,0 +1,56 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Live is the last two minutes of a deployment, summed over its instances.
+type Live struct {
+	At              time.Time  `json:"at"`
+	APIInstances    int        `json:"api_instances"`
+	WorkerInstances int        `json:"worker_instances"`
+	Lanes           []LaneLoad `json:"lanes"`
+	Latency         Latency    `json:"latency"`
+	// Seconds is oldest first.
+	Seconds []LiveSecond `json:"seconds"`
+}
+
+// LaneLoad is how far behind one lane is.
+type LaneLoad struct {
+	Lane    cart.Lane `json:"lane"`
+	Backlog int64     `json:"backlog"`
+	// WaitMs is what a new request would wait.
+	WaitMs           int64   `json:"wait_ms"`
+	DecidedPerSecond float64 `json:"decided_per_second"`
+}
+
+// Latency is from acceptance to decision, over the last ten seconds.
+type Latency struct {
+	P50Ms float64 `json:"p50_ms"`
+	P90Ms float64 `json:"p90_ms"`
+	P99Ms float64 `json:"p99_ms"`
+}
+
+// LiveSecond counts one second's requests. An accepted one is counted again
+// when it ends. Door counts those that were sure to lose and were not queued.
+type LiveSecond struct {
+	At          time.Time `json:"at"`
+	Accepted    int64     `json:"accepted"`
+	Succeeded   int64     `json:"succeeded"`
+	Rejected    int64     `json:"rejected"`
+	TimedOut    int64     `json:"timed_out"`
+	Door        int64     `json:"door"`
+	RateLimited int64     `json:"rate_limited"`
+	Blocked     int64     `json:"blocked"`
+	Overloaded  int64     `json:"overloaded"`
+	P50Ms       float64   `json:"p50_ms"`
+	P99Ms       float64   `json:"p99_ms"`
+}
+
+// Live reads the figures that the console draws. It needs an admin key.
+func (c *Client) Live(ctx context.Context) (Live, error) {
+	return fetch[Live](ctx, c, get("/v1/admin/live"))
+}

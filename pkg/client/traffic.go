@@ -1,0 +1,134 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// The calls in this file need an admin key.
+
+const autoBlockPath = "/v1/admin/auto-block"
+
+// Mark says who made a product hot or blocked a source, and for how long.
+type Mark struct {
+	// By is "operator" or "automatic".
+	By    string    `json:"by"`
+	Since time.Time `json:"since"`
+	// ExpiresAt is zero for a mark that stays until it is removed.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+// HotProduct is a product whose requests take the hot lane.
+type HotProduct struct {
+	SKU string `json:"sku"`
+	Mark
+	RequestsPerMinute int64 `json:"requests_per_minute"`
+}
+
+// TopProduct is one of the most requested products.
+type TopProduct struct {
+	SKU               string `json:"sku"`
+	RequestsPerMinute int64  `json:"requests_per_minute"`
+	Hot               bool   `json:"hot"`
+}
+
+// Source is one of the busiest places that requests come from.
+type Source struct {
+	Source            string `json:"source"`
+	RequestsPerMinute int64  `json:"requests_per_minute"`
+	SuspectedBot      bool   `json:"suspected_bot"`
+	Blocked           bool   `json:"blocked"`
+}
+
+// Block is a source whose cart requests are refused.
+type Block struct {
+	Source string `json:"source"`
+	Mark
+	Reason string `json:"reason,omitzero"`
+}
+
+// AutoBlock is the switch that blocks suspected bots by itself.
+type AutoBlock struct {
+	Enabled bool `json:"enabled"`
+	// Duration is how long each block lasts. Zero asks for the server's default.
+	Duration Duration `json:"duration,omitzero"`
+}
+
+// Duration is a time.Duration that travels as text, such as "10m".
+type Duration time.Duration
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}
+
+// HotProducts lists the hot products, by SKU.
+func (c *Client) HotProducts(ctx context.Context) iter.Seq2[HotProduct, error] {
+	return list[HotProduct](ctx, c, "/v1/admin/hot-products")
+}
+
+// MarkHot makes a product hot until it is unmarked.
+func (c *Client) MarkHot(ctx context.Context, sku string) (HotProduct, error) {
+	return fetch[HotProduct](ctx, c, put("/v1/admin/hot-products/"+segment(sku), nil))
+}
+
+// UnmarkHot removes a product's marks. One that is still busy becomes hot again by itself.
+func (c *Client) UnmarkHot(ctx context.Context, sku string) error {
+	return c.do(ctx, remove("/v1/admin/hot-products/"+segment(sku)), nil)
+}
+
+// TopProducts lists the most requested products, busiest first.
+func (c *Client) TopProducts(ctx context.Context) iter.Seq2[TopProduct, error] {
+	return list[TopProduct](ctx, c, "/v1/admin/top-products")
+}
+
+// Sources lists the suspected bots, and then the busiest other sources.
+func (c *Client) Sources(ctx context.Context) iter.Seq2[Source, error] {
+	return list[Source](ctx, c, "/v1/admin/sources")
+}
+
+// SourceRequests lists some of a source's recent requests, newest first.
+func (c *Client) SourceRequests(ctx context.Context, source string) iter.Seq2[Result, error] {
+	return list[Result](ctx, c, "/v1/admin/sources/"+segment(source)+"/requests")
+}
+
+// Blocks lists the blocked sources.
+func (c *Client) Blocks(ctx context.Context) iter.Seq2[Block, error] {
+	return list[Block](ctx, c, "/v1/admin/blocks")
+}
+
+// Block refuses a source's cart requests for a duration, or with zero until
+// [Client.Unblock]. The reason is for other operators, and may be empty.
+func (c *Client) Block(ctx context.Context, source string, duration time.Duration, reason string) (Block, error) {
+	body := struct {
+		Duration Duration `json:"duration,omitzero"`
+		Reason   string   `json:"reason,omitzero"`
+	}{Duration(duration), reason}
+	return fetch[Block](ctx, c, put("/v1/admin/blocks/"+segment(source), body))
+}
+
+// Unblock lifts a block.
+func (c *Client) Unblock(ctx context.Context, source string) error {
+	return c.do(ctx, remove("/v1/admin/blocks/"+segment(source)), nil)
+}
+
+// AutoBlock reads the setting in force.
+func (c *Client) AutoBlock(ctx context.Context) (AutoBlock, error) {
+	return fetch[AutoBlock](ctx, c, get(autoBlockPath))
+}
+
+// SetAutoBlock overrides the --auto-block flag of every instance.
+func (c *Client) SetAutoBlock(ctx context.Context, setting AutoBlock) (AutoBlock, error) {
+	return fetch[AutoBlock](ctx, c, put(autoBlockPath, setting))
+}
+
+// ResetAutoBlock returns the setting to the flag.
+func (c *Client) ResetAutoBlock(ctx context.Context) (AutoBlock, error) {
+	return fetch[AutoBlock](ctx, c, remove(autoBlockPath))
+}
