@@ -1,0 +1,219 @@
+package control
+
+import (
+	"maps"
+	"math"
+	"sync"
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Answer is what became of a call. An Accepted request is counted again when it
+// is final.
+type Answer int
+
+// The answers. Reports carry them by position, so new ones go last.
+const (
+	Accepted Answer = iota
+	Succeeded
+	Rejected
+	TimedOut
+	AtDoor
+	RateLimited
+	Blocked
+	Overloaded
+	answerCount
+)
+
+var answerNames = [answerCount]string{"accepted", "succeeded", "rejected", "timed_out", "door", "rate_limited", "blocked", "overloaded"}
+
+const (
+	liveSeconds    = 120
+	latencySeconds = 10
+	// Latency bucket b holds what took about 2^(b/bucketsPerDoubling) ms.
+	bucketsPerDoubling = 3
+)
+
+// second is the counts of one second.
+type second struct {
+	Answers map[Answer]int `json:"answers"`
+	Latency map[int]int    `json:"latency"`
+}
+
+func newSecond() second { return second{Answers: map[Answer]int{}, Latency: map[int]int{}} }
+
+func (s second) add(other second) {
+	for answer, n := range other.Answers {
+		s.Answers[answer] += n
+	}
+	for bucket, n := range other.Latency {
+		s.Latency[bucket] += n
+	}
+}
+
+func latencyBucket(took time.Duration) int {
+	return int(math.Round(bucketsPerDoubling * math.Log2(max(1, took.Seconds()*1000))))
+}
+
+// percentileMS returns the latency that the given share of decisions kept within.
+func (s second) percentileMS(share float64) float64 {
+	total, last := 0, 0
+	for bucket, n := range s.Latency {
+		total, last = total+n, max(last, bucket)
+	}
+	for bucket, seen := 0, 0; total > 0 && bucket <= last; bucket++ {
+		if seen += s.Latency[bucket]; float64(seen) >= share*float64(total) {
+			return math.Round(10*math.Exp2(float64(bucket)/bucketsPerDoubling)) / 10
+		}
+	}
+	return 0
+}
+
+// timeline keeps the last two minutes of every instance, so that an instance's
+// past stays in the chart after it has gone.
+type timeline struct {
+	mu      sync.Mutex
+	seconds map[int64]map[string]second // by Unix second, then instance
+}
+
+const thisInstance = ""
+
+// at returns the instances' counts of a second. The caller holds t.mu.
+func (t *timeline) at(now time.Time, unix int64) map[string]second {
+	if t.seconds[unix] == nil {
+		if t.seconds == nil {
+			t.seconds = map[int64]map[string]second{}
+		}
+		maps.DeleteFunc(t.seconds, func(old int64, _ map[string]second) bool { return old < now.Unix()-liveSeconds })
+		t.seconds[unix] = map[string]second{}
+	}
+	return t.seconds[unix]
+}
+
+// own returns this instance's current second. The caller holds t.mu.
+func (t *timeline) own(now time.Time) second {
+	instances := t.at(now, now.Unix())
+	counts, started := instances[thisInstance]
+	if !started {
+		counts = newSecond()
+		instances[thisInstance] = counts
+	}
+	return counts
+}
+
+func (t *timeline) recent(now time.Time, seconds int64) map[int64]second {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	recent := map[int64]second{}
+	for unix := now.Unix() - seconds; unix <= now.Unix(); unix++ {
+		if counts, busy := t.seconds[unix][thisInstance]; busy {
+			recent[unix] = newSecond()
+			recent[unix].add(counts)
+		}
+	}
+	return recent
+}
+
+func (t *timeline) merge(now time.Time, instance string, reported map[int64]second) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for unix, counts := range reported {
+		t.at(now, unix)[instance] = counts
+	}
+}
+
+func (t *timeline) sum(from, to int64) second {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	sum := newSecond()
+	for unix := from; unix <= to; unix++ {
+		for _, counts := range t.seconds[unix] {
+			sum.add(counts)
+		}
+	}
+	return sum
+}
+
+// Answered counts calls that got an answer other than a worker's decision.
+func (h *Hub) Answered(now time.Time, answer Answer, calls int) {
+	h.metrics.answers[answer].Add(float64(calls))
+	h.seconds.mu.Lock()
+	defer h.seconds.mu.Unlock()
+	h.seconds.own(now).Answers[answer] += calls
+}
+
+// Decided counts a worker's decisions. Call it before Holding drops them.
+func (h *Hub) Decided(now time.Time, lane cart.Lane, tickets []cart.Ticket) {
+	counts, latency := newSecond(), *h.metrics.latency.of(lane)
+	for i := range tickets {
+		answer, took := Rejected, max(0, now.Sub(tickets[i].AcceptedAt))
+		if tickets[i].Status == cart.Succeeded {
+			answer = Succeeded
+		}
+		counts.Answers[answer]++
+		counts.Latency[latencyBucket(took)]++
+		latency.Observe(took.Seconds())
+	}
+	for answer, n := range counts.Answers {
+		h.metrics.answers[answer].Add(float64(n))
+	}
+	h.drains.of(lane).decided(now, len(tickets))
+	h.seconds.mu.Lock()
+	defer h.seconds.mu.Unlock()
+	h.seconds.own(now).add(counts)
+}
+
+// Live is the recent past, summed over instances.
+type Live struct {
+	At      time.Time  `json:"at"`
+	APIs    int        `json:"api_instances"`
+	Workers int        `json:"worker_instances"`
+	Lanes   []LaneLoad `json:"lanes"`
+	Latency struct {
+		P50MS float64 `json:"p50_ms"`
+		P90MS float64 `json:"p90_ms"`
+		P99MS float64 `json:"p99_ms"`
+	} `json:"latency"`
+	Seconds []LiveSecond `json:"seconds"`
+}
+
+// LiveSecond is one second of Live.
+type LiveSecond struct {
+	At          time.Time `json:"at"`
+	Accepted    int       `json:"accepted"`
+	Succeeded   int       `json:"succeeded"`
+	Rejected    int       `json:"rejected"`
+	TimedOut    int       `json:"timed_out"`
+	AtDoor      int       `json:"door"`
+	RateLimited int       `json:"rate_limited"`
+	Blocked     int       `json:"blocked"`
+	Overloaded  int       `json:"overloaded"`
+	P50MS       float64   `json:"p50_ms"`
+	P99MS       float64   `json:"p99_ms"`
+}
+
+// Live returns the last two minutes of whole seconds, oldest first.
+func (h *Hub) Live(now time.Time) Live {
+	others := h.peersAt(now)
+	live := Live{At: now.UTC().Truncate(time.Millisecond), APIs: 1 + len(others.arrivals), Workers: len(others.paces)}
+	if h.working.Load() {
+		live.Workers++
+	}
+	for _, lane := range cart.Lanes {
+		live.Lanes = append(live.Lanes, h.load(now, lane))
+	}
+	lately := h.seconds.sum(now.Unix()-latencySeconds, now.Unix())
+	live.Latency.P50MS, live.Latency.P90MS, live.Latency.P99MS = lately.percentileMS(0.5), lately.percentileMS(0.9), lately.percentileMS(0.99)
+	for unix := now.Unix() - liveSeconds; unix < now.Unix(); unix++ {
+		s := h.seconds.sum(unix, unix)
+		n := s.Answers
+		live.Seconds = append(live.Seconds, LiveSecond{
+			At:       time.Unix(unix, 0).UTC(),
+			Accepted: n[Accepted], Succeeded: n[Succeeded], Rejected: n[Rejected], TimedOut: n[TimedOut],
+			AtDoor: n[AtDoor], RateLimited: n[RateLimited], Blocked: n[Blocked], Overloaded: n[Overloaded],
+			P50MS: s.percentileMS(0.5), P99MS: s.percentileMS(0.99),
+		})
+	}
+	return live
+}

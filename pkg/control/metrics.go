@@ -1,0 +1,70 @@
+package control
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"cartq/pkg/cart"
+)
+
+type metrics struct {
+	answers      [answerCount]prometheus.Counter
+	latency      perLane[prometheus.Observer]
+	parked       *prometheus.CounterVec
+	syncFailures prometheus.Counter
+}
+
+func newMetrics(registry prometheus.Registerer) (m metrics) {
+	factory := promauto.With(registry)
+	answers := factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "cartq_requests_total",
+		Help: "Cart requests by outcome. An accepted one is counted again when it is final.",
+	}, []string{"outcome"})
+	for answer, name := range answerNames {
+		m.answers[answer] = answers.WithLabelValues(name)
+	}
+	latency := factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "cartq_decision_seconds",
+		Help:    "Time from acceptance to decision.",
+		Buckets: []float64{.002, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30},
+	}, []string{"lane"})
+	for _, lane := range cart.Lanes {
+		*m.latency.of(lane) = latency.WithLabelValues(string(lane))
+	}
+	m.parked = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "cartq_parked_records_total",
+		Help: "Records that a worker could not process.",
+	}, []string{"kind"})
+	for _, kind := range []ParkedKind{Unreadable, Refused, Forgotten} {
+		m.parked.WithLabelValues(string(kind)) // so that the first one shows as an increase
+	}
+	m.syncFailures = factory.NewCounter(prometheus.CounterOpts{
+		Name: "cartq_board_sync_failures_total",
+		Help: "Rounds in which marks or reports could not be exchanged.",
+	})
+	return m
+}
+
+// registerGauges adds the figures of the whole deployment. Every API instance
+// gives the same ones, so take their maximum and not their sum.
+func (h *Hub) registerGauges() {
+	gauge := func(name, help string, labels prometheus.Labels, read func(now time.Time) float64) {
+		opts := prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}
+		promauto.With(h.cfg.Metrics).NewGaugeFunc(opts, func() float64 { return read(time.Now()) })
+	}
+	for _, lane := range cart.Lanes {
+		labels := prometheus.Labels{"lane": string(lane)}
+		gauge("cartq_backlog_requests", "Requests waiting in a lane, in the whole deployment.", labels,
+			func(now time.Time) float64 { return float64(h.load(now, lane).Backlog) })
+		gauge("cartq_wait_seconds", "What a new request would wait.", labels,
+			func(now time.Time) float64 { return float64(h.load(now, lane).WaitMS) / 1000 })
+	}
+	gauge("cartq_hot_products", "Products in the hot lane.", nil,
+		func(time.Time) float64 { return float64(len(h.Marks().inEffect[hotMark])) })
+	gauge("cartq_blocked_sources", "Sources that are blocked.", nil,
+		func(time.Time) float64 { return float64(len(h.Marks().inEffect[blockMark])) })
+	gauge("cartq_suspected_bots", "Sources that passed the bot threshold lately.", nil,
+		func(time.Time) float64 { return float64(len(h.traffic.Load().suspects())) })
+}
