@@ -23,13 +23,15 @@ var (
 		list:   `SELECT name, body, expires_at FROM cartq_board WHERE kind = ?`,
 		expire: `DELETE FROM cartq_board WHERE kind = ? AND name = ? AND expires_at = ?`,
 	}
+	// SQLServer compares lengths too, as its = ignores trailing spaces.
 	SQLServer = Dialect{
 		put: `MERGE cartq_board WITH (HOLDLOCK) AS board
 			USING (SELECT @p1 AS kind, @p2 AS name) AS doc ON board.kind = doc.kind AND board.name = doc.name
+				AND DATALENGTH(board.name) = DATALENGTH(doc.name)
 			WHEN MATCHED THEN UPDATE SET body = @p3, expires_at = @p4
 			WHEN NOT MATCHED THEN INSERT (kind, name, body, expires_at) VALUES (@p1, @p2, @p3, @p4);`,
-		delete: `DELETE FROM cartq_board WHERE kind = @p1 AND name = @p2`,
+		delete: `DELETE FROM cartq_board WHERE kind = @p1 AND name = @p2 AND DATALENGTH(name) = DATALENGTH(@p2)`,
 		list:   `SELECT name, body, expires_at FROM cartq_board WHERE kind = @p1`,
-		expire: `DELETE FROM cartq_board WHERE kind = @p1 AND name = @p2 AND expires_at = @p3`,
+		expire: `DELETE FROM cartq_board WHERE kind = @p1 AND name = @p2 AND DATALENGTH(name) = DATALENGTH(@p2) AND expires_at = @p3`,
 	}
 )
