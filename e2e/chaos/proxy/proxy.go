@@ -1,0 +1,175 @@
+// Package proxy stands between cartq's roles and what they call, and makes the
+// emulators misbehave in the ways that the real services do.
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"cartq/localstack"
+)
+
+// Service is what a call is for.
+type Service string
+
+// The services.
+const (
+	DynamoDB Service = "DynamoDB"
+	Kinesis  Service = "Kinesis"
+	Backend  Service = "backend"
+)
+
+// Call is one HTTP request on its way.
+type Call struct {
+	Caller  string
+	Service Service
+	// Op is AWS's name for the operation, or the last part of a backend's path.
+	Op   string
+	Body []byte
+
+	method, uri string
+	header      http.Header
+}
+
+// Reply is the answer to a Call. The zero value drops the connection.
+type Reply struct {
+	Status int
+	Body   []byte
+	header http.Header
+}
+
+// Next passes a call on, through the remaining rules to its service.
+type Next func(Call) Reply
+
+// Rule answers a call, usually by way of next.
+type Rule func(call Call, next Next) Reply
+
+// Proxy applies its rules to the calls of all its listeners.
+type Proxy struct {
+	client *http.Client
+
+	mu        sync.Mutex // guards the fields below
+	rules     []*Rule    // replaced, never changed in place
+	listeners []*httptest.Server
+}
+
+// New returns a proxy with no rule and no listener.
+func New() *Proxy {
+	return &Proxy{client: &http.Client{
+		Timeout:   time.Minute,
+		Transport: &http.Transport{MaxIdleConnsPerHost: 512, DisableCompression: true},
+	}}
+}
+
+// Add puts a rule in force until remove is called. A later rule sees a call first.
+func (p *Proxy) Add(rule Rule) (remove func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rules = append([]*Rule{&rule}, p.rules...)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.rules = slices.DeleteFunc(slices.Clone(p.rules), func(r *Rule) bool { return r == &rule })
+	}
+}
+
+// AWS returns endpoints for one caller that lead to the given ones.
+func (p *Proxy) AWS(caller string, to localstack.Endpoints) localstack.Endpoints {
+	return localstack.Endpoints{DynamoDB: p.Listen(caller, DynamoDB, to.DynamoDB), Kinesis: p.Listen(caller, Kinesis, to.Kinesis)}
+}
+
+// Listen returns a loopback URL for one caller of a service. Like a load
+// balancer it takes the targets in turn, passing over those that are down.
+func (p *Proxy) Listen(caller string, service Service, targets ...string) string {
+	var turn atomic.Int64
+	forward := func(call Call) (reply Reply) {
+		first := int(turn.Add(1))
+		for i := range targets {
+			var err error
+			if reply, err = p.send(targets[(first+i)%len(targets)], call); !errors.Is(err, syscall.ECONNREFUSED) {
+				break
+			}
+		}
+		return reply
+	}
+	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return
+		}
+		call := Call{Caller: caller, Service: service, Op: path.Base(r.URL.Path), Body: body, method: r.Method, uri: r.RequestURI, header: r.Header}
+		if _, op, isAWS := strings.Cut(r.Header.Get("X-Amz-Target"), "."); isAWS {
+			call.Op = op
+		}
+		p.through(forward)(call).write(w)
+	}))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.listeners = append(p.listeners, listener)
+	return listener.URL
+}
+
+// Close closes the listeners and waits for the calls in flight.
+func (p *Proxy) Close() {
+	p.mu.Lock()
+	listeners := p.listeners
+	p.mu.Unlock()
+	for _, listener := range listeners {
+		listener.Close()
+	}
+	p.client.CloseIdleConnections()
+}
+
+func (p *Proxy) through(next Next) Next {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, rule := range slices.Backward(p.rules) {
+		inner := next
+		next = func(call Call) Reply { return (*rule)(call, inner) }
+	}
+	return next
+}
+
+// send does not depend on the caller's connection: as on a real network, a call
+// is applied even if its caller has died since.
+func (p *Proxy) send(target string, call Call) (Reply, error) {
+	request, err := http.NewRequestWithContext(context.Background(), call.method, target+call.uri, bytes.NewReader(call.Body))
+	if err != nil {
+		return Reply{}, err
+	}
+	request.Header = call.header
+	response, err := p.client.Do(request)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return Reply{}, err
+	}
+	return Reply{Status: response.StatusCode, Body: body, header: response.Header}, nil
+}
+
+func (r Reply) write(w http.ResponseWriter) {
+	if r.Status == 0 {
+		panic(http.ErrAbortHandler)
+	}
+	maps.Copy(w.Header(), r.header)
+	// A rule may have changed the body.
+	w.Header().Del("Content-Length")
+	w.Header().Del("X-Amz-Crc32")
+	w.WriteHeader(r.Status)
+	_, _ = w.Write(r.Body) // the caller may be dead
+}

@@ -1,0 +1,99 @@
+// Package awsconf is what the DynamoDB and Kinesis adapters share: SDK settings
+// that suit a caller in a hurry, retries of partly failed calls, and the making
+// of tables.
+package awsconf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+)
+
+const (
+	// attemptTimeout leaves a request time for another attempt before its
+	// deadline. The SDK's default is to wait for ever.
+	attemptTimeout = 3 * time.Second
+	maxAttempts    = 4
+	// maxPartialAttempts spans about two seconds, as throttling is by the second.
+	maxPartialAttempts = 8
+	// The SDK's own backoff would spend seconds on a call that takes milliseconds.
+	firstBackoff, maxBackoff = 50 * time.Millisecond, time.Second
+	// idleConnections replaces the SDK's 10, beyond which each of a batch's
+	// parallel calls would pay for a TLS handshake.
+	idleConnections = 512
+)
+
+// Load reads the SDK's usual settings and tunes them.
+func Load(ctx context.Context) (aws.Config, error) {
+	cfg, err := config.LoadDefaultConfig(ctx)
+	if err != nil {
+		return cfg, fmt.Errorf("read the AWS settings: %w", err)
+	}
+	if cfg.Region == "" {
+		return cfg, errors.New("no AWS region is set; set AWS_REGION")
+	}
+	return Tune(cfg), nil
+}
+
+// Tune sets the connection pool, the timeout and the retries.
+func Tune(cfg aws.Config) aws.Config {
+	// The SDK has made a client already if AWS_CA_BUNDLE is set.
+	client, made := cfg.HTTPClient.(*awshttp.BuildableClient)
+	if !made {
+		client = awshttp.NewBuildableClient()
+	}
+	// Frozen, or each service client would make a copy with a pool of its own.
+	cfg.HTTPClient = client.WithTimeout(attemptTimeout).WithTransportOptions(func(transport *http.Transport) {
+		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 2*idleConnections, idleConnections
+	}).Freeze()
+	cfg.Retryer = func() aws.Retryer {
+		return retry.NewStandard(func(o *retry.StandardOptions) {
+			o.MaxAttempts = maxAttempts
+			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return backoff(attempt), nil })
+			// One throttled batch would empty the token bucket, and end all retries.
+			o.RateLimiter = ratelimit.None
+		})
+	}
+	return cfg
+}
+
+// Drain repeats a batch call, which reports how many of its items were handed
+// back, until none is. An error ends it: the SDK has retried that already.
+func Drain(ctx context.Context, call func() (handedBack int, err error)) error {
+	for attempt := 1; ; attempt++ {
+		left, err := call()
+		switch {
+		case err != nil || left == 0:
+			return err
+		case attempt == maxPartialAttempts:
+			return fmt.Errorf("%d items were still refused after %d attempts", left, attempt)
+		}
+		if err := Sleep(ctx, backoff(attempt)); err != nil {
+			return err
+		}
+	}
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// backoff is the pause after a failed attempt, counted from 1, with full jitter.
+func backoff(attempt int) time.Duration {
+	return rand.N(min(firstBackoff<<min(max(attempt-1, 0), 10), maxBackoff))
+}

@@ -1,0 +1,113 @@
+package dynamo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"cartq/pkg/awsconf"
+	"cartq/pkg/cart"
+)
+
+// sweepAfter is longer than any two clocks should differ.
+const sweepAfter = time.Minute
+
+// Board is cart.Board on the table PREFIX-hot-products. A kind is one partition.
+type Board struct {
+	client *dynamodb.Client
+	table  *string
+}
+
+type boardItem struct {
+	Kind    string `dynamodbav:"kind"`
+	Name    string `dynamodbav:"name"`
+	Version int    `dynamodbav:"v"`
+	Body    []byte `dynamodbav:"body,omitempty"`
+	// ValidUntil is in Unix milliseconds, which the TTL is too coarse for.
+	ValidUntil int64 `dynamodbav:"valid_until,omitempty"`
+	ExpiresAt  int64 `dynamodbav:"expires_at,omitempty"`
+}
+
+// NewBoard returns the board.
+func NewBoard(cfg aws.Config, prefix string) *Board {
+	return &Board{client: dynamodb.NewFromConfig(cfg), table: boardTable(prefix)}
+}
+
+// Put implements cart.Board.
+func (b *Board) Put(ctx context.Context, doc cart.Document) error {
+	item := boardItem{Kind: doc.Kind, Name: doc.Key, Version: formatVersion}
+	if len(doc.Body) > 0 {
+		item.Body = doc.Body
+	}
+	if !doc.ExpiresAt.IsZero() {
+		item.ValidUntil, item.ExpiresAt = doc.ExpiresAt.UnixMilli(), ttl(doc.ExpiresAt)
+	}
+	stored, err := attributevalue.MarshalMap(&item)
+	if err != nil {
+		return err
+	}
+	_, err = b.client.PutItem(ctx, &dynamodb.PutItemInput{TableName: b.table, Item: stored})
+	return err
+}
+
+// Delete implements cart.Board.
+func (b *Board) Delete(ctx context.Context, kind, key string) error {
+	_, err := b.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: b.table, Key: boardKey(kind, key)})
+	return err
+}
+
+// List implements cart.Board.
+func (b *Board) List(ctx context.Context, kind string) ([]cart.Document, error) {
+	pages := dynamodb.NewQueryPaginator(b.client, &dynamodb.QueryInput{
+		TableName:                 b.table,
+		KeyConditionExpression:    aws.String("kind = :kind"),
+		ExpressionAttributeValues: awsconf.Item{":kind": awsconf.String(kind)},
+		ConsistentRead:            aws.Bool(true),
+	})
+	var docs []cart.Document
+	var stale *boardItem
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, stored := range page.Items {
+			var item boardItem
+			err := attributevalue.UnmarshalMap(stored, &item)
+			if err := cmp.Or(checkVersion(item.Version), err); err != nil {
+				return nil, fmt.Errorf("board item %s/%q: %w", kind, item.Name, err)
+			}
+			switch until := fromMillis(item.ValidUntil); {
+			case until.IsZero() || time.Until(until) > 0:
+				docs = append(docs, cart.Document{Kind: kind, Key: item.Name, Body: item.Body, ExpiresAt: until})
+			case time.Since(until) > sweepAfter:
+				stale = &item
+			}
+		}
+	}
+	if stale != nil {
+		b.sweep(ctx, stale)
+	}
+	return docs, nil
+}
+
+// sweep deletes an expired item, unless it was put again. Left to TTL, it would
+// be read and paid for by every List for days.
+func (b *Board) sweep(ctx context.Context, item *boardItem) {
+	// After a failure the next List tries again.
+	_, _ = b.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
+		TableName:                 b.table,
+		Key:                       boardKey(item.Kind, item.Name),
+		ConditionExpression:       aws.String("valid_until = :until"),
+		ExpressionAttributeValues: awsconf.Item{":until": awsconf.Number(item.ValidUntil)},
+	})
+}
+
+func boardKey(kind, key string) awsconf.Item {
+	return awsconf.Item{"kind": awsconf.String(kind), "name": awsconf.String(key)}
+}

@@ -1,0 +1,143 @@
+package kinesis
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/vmware/vmware-go-kcl-v2/clientlibrary/checkpoint"
+	"github.com/vmware/vmware-go-kcl-v2/clientlibrary/partition"
+
+	"cartq/pkg/awsconf"
+)
+
+// restAfterRelease keeps a worker from a shard that it has just let go, or failed
+// to take. KCL renews and takes through the same call, and a last renewal of the
+// ended consumer must not be mistaken for a new one's start.
+const restAfterRelease = 250 * time.Millisecond
+
+// checkpointer is KCL's view of the leases. KCL asks it about every shard many
+// times a second, so it answers from the latest survey, and calls DynamoDB only
+// to take, renew or release.
+type checkpointer struct {
+	// taking ends when the worker is told to stop, and working a little later.
+	taking, working context.Context
+	surveyor        *surveyor
+	log             *slog.Logger
+
+	mu      sync.Mutex // guards the maps, which are by shard ID
+	tenures map[string]*tenure
+	rested  map[string]time.Time
+}
+
+var _ checkpoint.Checkpointer = (*checkpointer)(nil)
+
+// GetLease renews a lease that KCL is using, or tries to take one.
+func (c *checkpointer) GetLease(shard *partition.ShardStatus, worker string) error {
+	c.mu.Lock()
+	held, rested := c.tenures[shard.ID], c.rested[shard.ID]
+	c.mu.Unlock()
+	if held != nil && shard.GetLeaseOwner() == worker {
+		return held.renew()
+	}
+	view := c.surveyor.latest()
+	if held != nil || c.taking.Err() != nil || !view.began.After(rested) || !view.mayTake(shard.ID, worker) {
+		return checkpoint.ErrLeaseNotAcquired{}
+	}
+	if err := c.take(view.leases[shard.ID].lease, shard.ID, worker); err != nil {
+		if !awsconf.ConditionFailed(err) {
+			c.log.Warn("could not take a shard", "shard", shard.ID, "error", err)
+		}
+		c.forget(shard.ID)
+		return checkpoint.ErrLeaseNotAcquired{}
+	}
+	shard.SetLeaseOwner(worker)
+	return nil
+}
+
+// FetchCheckpoint tells KCL where a shard's reading has got to.
+func (c *checkpointer) FetchCheckpoint(shard *partition.ShardStatus) error {
+	sequence := c.surveyor.latest().leases[shard.ID].Checkpoint
+	if held := c.tenure(shard.ID); held != nil {
+		sequence = held.current().Checkpoint
+	}
+	shard.SetCheckpoint(sequence)
+	if sequence == "" {
+		return checkpoint.ErrSequenceIDNotFound
+	}
+	return nil
+}
+
+// CheckpointSequence notes a checkpoint for the next renewal or the release.
+func (c *checkpointer) CheckpointSequence(shard *partition.ShardStatus) error {
+	c.tenure(shard.ID).advance(shard.GetCheckpoint())
+	return nil
+}
+
+// RemoveLeaseOwner is called whenever a shard's consumer ends, for any reason.
+func (c *checkpointer) RemoveLeaseOwner(shard string) error {
+	held := c.tenure(shard)
+	defer c.forget(shard)
+	if err := held.release(); err != nil {
+		c.log.Warn("could not release a shard; its lease will lapse", "shard", shard, "error", err)
+		return err
+	}
+	c.log.Info("released a shard", "shard", shard, "why", context.Cause(held.ctx), "checkpoint", held.current().Checkpoint)
+	return nil
+}
+
+// RemoveLeaseInfo deletes the lease of a shard that is past the stream's retention.
+func (c *checkpointer) RemoveLeaseInfo(shard string) error {
+	c.mu.Lock()
+	delete(c.rested, shard)
+	c.mu.Unlock()
+	ctx, cancel := context.WithTimeout(c.taking, leaseCallTimeout)
+	defer cancel()
+	return c.surveyor.table.delete(ctx, shard)
+}
+
+// Init has nothing to do: Setup makes the table.
+func (c *checkpointer) Init() error { return nil }
+
+// KCL calls the next three only for its own lease stealing, which is off because
+// it leaves workers idle and cuts deliveries short. The surveyor claims instead.
+
+func (c *checkpointer) GetLeaseOwner(string) (string, error) { return "", errors.ErrUnsupported }
+
+func (c *checkpointer) ClaimShard(*partition.ShardStatus, string) error { return errors.ErrUnsupported }
+
+func (c *checkpointer) ListActiveWorkers(map[string]*partition.ShardStatus) (map[string][]*partition.ShardStatus, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (c *checkpointer) take(seen lease, shard, worker string) error {
+	// Not cut short by a stop, which could leave a lease taken and never released.
+	ctx, cancel := context.WithTimeout(c.working, leaseCallTimeout)
+	defer cancel()
+	began := time.Now()
+	taken := lease{ShardID: shard, AssignedTo: worker, Token: rand.Text(), Beat: 1, Checkpoint: seen.Checkpoint}
+	if err := c.surveyor.table.take(ctx, seen, taken); err != nil {
+		return err
+	}
+	c.log.Info("took a shard", "shard", shard, "from", seen.AssignedTo)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tenures[shard] = beginTenure(c.working, c.surveyor.table, taken, began)
+	return nil
+}
+
+func (c *checkpointer) forget(shard string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.tenures, shard)
+	c.rested[shard] = time.Now().Add(restAfterRelease)
+}
+
+func (c *checkpointer) tenure(shard string) *tenure {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tenures[shard]
+}

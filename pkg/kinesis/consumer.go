@@ -1,0 +1,75 @@
+package kinesis
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"golang.org/x/sync/errgroup"
+
+	"cartq/pkg/cart"
+)
+
+// drainTimeout is how long a delivery in hand may take after a stop. What it
+// leaves unfinished goes to the shard's next reader.
+const drainTimeout = 2 * time.Second
+
+// Consumer is cart.Consumer. All the consumers of a prefix share its shards evenly.
+type Consumer struct {
+	cfg       aws.Config
+	surveyors map[cart.Lane]*surveyor
+}
+
+// NewConsumer returns a worker's end of the queue.
+func NewConsumer(cfg aws.Config, prefix string, log *slog.Logger) *Consumer {
+	host, _ := os.Hostname() // only a hint for someone reading the lease table
+	worker := host + "-" + rand.Text()[:8]
+	c := &Consumer{cfg: cfg, surveyors: map[cart.Lane]*surveyor{}}
+	for _, lane := range cart.Lanes {
+		stream := StreamName(prefix, lane)
+		c.surveyors[lane] = newSurveyor(cfg, stream, worker, log.With("stream", stream, "worker", worker))
+	}
+	return c
+}
+
+// Consume implements cart.Consumer. It waits out any outage. When ctx ends it
+// writes its checkpoints and releases its leases, so that others take over at once.
+//
+// The context given to handle ends when the shard's lease is lost.
+func (c *Consumer) Consume(ctx context.Context, handle func(context.Context, cart.Delivery) error) error {
+	lanes, ctx := errgroup.WithContext(ctx)
+	for lane, surveyor := range c.surveyors {
+		lanes.Go(func() error { return c.consume(ctx, lane, surveyor, handle) })
+	}
+	return lanes.Wait()
+}
+
+// Ready reports whether both streams and their lease tables are being read.
+func (c *Consumer) Ready(context.Context) error {
+	var errs []error
+	for _, surveyor := range c.surveyors {
+		errs = append(errs, surveyor.ready())
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Consumer) consume(ctx context.Context, lane cart.Lane, surveyor *surveyor, handle func(context.Context, cart.Delivery) error) error {
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWork()
+	leases := &checkpointer{
+		taking: ctx, working: working, surveyor: surveyor, log: surveyor.log,
+		tenures: map[string]*tenure{}, rested: map[string]time.Time{},
+	}
+	worker := newKCL(ctx, c.cfg, processor{lane: lane, handle: handle, leases: leases})
+	if err := worker.Start(); err != nil {
+		return err
+	}
+	surveyor.run(ctx)
+	defer time.AfterFunc(drainTimeout, stopWork).Stop()
+	worker.Shutdown()
+	return nil
+}

@@ -1,0 +1,113 @@
+package kinesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
+	"github.com/aws/smithy-go/middleware"
+	"github.com/sirupsen/logrus"
+	"github.com/vmware/vmware-go-kcl-v2/clientlibrary/config"
+	"github.com/vmware/vmware-go-kcl-v2/clientlibrary/worker"
+	"github.com/vmware/vmware-go-kcl-v2/logger"
+)
+
+const (
+	// KCL takes one shard a round and stops a consumer only when a renewal
+	// fails, so both must come often. Most make no call: see checkpointer.
+	roundMillis, renewalMillis = 50, 100
+	// maxReadRecords is twice what a shard can be sent in a second.
+	maxReadRecords = 2000
+)
+
+// newKCL returns a KCL worker for the stream of the given processor. Its calls
+// end with ctx.
+func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Worker {
+	// KCL writes some lines past its logger, straight to logrus. Ours say the same.
+	logrus.SetOutput(io.Discard)
+
+	s := processor.leases.surveyor
+	settings := config.NewKinesisClientLibConfig(s.stream, s.stream, cfg.Region, s.worker).
+		// The default, LATEST, would lose records at the first start and at each reshard.
+		WithInitialPositionInStream(config.TRIM_HORIZON).
+		WithLogger(kclLogger{s.log})
+	settings.ShardSyncIntervalMillis, settings.LeaseRefreshWaitTime = roundMillis, renewalMillis
+	settings.MaxRecords = maxReadRecords
+	// The processor paces every read, empty ones too.
+	settings.CallProcessRecordsEvenForEmptyRecordList, settings.IdleTimeBetweenReadsInMillis = true, 0
+
+	client := kinesis.NewFromConfig(cfg, func(o *kinesis.Options) {
+		o.Retryer = exceptThrottles{o.Retryer}
+		o.APIOptions = append(slices.Clip(o.APIOptions), func(stack *middleware.Stack) error {
+			return stack.Initialize.Add(kclCalls{ctx, s}, middleware.Before)
+		})
+	})
+	return worker.NewWorker(processor, settings).WithKinesis(client).WithCheckpointer(processor.leases)
+}
+
+// kclCalls stands between KCL and Kinesis, as KCL takes only the SDK's own client.
+type kclCalls struct {
+	running  context.Context
+	surveyor *surveyor
+}
+
+func (kclCalls) ID() string { return "cartq.kcl" }
+
+func (c kclCalls) HandleInitialize(
+	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+) (middleware.InitializeOutput, middleware.Metadata, error) {
+	if _, listing := in.Parameters.(*kinesis.ListShardsInput); listing {
+		return middleware.InitializeOutput{Result: c.shards()}, middleware.Metadata{}, nil
+	}
+	// KCL passes a context that never ends.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.running, cancel)()
+	out, metadata, err := next.HandleInitialize(ctx, in)
+	if c.running.Err() == nil && !throttled(err) {
+		c.surveyor.reportRead(err)
+	}
+	return out, metadata, err
+}
+
+// shards lists the surveyed shards without their parents. KCL would wait for
+// only one of two, and not if that has no checkpoint yet; survey.readable waits.
+func (c kclCalls) shards() *kinesis.ListShardsOutput {
+	out := &kinesis.ListShardsOutput{}
+	for _, shard := range c.surveyor.latest().shards {
+		out.Shards = append(out.Shards, types.Shard{ShardId: shard.ShardId, SequenceNumberRange: &types.SequenceNumberRange{}})
+	}
+	return out
+}
+
+// exceptThrottles leaves throttled reads to KCL, which waits out the second.
+type exceptThrottles struct{ aws.Retryer }
+
+func (r exceptThrottles) IsErrorRetryable(err error) bool {
+	return !throttled(err) && r.Retryer.IsErrorRetryable(err)
+}
+
+func throttled(err error) bool {
+	_, is := errors.AsType[*types.ProvisionedThroughputExceededException](err)
+	return is
+}
+
+// kclLogger keeps KCL's warnings for the debug level: it calls every handover an
+// error, and real failures are logged where they happen.
+type kclLogger struct{ log *slog.Logger }
+
+func (kclLogger) Debugf(string, ...any) {}
+func (kclLogger) Infof(string, ...any)  {}
+func (l kclLogger) Warnf(format string, args ...any) {
+	l.log.Debug("KCL", "says", fmt.Sprintf(format, args...))
+}
+func (l kclLogger) Errorf(format string, args ...any)      { l.Warnf(format, args...) }
+func (l kclLogger) Fatalf(format string, args ...any)      { l.Panicf(format, args...) }
+func (kclLogger) Panicf(format string, args ...any)        { panic(fmt.Sprintf(format, args...)) }
+func (l kclLogger) WithFields(logger.Fields) logger.Logger { return l }

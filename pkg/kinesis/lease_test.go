@@ -1,0 +1,98 @@
+package kinesis
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
+	"pgregory.net/rapid"
+
+	"cartq/pkg/awsconf"
+)
+
+func TestLeaseWritesAreFenced(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t, 1)
+	ctx, table := t.Context(), newLeaseTable(emulators.Config(), q.hotStream())
+	refused := func(what string, err error) {
+		t.Helper()
+		if !awsconf.ConditionFailed(err) {
+			t.Errorf("%s: got %v, want a failed condition", what, err)
+		}
+	}
+	at := func(l lease, beat int64, checkpoint string) lease {
+		l.Beat, l.Checkpoint = beat, checkpoint
+		return l
+	}
+	old := lease{ShardID: "s", Version: leaseVersion, AssignedTo: "old", Token: "a", Beat: 1}
+	heir := lease{ShardID: "s", Version: leaseVersion, AssignedTo: "heir", Token: "b", Beat: 1}
+
+	q.check(table.take(ctx, lease{}, old))
+	q.check(table.take(ctx, lease{}, old)) // the SDK's retry
+	refused("a second first taker", table.take(ctx, lease{}, heir))
+	q.check(table.save(ctx, at(old, 3, "30")))
+	refused("a delayed beat", table.save(ctx, at(old, 2, "20")))
+	refused("taking a lease that has beaten since", table.take(ctx, old, heir))
+	q.check(table.take(ctx, at(old, 3, ""), heir))
+	refused("a former holder's checkpoint", table.save(ctx, at(old, 4, "10")))
+	refused("a claim on a former holder", table.claim(ctx, old, "third"))
+	q.check(table.claim(ctx, heir, "third"))
+	q.check(table.save(ctx, at(heir, 2, "")))
+
+	want := at(heir, 2, "30")
+	want.ClaimRequest = "third"
+	if got := q.leases(); !slices.Equal(got, []lease{want}) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestALeaseLapsesOnlyWhileItsBeatStandsStill(t *testing.T) {
+	shards, held := shardsNamed("s"), lease{ShardID: "s", AssignedTo: "a", Token: "t", Beat: 1}
+	view, now := &survey{}, time.Now()
+	look := func(after time.Duration) bool {
+		now = now.Add(after)
+		view = view.next(shards, []lease{held}, now, now)
+		return view.mayTake("s", "b")
+	}
+	if look(0) || look(leaseDuration-time.Millisecond) {
+		t.Error("the lease lapsed early")
+	}
+	held.Beat++
+	if look(time.Hour) {
+		t.Error("a renewed lease lapsed")
+	}
+	if !look(leaseDuration) {
+		t.Error("a silent holder kept its lease")
+	}
+}
+
+func TestClaimsEndInAnEvenSpread(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		workers := []string{"a", "b", "c", "d", "e"}[:rapid.IntRange(1, 5).Draw(t, "workers")]
+		var leases []lease
+		var shards []types.Shard
+		for i, holder := range rapid.SliceOfN(rapid.SampledFrom(workers), 1, 20).Draw(t, "holders") {
+			leases = append(leases, lease{ShardID: fmt.Sprint(i), AssignedTo: holder})
+			shards = append(shards, shardsNamed(fmt.Sprint(i))...)
+		}
+		for range 2 * len(leases) {
+			for _, worker := range workers {
+				if wanted, found := new(survey).next(shards, leases, time.Time{}, time.Time{}).toClaim(worker); found {
+					leases[slices.Index(leases, wanted)].AssignedTo = worker
+				}
+			}
+		}
+		loads := make([]int, len(workers))
+		for _, each := range leases {
+			loads[slices.Index(workers, each.AssignedTo)]++
+		}
+		if slices.Max(loads)-slices.Min(loads) > 1 {
+			t.Fatalf("loads: %v", loads)
+		}
+	})
+}
+
+func shardsNamed(id string) []types.Shard { return []types.Shard{{ShardId: aws.String(id)}} }

@@ -1,0 +1,75 @@
+package kinesis
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
+	kcl "github.com/vmware/vmware-go-kcl-v2/clientlibrary/interfaces"
+
+	"cartq/pkg/awsconf"
+	"cartq/pkg/cart"
+)
+
+// readInterval spaces a shard's five reads a second evenly. Left alone, KCL
+// makes them at once and then stalls for the rest of the second.
+const readInterval = 203 * time.Millisecond
+
+// processor turns one tenure's records into deliveries. KCL moves on whatever a
+// processor does, so once a delivery is skipped or fails the tenure has ended,
+// and the checkpoint stays where it is.
+type processor struct {
+	lane   cart.Lane
+	handle func(context.Context, cart.Delivery) error
+	leases *checkpointer
+
+	shard  string
+	tenure *tenure
+}
+
+// CreateProcessor makes a processor the factory of its own copies.
+func (p processor) CreateProcessor() kcl.IRecordProcessor { return &p }
+
+func (p *processor) Initialize(input *kcl.InitializationInput) {
+	p.shard, p.tenure = input.ShardId, p.leases.tenure(input.ShardId)
+}
+
+func (p *processor) ProcessRecords(input *kcl.ProcessRecordsInput) {
+	if err := context.Cause(p.leases.taking); err != nil {
+		p.tenure.end(err)
+	}
+	if len(input.Records) > 0 && p.tenure.live() {
+		if err := p.handle(p.tenure.ctx, p.delivery(input.Records)); err != nil {
+			p.tenure.end(err)
+		} else {
+			// This only notes the number, so it cannot fail.
+			_ = input.Checkpointer.Checkpoint(input.Records[len(input.Records)-1].SequenceNumber)
+		}
+	}
+	// Between deliveries is the one place where a shard can change hands cleanly.
+	if seen := p.leases.surveyor.latest().leases[p.shard]; seen.ClaimRequest != "" && seen.Token == p.tenure.current().Token {
+		p.tenure.end(errClaimed)
+	}
+	_ = awsconf.Sleep(p.leases.taking, readInterval-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
+}
+
+func (p *processor) Shutdown(input *kcl.ShutdownInput) {
+	// A nil checkpoint says that the shard is finished, and lets its children start.
+	if input.ShutdownReason == kcl.TERMINATE && p.tenure.live() {
+		_ = input.Checkpointer.Checkpoint(nil)
+	}
+}
+
+func (p *processor) delivery(records []types.Record) cart.Delivery {
+	delivery := cart.Delivery{Lane: p.lane, Shard: p.shard}
+	for _, record := range records {
+		requests, err := cart.DecodeRecord(record.Data)
+		if err != nil {
+			delivery.Unreadable = append(delivery.Unreadable,
+				cart.Unreadable{Sequence: aws.ToString(record.SequenceNumber), Data: record.Data, Cause: err.Error()})
+		}
+		delivery.Requests = append(delivery.Requests, requests...)
+	}
+	return delivery
+}

@@ -1,0 +1,148 @@
+package kinesis
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis"
+	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
+
+	"cartq/pkg/awsconf"
+	"cartq/pkg/cart"
+)
+
+const (
+	// maxRecordBytes lets a record be parked whole on the board. Only a lone
+	// request, whose SKUs are nothing but quotes, can pass it, and by little.
+	maxRecordBytes = 256 << 10
+	// normalRecordRequests spreads a big batch of the normal lane over shards.
+	normalRecordRequests = 64
+	// One PutRecords call, with room for a last record and the partition keys
+	// under the 5 MiB that is safe in every region.
+	maxCallRecords, maxCallBytes = 500, 4 << 20
+)
+
+// Publisher is cart.Publisher. It packs many requests into a record, so that a
+// hot product is bound by its shard's 1 MB a second, not by its 1,000 records.
+type Publisher struct {
+	client *kinesis.Client
+	prefix string
+}
+
+// NewPublisher returns the API's end of the queue.
+func NewPublisher(cfg aws.Config, prefix string) *Publisher {
+	return &Publisher{client: kinesis.NewFromConfig(cfg), prefix: prefix}
+}
+
+// Publish implements cart.Publisher. A hot product's requests keep their order.
+func (p *Publisher) Publish(ctx context.Context, lane cart.Lane, requests []cart.Request) error {
+	var waiting []keyed
+	for key, group := range partitions(lane, requests) {
+		records, err := pack(group)
+		if err != nil {
+			return err
+		}
+		waiting = append(waiting, keyed{key, records})
+	}
+	stream := StreamName(p.prefix, lane)
+	for len(waiting) > 0 {
+		var call []types.PutRecordsRequestEntry
+		call, waiting = nextCall(waiting)
+		if err := p.put(ctx, stream, call); err != nil {
+			return fmt.Errorf("publish to %s: %w", stream, err)
+		}
+	}
+	return nil
+}
+
+// Ready reports whether both streams can be reached.
+func (p *Publisher) Ready(ctx context.Context) error {
+	for _, lane := range cart.Lanes {
+		// Not DescribeStreamSummary: a whole account gets only 20 of those a second.
+		_, err := p.client.ListShards(ctx, &kinesis.ListShardsInput{StreamName: aws.String(StreamName(p.prefix, lane)), MaxResults: aws.Int32(1)})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// put sends records again until none is refused inside a successful answer.
+func (p *Publisher) put(ctx context.Context, stream string, left []types.PutRecordsRequestEntry) error {
+	var refusal string
+	err := awsconf.Drain(ctx, func() (int, error) {
+		out, err := p.client.PutRecords(ctx, &kinesis.PutRecordsInput{StreamName: &stream, Records: left})
+		if err != nil {
+			return 0, err
+		}
+		if len(out.Records) != len(left) {
+			return 0, fmt.Errorf("%d records got %d results", len(left), len(out.Records))
+		}
+		var refused []types.PutRecordsRequestEntry
+		for i, result := range out.Records {
+			if result.ErrorCode != nil {
+				refused, refusal = append(refused, left[i]), *result.ErrorCode
+			}
+		}
+		left = refused
+		return len(left), nil
+	})
+	if err != nil && refusal != "" {
+		return fmt.Errorf("%s: %w", refusal, err)
+	}
+	return err
+}
+
+// keyed is the records of one partition key, in order.
+type keyed struct {
+	key     string
+	records [][]byte
+}
+
+func partitions(lane cart.Lane, requests []cart.Request) map[string][]cart.Request {
+	groups := map[string][]cart.Request{}
+	if lane == cart.Hot {
+		for _, request := range requests {
+			groups[request.HotSKU] = append(groups[request.HotSKU], request)
+		}
+		return groups
+	}
+	for group := range slices.Chunk(requests, normalRecordRequests) {
+		groups[rand.Text()] = group
+	}
+	return groups
+}
+
+// pack encodes requests, halving them until each record is small enough.
+func pack(requests []cart.Request) ([][]byte, error) {
+	record, err := cart.EncodeRecord(requests)
+	if err != nil || len(record) <= maxRecordBytes || len(requests) == 1 {
+		return [][]byte{record}, err
+	}
+	first, err := pack(requests[:len(requests)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := pack(requests[len(requests)/2:])
+	return append(first, second...), err
+}
+
+// nextCall takes at most one record of each key, as PutRecords promises no
+// order within a call.
+func nextCall(waiting []keyed) (call []types.PutRecordsRequestEntry, rest []keyed) {
+	size := 0
+	for _, next := range waiting {
+		if len(call) < maxCallRecords && size < maxCallBytes {
+			call = append(call, types.PutRecordsRequestEntry{PartitionKey: &next.key, Data: next.records[0]})
+			size += len(next.records[0])
+			next.records = next.records[1:]
+		}
+		if len(next.records) > 0 {
+			rest = append(rest, next)
+		}
+	}
+	return call, rest
+}
