@@ -523,12 +523,17 @@ paths:
         - { name: newest, in: query, schema: { type: boolean }, description: "List newest first." }
       responses:
         "200":
-          description: Oldest first. `next` is always there, to ask for what comes later.
+          description: Oldest first. `next` is always there, to ask for what comes later; a filtered page may be empty.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/EventPage" }
         "400": { $ref: "#/components/responses/BadRequest" }
         "501": { $ref: "#/components/responses/NotImplemented" }
+        "410":
+          description: "`cursor_expired`: the events after the cursor are no longer kept."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/admin/audit:
@@ -1038,6 +1043,7 @@ components:
             - product_in_use
             - too_many_marks
             - unreadable_record
+            - cursor_expired
             - body_too_large
             - idempotency_key_reused
             - rate_limited
@@ -1306,7 +1312,8 @@ components:
         user_id: { $ref: "#/components/schemas/Name" }
         order_id: { type: string }
         request_id: { type: string }
-        delta: { type: integer, format: int64 }
+        quantity: { type: integer, format: int64, description: The units that moved. }
+        delta: { type: integer, format: int64, description: The change to `available` less `shortfall`. }
         reason: { type: string }
     EventPage:
       type: object

@@ -1,0 +1,107 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/control"
+	"cartq/pkg/web"
+)
+
+const (
+	maxReasonBytes   = 255
+	longestBlock     = 365 * 24 * time.Hour
+	defaultAutoBlock = 10 * time.Minute
+)
+
+type blockView struct {
+	Source string `json:"source"`
+	markView
+	Reason string `json:"reason,omitzero"`
+}
+
+func viewBlock(mark control.Mark) blockView {
+	return blockView{mark.Name, markView{mark.By, mark.Since, mark.ExpiresAt}, mark.Reason}
+}
+
+func (s *Server) listBlocks(c echo.Context) error {
+	return writeMarks(c, s.cfg.Hub.Marks().Blocks(time.Now()), viewBlock)
+}
+
+func (s *Server) block(c echo.Context) error {
+	var body struct {
+		Duration *string `json:"duration"`
+		Reason   string  `json:"reason"`
+	}
+	source, nameErr := web.Name(c, "source")
+	decodeErr := web.Decode(c, &body)
+	lasts, durationErr := blockDuration(body.Duration)
+	if err := cmp.Or(nameErr, decodeErr, durationErr, cart.CheckText("reason", body.Reason, maxReasonBytes)); err != nil {
+		return err
+	}
+	mark, err := s.cfg.Hub.Block(c.Request().Context(), source, lasts, body.Reason)
+	if err != nil {
+		return err
+	}
+	return web.JSON(c, http.StatusOK, viewBlock(mark))
+}
+
+func (s *Server) unblock(c echo.Context) error { return remove(c, "source", s.cfg.Hub.Unblock) }
+
+// blockDuration returns zero for a duration that was left out.
+func blockDuration(text *string) (time.Duration, error) {
+	if text == nil {
+		return 0, nil
+	}
+	lasts, err := time.ParseDuration(*text)
+	if err != nil || lasts < time.Second || lasts > longestBlock {
+		return 0, cart.Invalid("duration must be from 1s to %.0fh, such as 90s or 10m", longestBlock.Hours())
+	}
+	return lasts, nil
+}
+
+type autoBlockView struct {
+	Enabled  *bool   `json:"enabled"`
+	Duration *string `json:"duration,omitzero"`
+}
+
+func (s *Server) getAutoBlock(c echo.Context) error {
+	lasts := s.cfg.Hub.AutoBlock()
+	view := autoBlockView{Enabled: new(lasts > 0)}
+	if lasts > 0 {
+		view.Duration = new(lasts.String())
+	}
+	return web.JSON(c, http.StatusOK, view)
+}
+
+func (s *Server) setAutoBlock(c echo.Context) error {
+	var body autoBlockView
+	if err := web.Decode(c, &body); err != nil {
+		return err
+	}
+	if body.Enabled == nil {
+		return cart.Invalid("enabled is required")
+	}
+	lasts, err := blockDuration(body.Duration)
+	if err != nil {
+		return err
+	}
+	if lasts = cmp.Or(lasts, defaultAutoBlock); !*body.Enabled {
+		lasts = 0
+	}
+	if err := s.cfg.Hub.SetAutoBlock(c.Request().Context(), lasts); err != nil {
+		return err
+	}
+	return s.getAutoBlock(c)
+}
+
+func (s *Server) resetAutoBlock(c echo.Context) error {
+	if err := s.cfg.Hub.ResetAutoBlock(c.Request().Context()); err != nil {
+		return err
+	}
+	return s.getAutoBlock(c)
+}

@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/control"
+	"cartq/pkg/web"
+)
+
+const previewBytes = 1 << 10
+
+type parkedView struct {
+	control.ParkedInfo
+	Preview string `json:"preview"`
+}
+
+func viewParked(record control.Parked) parkedView {
+	start := record.Data[:min(len(record.Data), previewBytes)]
+	return parkedView{record.ParkedInfo, strings.ToValidUTF8(string(start), "\uFFFD")}
+}
+
+func (s *Server) listParked(c echo.Context) error {
+	records, err := s.cfg.Hub.ParkedRecords(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return writeRanking(c, records, viewParked)
+}
+
+func (s *Server) discardParked(c echo.Context) error { return remove(c, "id", s.cfg.Hub.DiscardParked) }
+
+// replayParked needs no idempotency key: a request that is queued twice is still
+// decided once.
+func (s *Server) replayParked(c echo.Context) error {
+	ctx, cancel := context.WithTimeout(c.Request().Context(), callTimeout)
+	defer cancel()
+	records, err := s.cfg.Hub.ParkedRecords(ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(records, func(record control.Parked) bool { return record.ID == c.Param("id") })
+	if at < 0 {
+		return cart.NotFound("id names no parked record")
+	}
+	record := records[at]
+	if record.SizeBytes > len(record.Data) {
+		return cart.Conflict("unreadable_record", "only the first %d bytes of the record were kept", len(record.Data))
+	}
+	requests, err := cart.DecodeRecord(record.Data)
+	if err != nil {
+		return cart.Conflict("unreadable_record", "%s", err)
+	}
+	if err := s.cfg.Queue.Publish(ctx, record.Lane, requests); err != nil {
+		return inDoubt("queue a parked record", err)
+	}
+	if record, err = s.cfg.Hub.Replayed(ctx, record); err != nil {
+		return err
+	}
+	return web.JSON(c, http.StatusOK, viewParked(record))
+}

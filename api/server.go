@@ -1,0 +1,158 @@
+// Package api is the public HTTP API: it accepts cart requests and tells their
+// status, serves the operator's routes, and passes the rest to the backend.
+package api
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/time/rate"
+
+	"cartq/api/door"
+	"cartq/pkg/batch"
+	"cartq/pkg/cart"
+	"cartq/pkg/control"
+	"cartq/pkg/web"
+)
+
+// The defaults that the flags offer.
+const (
+	DefaultRequestTimeout  = 10 * time.Second
+	DefaultUserRateLimit   = 120
+	DefaultMaxWaitingPolls = 20_000
+)
+
+const (
+	// callTimeout bounds one call to the status store, the queue or the backend.
+	callTimeout = 5 * time.Second
+	// waitingCalls bounds each batcher. More callers than this are better told
+	// to come back than kept in memory.
+	waitingCalls = 32 << 10
+	// remoteBatches run at once against stores across a network, so that one slow
+	// reply does not hold up everybody. More would only make the batches smaller.
+	remoteBatches = 4
+)
+
+// Config sets up a Server.
+type Config struct {
+	Statuses cart.Statuses
+	Queue    cart.Publisher
+	Backend  cart.Backend
+	// Inventory serves the backend's routes. The API has checked the key.
+	Inventory http.Handler
+	// Hub is run by the caller.
+	Hub *control.Hub
+
+	StorefrontKeys, AdminKeys web.Keys
+
+	// RequestTimeout is how long a request may stay is_queuing. Zero is the default.
+	RequestTimeout time.Duration
+	// PollInterval is how often the status of a waiting call is read. It is zero
+	// when the worker is in this process and calls Notify.
+	PollInterval time.Duration
+	// UserRateLimit is one user's new requests a minute. Zero is no limit.
+	UserRateLimit int
+	// MaxWaitingPolls bounds the calls that wait for a result; more are answered
+	// at once with the current status. Zero is the default.
+	MaxWaitingPolls int
+
+	// Ready, if set, is a further condition of /readyz.
+	Ready func(context.Context) error
+	// Tracer is nil when tracing is off.
+	Tracer  trace.Tracer
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Server is the API.
+type Server struct {
+	cfg      Config
+	log      *slog.Logger
+	handler  http.Handler
+	complain rate.Sometimes
+
+	stock   *door.Stock
+	door    *door.Door
+	waiters *waiters
+
+	intake                   map[cart.Lane]*batch.Batcher[submission, admission]
+	reads                    *batch.Batcher[string, cart.Ticket]
+	expirations, settlements *batch.Batcher[cart.Acceptance, cart.Ticket]
+}
+
+// New returns a Server, which must also be run.
+func New(cfg Config) *Server {
+	cfg.RequestTimeout = cmp.Or(cfg.RequestTimeout, DefaultRequestTimeout)
+	cfg.Hub.JoinAsAPI(cfg.RequestTimeout)
+	s := &Server{
+		cfg:      cfg,
+		log:      cmp.Or(cfg.Log, slog.Default()),
+		complain: rate.Sometimes{Interval: 5 * time.Second},
+		stock:    door.NewStock(cfg.Backend),
+		waiters:  newWaiters(cmp.Or(cfg.MaxWaitingPolls, DefaultMaxWaitingPolls), cfg.PollInterval),
+		intake:   map[cart.Lane]*batch.Batcher[submission, admission]{},
+	}
+	s.door = door.New(door.Config{Hub: cfg.Hub, Stock: s.stock, RequestTimeout: cfg.RequestTimeout, UserRateLimit: cfg.UserRateLimit})
+
+	limits := batch.Limits{Size: cart.MaxBatchRequests, Waiting: waitingCalls, InFlight: 1, Timeout: callTimeout}
+	if cfg.PollInterval > 0 {
+		limits.InFlight = remoteBatches
+	}
+	for _, lane := range cart.Lanes {
+		s.intake[lane] = batch.New(limits, func(ctx context.Context, submissions []submission) ([]admission, error) {
+			return s.admit(ctx, lane, submissions), nil
+		})
+	}
+	s.reads = batch.New(limits, cfg.Statuses.Get)
+	s.expirations = batch.New(limits, s.expire)
+	s.settlements = batch.New(limits, s.settle)
+
+	promauto.With(cfg.Metrics).NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "cartq_waiting_polls", Help: "Calls that are waiting for a final status."},
+		func() float64 { return float64(s.waiters.count()) })
+	s.handler = s.routes()
+	return s
+}
+
+// Handler serves the API.
+func (s *Server) Handler() http.Handler { return s.handler }
+
+// Run polls for the waiting calls until ctx ends. They are then answered with
+// their current status, and no later call waits.
+func (s *Server) Run(ctx context.Context) error {
+	defer s.waiters.release()
+	if s.cfg.PollInterval > 0 {
+		s.poll(ctx)
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// Notify hands final tickets to the calls that wait for them.
+func (s *Server) Notify(tickets []cart.Ticket) {
+	// The door goes first, so that whoever hears "sold out" finds it closed.
+	s.stock.Observe(time.Now(), tickets)
+	s.waiters.deliver(tickets)
+}
+
+// Reopen tells the door that units may have come back, or a product has changed.
+func (s *Server) Reopen() { s.stock.Reopen() }
+
+func (s *Server) ready(ctx context.Context) error {
+	if s.waiters.released() {
+		return web.NotReady("this instance is stopping")
+	}
+	if err := s.cfg.Hub.Ready(); err != nil {
+		return web.NotReady(err.Error())
+	}
+	if err := control.Probe(ctx, s.cfg.Statuses, s.cfg.Backend); err != nil || s.cfg.Ready == nil {
+		return err
+	}
+	return s.cfg.Ready(ctx)
+}

@@ -1,0 +1,146 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/control"
+)
+
+const (
+	// volatileGrace lets a decision catch up with a ticket that is not on disk yet.
+	// Telling the client is_queuing would cost a commit, just as the result does.
+	volatileGrace = 25 * time.Millisecond
+	// settleAfter gives a living worker time to finish what it claimed at the last
+	// moment, and covers the difference between clocks.
+	settleAfter = 5 * time.Second
+	// overduePause spaces the attempts to end an overdue request while the store or
+	// the backend is down.
+	overduePause = 500 * time.Millisecond
+)
+
+// resolve waits for a ticket to become final, and returns a status that the
+// client may be told. It ends a request that is overdue. Without a waiter it
+// does not wait.
+func (s *Server) resolve(ctx context.Context, ticket cart.Ticket, w *waiter, wait time.Duration) (cart.Ticket, error) {
+	if ticket.Volatile {
+		wait = max(wait, volatileGrace)
+	}
+	now := time.Now()
+	for until := now.Add(wait); !ticket.Status.Final(); now = time.Now() {
+		pause := overdueAt(&ticket).Sub(now)
+		if pause <= 0 {
+			if ticket, pause = s.endOverdue(ctx, ticket), overduePause; ticket.Status.Final() {
+				break
+			}
+		}
+		if w == nil || !now.Before(until) || s.waiters.released() {
+			break
+		}
+		if final, told := s.waiters.await(ctx, w, min(pause, until.Sub(now))); told {
+			return final, nil
+		}
+		if ctx.Err() != nil {
+			return ticket, ctx.Err()
+		}
+		ticket = s.reread(ctx, ticket)
+	}
+	if ticket.Volatile {
+		return s.read(ctx, ticket.ID)
+	}
+	return ticket, nil
+}
+
+// read returns a ticket that is on disk, or the zero Ticket.
+func (s *Server) read(ctx context.Context, id string) (cart.Ticket, error) {
+	ticket, err := s.reads.Do(ctx, id)
+	if err != nil && !ticket.Exists() {
+		return ticket, inDoubt("read a status", err)
+	}
+	if ticket.Status == cart.Rejected {
+		s.stock.Observe(time.Now(), []cart.Ticket{ticket})
+	}
+	return ticket, nil
+}
+
+// reread returns the latest ticket, or the known one, which is still true to tell.
+func (s *Server) reread(ctx context.Context, known cart.Ticket) cart.Ticket {
+	if latest, err := s.read(ctx, known.ID); err == nil && latest.Exists() {
+		return latest
+	}
+	return known
+}
+
+func overdueAt(ticket *cart.Ticket) time.Time {
+	if ticket.Status == cart.IsRequested {
+		return ticket.Deadline.Add(settleAfter)
+	}
+	return ticket.Deadline
+}
+
+// endOverdue returns the ticket unchanged if it cannot be ended now.
+func (s *Server) endOverdue(ctx context.Context, ticket cart.Ticket) cart.Ticket {
+	if ticket.Status == cart.IsQueuing {
+		// The ticket exists whenever the outcome is known, and the batch has logged any error.
+		if stored, _ := s.expirations.Do(ctx, ticket.Acceptance); stored.Exists() {
+			ticket = stored
+		}
+	}
+	if ticket.Status == cart.IsRequested && !time.Now().Before(overdueAt(&ticket)) {
+		if settled, _ := s.settlements.Do(ctx, ticket.Acceptance); settled.Exists() {
+			ticket = settled
+		}
+	}
+	return ticket
+}
+
+// expire times out the requests that no worker has claimed.
+func (s *Server) expire(ctx context.Context, overdue []cart.Acceptance) ([]cart.Ticket, error) {
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	wanted := make([]cart.Ticket, len(overdue))
+	for i := range overdue {
+		wanted[i] = overdue[i].Expired(now)
+	}
+	stored, err := s.cfg.Statuses.Leave(ctx, wanted)
+	s.warn("time out overdue requests", err)
+	expired := map[string]bool{}
+	for i := range stored {
+		if stored[i].TimedOutAt.Equal(now) {
+			expired[stored[i].ID] = true
+		}
+	}
+	s.cfg.Hub.Answered(now, control.TimedOut, len(expired))
+	s.Notify(stored)
+	return stored, err
+}
+
+// settle ends claimed requests whose worker has gone, with the backend's word.
+func (s *Server) settle(ctx context.Context, overdue []cart.Acceptance) ([]cart.Ticket, error) {
+	outcomes, err := s.cfg.Backend.Settle(ctx, overdue)
+	if err != nil {
+		s.warn("settle overdue requests", err)
+		return nil, err
+	}
+	tickets := make([]cart.Ticket, len(overdue))
+	var decided []cart.Ticket
+	for i, outcome := range outcomes {
+		if !outcome.Forgotten {
+			tickets[i] = overdue[i].Decided(outcome)
+			decided = append(decided, tickets[i])
+		}
+	}
+	if err := s.cfg.Statuses.Finish(ctx, decided); err != nil {
+		s.warn("record settled requests", err)
+		return nil, err
+	}
+	s.Notify(decided)
+	return tickets, nil
+}
+
+// warn logs, now and then, a failure that no client is shown.
+func (s *Server) warn(doing string, err error) {
+	if err != nil {
+		s.complain.Do(func() { s.log.Warn("cannot "+doing, "error", err) })
+	}
+}
