@@ -54,12 +54,11 @@ type Result struct {
 // request was not accepted.
 func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Result, error) {
 	call := submission(basket, longPoll, options)
-	asked := time.Now()
 	result, err := fetch[Result](ctx, c, call)
 	if err != nil {
 		return Result{}, err
 	}
-	return c.await(ctx, call, asked, result)
+	return c.await(ctx, call, result)
 }
 
 // Submit is the first step of [Client.Add], for callers that poll by
@@ -85,14 +84,12 @@ func poll(id string, wait time.Duration) *call {
 	return call
 }
 
-// await polls until the result is final. accepted is the call that was made at
-// the time asked, and that gave result.
-func (c *Client) await(ctx context.Context, accepted *call, asked time.Time, result Result) (Result, error) {
+// await polls until the result is final. accepted is the call that gave result.
+func (c *Client) await(ctx context.Context, accepted *call, result Result) (Result, error) {
 	for latest := accepted; !result.Status.Final(); {
-		// Time that the server held the call for counts towards its Retry-After.
-		err := sleep(ctx, max(latest.retryAfter, minPollGap)-time.Since(asked))
+		err := sleep(ctx, time.Until(latest.askAgainAt))
 		if err == nil {
-			latest, asked = poll(result.ID, longPoll), time.Now()
+			latest = poll(result.ID, longPoll)
 			result, err = fetch[Result](ctx, c, latest)
 		}
 		if err != nil {

@@ -32,8 +32,8 @@ type call struct {
 
 	// mayHaveArrived is set once an attempt may have taken effect unheard.
 	mayHaveArrived bool
-	// retryAfter is the header of the latest answer that was not a problem.
-	retryAfter time.Duration
+	// askAgainAt is when a poll may follow this call's answer.
+	askAgainAt time.Time
 }
 
 func get(path string) *call { return &call{method: http.MethodGet, path: path} }
@@ -133,6 +133,7 @@ func (c *Client) attempt(ctx context.Context, call *call, read func(io.Reader) e
 	if err != nil {
 		return err
 	}
+	asked := time.Now()
 	response, err := c.http.Do(request)
 	if err != nil {
 		return err
@@ -141,7 +142,8 @@ func (c *Client) attempt(ctx context.Context, call *call, read func(io.Reader) e
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return readProblem(response)
 	}
-	call.retryAfter = retryAfter(response.Header)
+	// Time that the server held the call for counts towards its Retry-After.
+	call.askAgainAt = asked.Add(max(retryAfter(response.Header), minPollGap))
 	if read == nil {
 		// Draining keeps the connection for the next call; the status said it all.
 		_, _ = io.CopyN(io.Discard, response.Body, maxProblemBytes)

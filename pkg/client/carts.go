@@ -49,7 +49,6 @@ func (c *Client) Cart(ctx context.Context, userID string) (Cart, error) {
 func (c *Client) SetQuantity(ctx context.Context, change QuantityChange, options ...Option) (Result, error) {
 	call := keyed(http.MethodPatch, linePath(change.UserID, change.SKU), change, options)
 	call.wait = longPoll
-	asked := time.Now()
 	result, err := fetch[Result](ctx, c, call)
 	if err != nil {
 		return Result{}, err
@@ -57,7 +56,7 @@ func (c *Client) SetQuantity(ctx context.Context, change QuantityChange, options
 	if result.Status == "" { // the answer was the cart: done without the queue
 		return Result{Status: cart.Succeeded}, nil
 	}
-	return c.await(ctx, call, asked, result)
+	return c.await(ctx, call, result)
 }
 
 // RemoveLine puts one line's units back on sale.

@@ -54,12 +54,12 @@ func (c *Client) Follow(ctx context.Context, filter EventFilter) iter.Seq2[Page[
 	return func(yield func(Page[Event], error) bool) {
 		position := filter
 		for {
-			call, asked := get(eventsPath), time.Now()
+			call := get(eventsPath)
 			call.query, call.wait = query(position.pairs()...), longPoll
 			page, err := fetch[Page[Event]](ctx, c, call)
 			moved := page.Next != position.After
 			if err == nil && !moved {
-				err = sleep(ctx, minPollGap-time.Since(asked))
+				err = sleep(ctx, time.Until(call.askAgainAt))
 			}
 			if err != nil {
 				yield(Page[Event]{}, err)

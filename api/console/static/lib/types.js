@@ -1,0 +1,41 @@
+// The parts of the API's answers that the console reads. openapi.yaml has the rest.
+
+/**
+ * @template T
+ * @typedef {{items: T[], next?: string}} Page
+ */
+
+/**
+ * @typedef {"succeeded" | "rejected" | "door" | "timed_out" | "rate_limited" | "blocked" | "overloaded"} Outcome
+ * @typedef {Record<Outcome | "accepted" | "p50_ms" | "p99_ms", number> & {at: string}} Second
+ * @typedef {{lane: string, backlog: number, wait_ms: number, decided_per_second: number}} Lane
+ * @typedef {{api_instances: number, worker_instances: number, lanes: Lane[], seconds: Second[],
+ *   latency: {p50_ms: number, p99_ms: number}}} Live
+ * @typedef {{max_transactions: number, max_requests_per_second: number, paused_lanes: string[], instances: number,
+ *   load: {transactions: number, requests_per_second: number}}} Capacity
+ *
+ * @typedef {Record<"on_hand" | "available" | "held" | "locked" | "paid" | "shortfall", number>} Stock
+ * @typedef {{sku: string, name: string, unit_price: string, stock: Stock, per_user_limit?: number, limit_group?: string,
+ *   hold_seconds?: number, sale_starts_at?: string, sale_ends_at?: string}} Product
+ * @typedef {{sku: string, by: string, requests_per_minute: number}} HotProduct
+ * @typedef {{sku: string, hot: boolean, requests_per_minute: number}} TopProduct
+ * @typedef {{rows: number, created: number, updated: number, unchanged: number, dry_run: boolean,
+ *   ignored_columns?: string[]}} ImportResult
+ *
+ * @typedef {{source: string, requests_per_minute: number, suspected_bot: boolean, blocked: boolean}} Source
+ * @typedef {{source: string, by: string, since: string, expires_at?: string, reason?: string}} Block
+ * @typedef {{enabled: boolean, duration?: string}} AutoBlock
+ *
+ * @typedef {{id: string, status: string, lane: string, reason?: string, sku?: string, user_id: string, source: string,
+ *   accepted_at: string, timed_out_at?: string}} CartRequest
+ * @typedef {{sku: string, name: string, quantity: number, unit_price: string}} Line
+ * @typedef {{total: string, items: (Line & {expires_at: string})[]}} Cart
+ * @typedef {{id: string, user_id: string, status: string, reference?: string, total: string, pay_by: string,
+ *   updated_at: string, items: Line[], history: {status: string, at: string, details?: string}[]}} Order
+ * @typedef {{id: number, at: string, type: string, delta: number, quantity?: number, sku?: string, user_id?: string,
+ *   order_id?: string, request_id?: string, reason?: string}} LogEvent
+ * @typedef {{id: string, kind: string, lane: string, shard: string, request_id?: string, cause: string,
+ *   parked_at: string, replayed_at?: string, size_bytes: number, preview: string}} Parked
+ */
+
+export {};
