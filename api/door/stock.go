@@ -119,6 +119,9 @@ func (s *Stock) sureToLose(ctx context.Context, now time.Time, item cart.Item, h
 		}
 	}
 	if fresh := (demand{since: now.Add(-closedFor), epoch: s.epoch.Load()}); !fresh.metBy(r) {
+		if time.Since(now) > doorTimeout {
+			return outcome, false // earlier items of the basket have taken long enough
+		}
 		fresh.skus = []string{item.SKU}
 		readings, err := s.forDoor.Do(ctx, fresh)
 		if err != nil {
