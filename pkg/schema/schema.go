@@ -1,4 +1,4 @@
-// Package schema brings a database up to this release's migrations.
+// Package schema holds what the SQL adapters share: migrating and reading rows.
 package schema
 
 import (

@@ -23,10 +23,15 @@ import (
 func New(log *slog.Logger) *echo.Echo {
 	e := echo.New()
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
-		problem, expected := asProblem(err, c.Request())
-		clientLeft := errors.Is(c.Request().Context().Err(), context.Canceled)
-		if !expected && !clientLeft {
-			log.Error("call failed", "method", c.Request().Method, "route", c.Path(), "error", err)
+		r := c.Request()
+		if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+			text := strings.ToLower(http.StatusText(routing.Code))
+			err = cart.Refuse(routing.Code, strings.ReplaceAll(text, " ", "_"), "%s %.200s: %s", r.Method, r.URL.EscapedPath(), text)
+		}
+		problem := AsProblem(err)
+		clientLeft := errors.Is(r.Context().Err(), context.Canceled)
+		if problem.Status == http.StatusInternalServerError && !clientLeft {
+			log.Error("call failed", "method", r.Method, "route", c.Path(), "error", err)
 		}
 		if !c.Response().Committed {
 			WriteProblem(c.Response(), problem)
@@ -35,22 +40,18 @@ func New(log *slog.Logger) *echo.Echo {
 	return e
 }
 
-func asProblem(err error, r *http.Request) (problem *cart.Problem, expected bool) {
+// AsProblem is what a client is told of an error.
+func AsProblem(err error) *cart.Problem {
 	if problem, ok := errors.AsType[*cart.Problem](err); ok {
-		return problem, true
+		return problem
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return TooLarge(tooLarge.Limit), true
-	}
-	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
-		text := strings.ToLower(http.StatusText(routing.Code))
-		code := strings.ReplaceAll(text, " ", "_")
-		return cart.Refuse(routing.Code, code, "%s %.200s: %s", r.Method, r.URL.EscapedPath(), text), true
+		return TooLarge(tooLarge.Limit)
 	}
 	if errors.Is(err, batch.ErrFull) {
-		return cart.Overloaded(time.Second, "too many calls are waiting; try again shortly"), true
+		return cart.Overloaded(time.Second, "too many calls are waiting; try again shortly")
 	}
-	return Internal(), false
+	return Internal()
 }
 
 // Internal is the 500. It says nothing of the cause, which may hold SQL or an address.

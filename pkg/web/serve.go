@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -27,13 +28,12 @@ const (
 	readyTimeout = 2 * time.Second
 )
 
-// TLS names a certificate and its key. The zero value serves plain HTTP.
-type TLS struct{ CertFile, KeyFile string }
-
 // Serve answers on listener until ctx ends, then lets the calls in flight finish.
-func Serve(ctx context.Context, listener net.Listener, tls TLS, handler http.Handler, log *slog.Logger) error {
+// With a nil tlsConfig it serves plain HTTP.
+func Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
 		Handler:           handler,
+		TLSConfig:         tlsConfig,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       callTimeout,
 		WriteTimeout:      callTimeout,
@@ -43,10 +43,10 @@ func Serve(ctx context.Context, listener net.Listener, tls TLS, handler http.Han
 	}
 	failed := make(chan error, 1)
 	go func() {
-		if tls == (TLS{}) {
+		if tlsConfig == nil {
 			failed <- server.Serve(listener)
 		} else {
-			failed <- server.ServeTLS(listener, tls.CertFile, tls.KeyFile)
+			failed <- server.ServeTLS(listener, "", "")
 		}
 	}()
 	select {

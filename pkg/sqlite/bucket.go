@@ -1,0 +1,52 @@
+package sqlite
+
+import "github.com/cespare/xxhash/v2"
+
+const (
+	// hashBits fits SQLite's six-byte integer. Hashes are stored, so neither this
+	// nor the hash function may change without a migration.
+	hashBits    = 47
+	bucketBits  = 12
+	bucketCount = 1 << bucketBits
+	// filterWords makes a table's filters 8 MB. At ten million keys they spare
+	// nineteen in twenty lookups of a new key; past that they only help less.
+	filterWords = 256
+)
+
+type entry struct{ hash, row int64 }
+
+// bucket is one range of a Table's hashes.
+type bucket struct {
+	// filter is a Bloom filter, so that a new key costs no query.
+	filter [filterWords]uint64
+	// filterComplete is false from a restart until the bucket's first sweep.
+	filterComplete bool
+	unflushed      []entry // in row order
+	sweptThrough   int64   // no flushed key points at a row up to this one
+}
+
+func hashOf(key string) int64 { return int64(xxhash.Sum64String(key) >> (64 - hashBits)) }
+
+func (t *Table) bucketOf(hash int64) *bucket { return &t.buckets[hash>>(hashBits-bucketBits)] }
+
+// hashRange is the first and last hash of a bucket.
+func hashRange(bucket int) (first, last int64) {
+	first = int64(bucket) << (hashBits - bucketBits)
+	return first, first + 1<<(hashBits-bucketBits) - 1
+}
+
+// filterBits puts a hash's four bits in one word, for one cache miss a lookup.
+func filterBits(hash int64) (word int64, bits uint64) {
+	return hash >> 24 % filterWords, 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
+}
+
+func (b *bucket) add(e entry) {
+	word, bits := filterBits(e.hash)
+	b.filter[word] |= bits
+	b.unflushed = append(b.unflushed, e)
+}
+
+func (b *bucket) mayHave(hash int64) bool {
+	word, bits := filterBits(hash)
+	return b.filter[word]&bits == bits || !b.filterComplete
+}

@@ -1,0 +1,171 @@
+// Package sqlite is the embedded storage of `cartq serve`: one database file
+// with a group-committing writer, and the Statuses, queue and Board on it.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // pure Go, so the binary stays static
+
+	"cartq/pkg/batch"
+	"cartq/pkg/schema"
+)
+
+const (
+	fileName = "cartq.db"
+	lockName = "cartq.lock"
+	// maxReaders leaves room for short reads beside an audit and an export.
+	maxReaders = 8
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// DB is an open data folder.
+type DB struct {
+	// Reader is a pool for queries. It sees what is committed, and never waits
+	// for the writer.
+	Reader *sql.DB
+
+	lock   *flock.Flock
+	pool   *sql.DB
+	writes *batch.Batcher[func(*Tx) error, struct{}]
+
+	mu     sync.Mutex // held for a whole transaction; guards the fields below
+	tx     *Tx
+	tables []*Table
+}
+
+// Open opens or makes the store in dir, which no other process may have open.
+func Open(ctx context.Context, dir string) (_ *DB, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the data folder: %w", err)
+	}
+	db := &DB{lock: flock.New(filepath.Join(dir, lockName))}
+	if locked, err := db.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data folder %s is in use by another cartq; stop that one, or pass another --data", dir)
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), db.Close())
+		}
+	}()
+
+	path := filepath.Join(dir, fileName)
+	if err := createPrivate(path); err != nil {
+		return nil, err
+	}
+	// synchronous(FULL) syncs the log at each commit; fullfsync makes that reach
+	// the disk on macOS too.
+	db.pool, err = connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
+		"cache_size(-16000)", "wal_autocheckpoint(2000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
+	if err != nil {
+		return nil, err
+	}
+	if err := db.Migrate(ctx, migrations, "migrations", "cartq_store_version"); err != nil {
+		return nil, err
+	}
+	if db.Reader, err = connect(path, "query_only(ON)", "temp_store(MEMORY)"); err != nil {
+		return nil, err
+	}
+	db.Reader.SetMaxOpenConns(maxReaders)
+	db.Reader.SetMaxIdleConns(maxReaders)
+	return db, db.startWriter(ctx)
+}
+
+// createPrivate makes an empty file that only its owner can read, unless there
+// is one. SQLite gives its other files the same mode.
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func connect(path string, pragmas ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	query := url.Values{"mode": {"rw"}, "_pragma": append(pragmas, "busy_timeout(5000)")}
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
+}
+
+// Migrate applies the migrations in a folder of files, and refuses a store from
+// a newer release.
+func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string) error {
+	files, err := fs.Sub(files, folder)
+	if err != nil {
+		return err
+	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return schema.Migrate(ctx, db.pool, goose.DialectSQLite3, files, versionTable)
+}
+
+// Close waits for the transaction in flight, and releases the data folder.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	var errs []error
+	if db.Reader != nil {
+		errs = append(errs, db.Reader.Close())
+	}
+	if db.tx != nil {
+		errs = append(errs, db.tx.close())
+	}
+	if db.pool != nil {
+		errs = append(errs, db.pool.Close())
+	}
+	return errors.Join(append(errs, db.lock.Unlock())...)
+}
+
+// Backup copies the store in dir, which may be in use, into the folder dest.
+// The copy is of one moment, and dest can be served as it is.
+func Backup(ctx context.Context, dir, dest string) (err error) {
+	from, to := filepath.Join(dir, fileName), filepath.Join(dest, fileName)
+	if _, err := os.Stat(from); err != nil {
+		return fmt.Errorf("no store to back up: %w", err)
+	}
+	if _, err := os.Stat(to); err == nil {
+		return fmt.Errorf("%s already holds a store; name a new folder", dest)
+	}
+	if err := os.MkdirAll(dest, 0o700); err != nil {
+		return err
+	}
+	// Under another name until it is whole, so that half a copy is never served.
+	partial, err := os.CreateTemp(dest, fileName+".partial-*")
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err = errors.Join(err, partial.Close()); err != nil {
+			_ = os.Remove(partial.Name())
+		}
+	}()
+	source, err := connect(from)
+	if err != nil {
+		return err
+	}
+	_, err = source.ExecContext(ctx, "VACUUM INTO ?", partial.Name())
+	if err = errors.Join(err, source.Close(), partial.Sync()); err != nil {
+		return fmt.Errorf("copying the store: %w", err)
+	}
+	return os.Rename(partial.Name(), to)
+}

@@ -1,0 +1,231 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"cartq/pkg/batch"
+	"cartq/pkg/cart"
+)
+
+// maxPendingItems bounds the undecided requests at about 100,000 small ones, or 70 MB.
+const maxPendingItems = 1_100_000
+
+// Outcomes finds the tickets that an inventory in the same database has decided.
+type Outcomes func(ctx context.Context, ids []string) ([]cart.Ticket, error)
+
+// Statuses is the embedded cart.Statuses.
+//
+// A ticket lives in memory until it is final, and goes to disk only when a
+// client is about to be told it. With the inventory in the same database, its
+// stored outcome is the final ticket, so a request that is decided before
+// anyone asks costs one commit: the inventory's.
+type Statuses struct {
+	db        *DB
+	table     *Table
+	retention time.Duration
+	outcomes  Outcomes // nil when the inventory is elsewhere
+
+	// creating is held from looking for an ID to adding it. Otherwise a twin
+	// could be created, decided and gone from memory in between.
+	creating sync.Mutex
+
+	mu           sync.Mutex // guards the fields below, and every liveTicket
+	live         map[string]*liveTicket
+	pendingItems int
+	recent       recentSources
+}
+
+// liveTicket is a ticket that is not yet both final and on disk.
+type liveTicket struct {
+	request cart.Request
+	status  cart.Status
+	outcome cart.Outcome
+	expired time.Time
+	row     int64       // zero until it is first written
+	stored  cart.Status // what is on disk
+}
+
+func (l *liveTicket) ticket() cart.Ticket {
+	return cart.Ticket{
+		Acceptance: l.request.Acceptance, Status: l.status, Outcome: l.outcome,
+		TimedOutAt: l.expired, Volatile: l.status != l.stored,
+	}
+}
+
+func (l *liveTicket) set(t *cart.Ticket) {
+	l.status, l.outcome, l.expired = t.Status, t.Outcome, t.TimedOutAt
+}
+
+// NewStatuses opens the tickets in db, and takes up those that a stop left undecided.
+func NewStatuses(ctx context.Context, db *DB, retention time.Duration, outcomes Outcomes) (*Statuses, error) {
+	table, err := db.OpenTable(ctx, "cartq_requests", "request_id")
+	if err != nil {
+		return nil, err
+	}
+	s := &Statuses{db: db, table: table, retention: retention, outcomes: outcomes, live: map[string]*liveTicket{}}
+	return s, s.recover(ctx)
+}
+
+// Create implements cart.Statuses. When too much is pending it stores nothing
+// new, and its error wraps batch.ErrFull.
+func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, error) {
+	tickets, live, err := s.create(ctx, requests)
+	if storeErr := s.store(ctx, tickets, live, func(status cart.Status) bool { return status.Final() }); storeErr != nil {
+		return tickets, storeErr
+	}
+	return tickets, err
+}
+
+func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, []*liveTicket, error) {
+	ids := make([]string, len(requests))
+	for i := range requests {
+		ids[i] = requests[i].ID
+	}
+	s.creating.Lock()
+	defer s.creating.Unlock()
+	tickets, live, err := s.find(ctx, ids)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pendingItems >= maxPendingItems {
+		return tickets, live, fmt.Errorf("creating tickets: %w", batch.ErrFull)
+	}
+	for i, id := range ids {
+		if tickets[i].Exists() {
+			continue
+		}
+		if live[i] = s.live[id]; live[i] == nil {
+			live[i] = &liveTicket{request: requests[i], status: cart.IsQueuing}
+			s.add(live[i])
+		}
+		tickets[i] = live[i].ticket()
+	}
+	return tickets, live, nil
+}
+
+// Get implements cart.Statuses.
+func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.Ticket, error) {
+	tickets, live, err := s.find(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	return tickets, s.store(ctx, tickets, live, func(cart.Status) bool { return true })
+}
+
+// Leave implements cart.Statuses.
+func (s *Statuses) Leave(ctx context.Context, moves []cart.Ticket) ([]cart.Ticket, error) {
+	ids := make([]string, len(moves))
+	s.mu.Lock()
+	for i := range moves {
+		move := &moves[i]
+		ids[i] = move.ID
+		if l := s.live[move.ID]; l != nil && l.request.Nonce == move.Nonce && l.status == cart.IsQueuing {
+			l.set(move)
+		}
+	}
+	s.mu.Unlock()
+	tickets, live, err := s.find(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	// A claim must be on disk before another database acts on it. In this one the
+	// outcome is found first after a crash, and proves the claim.
+	return tickets, s.store(ctx, tickets, live, func(status cart.Status) bool {
+		return status.Final() || status == cart.IsRequested && s.outcomes == nil
+	})
+}
+
+// Finish implements cart.Statuses.
+func (s *Statuses) Finish(ctx context.Context, tickets []cart.Ticket) error {
+	var unstored []*liveTicket
+	s.mu.Lock()
+	for i := range tickets {
+		t := &tickets[i]
+		l := s.live[t.ID]
+		if l == nil || l.request.Nonce != t.Nonce {
+			l = &liveTicket{request: cart.Request{Acceptance: t.Acceptance}}
+		}
+		l.set(t)
+		if s.outcomes != nil && l.row == 0 {
+			s.markStored(l, t.Status)
+		} else {
+			unstored = append(unstored, l)
+		}
+	}
+	s.mu.Unlock()
+	_, err := s.write(ctx, unstored)
+	return err
+}
+
+// BySource implements cart.Statuses, for the latest requests since the start.
+func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]cart.Ticket, error) {
+	s.mu.Lock()
+	ids := s.recent.find(source, limit)
+	s.mu.Unlock()
+	tickets, err := s.Get(ctx, ids)
+	return slices.DeleteFunc(tickets, func(t cart.Ticket) bool { return t.Source != source }), err
+}
+
+func (s *Statuses) add(l *liveTicket) {
+	s.live[l.request.ID] = l
+	s.pendingItems += weight(&l.request)
+	s.recent.add(&l.request.Acceptance)
+}
+
+// markStored notes what is on disk. A final ticket then leaves memory.
+func (s *Statuses) markStored(l *liveTicket, status cart.Status) {
+	if !l.stored.Final() {
+		l.stored = status
+	}
+	if status.Final() && s.live[l.request.ID] == l {
+		delete(s.live, l.request.ID)
+		s.pendingItems -= weight(&l.request)
+	}
+}
+
+// find looks in memory and then on disk, the way that tickets move.
+func (s *Statuses) find(ctx context.Context, ids []string) ([]cart.Ticket, []*liveTicket, error) {
+	tickets, live := make([]cart.Ticket, len(ids)), make([]*liveTicket, len(ids))
+	var missing []string
+	s.mu.Lock()
+	for i, id := range ids {
+		if live[i] = s.live[id]; live[i] != nil {
+			tickets[i] = live[i].ticket()
+		} else {
+			missing = append(missing, id)
+		}
+	}
+	s.mu.Unlock()
+	stored, err := s.read(ctx, missing)
+	for i, id := range ids {
+		if t, ok := stored[id]; ok && live[i] == nil {
+			tickets[i] = t
+		}
+	}
+	return tickets, live, err
+}
+
+// store writes the volatile tickets whose status is needed on disk, and updates
+// tickets to what it wrote. Those that it could not write are zeroed.
+func (s *Statuses) store(ctx context.Context, tickets []cart.Ticket, live []*liveTicket, needed func(cart.Status) bool) error {
+	var positions []int
+	var volatile []*liveTicket
+	for i := range tickets {
+		if tickets[i].Volatile && needed(tickets[i].Status) {
+			positions, volatile = append(positions, i), append(volatile, live[i])
+		}
+	}
+	written, err := s.write(ctx, volatile)
+	for n, i := range positions {
+		if tickets[i] = (cart.Ticket{}); err == nil {
+			tickets[i] = written[n]
+		}
+	}
+	return err
+}

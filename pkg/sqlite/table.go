@@ -1,0 +1,138 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"sync"
+
+	"cartq/pkg/schema"
+)
+
+// Table finds rows by a random key without paying for an ordinary index.
+//
+// Request IDs and user IDs are random, so with an index each new row would
+// dirty a page of its own, and a commit would write 4 KB per request per index.
+// Here rows are appended in ID order, and a key first goes into memory. Once
+// maxUnflushed are there, they go to the table NAME_keys one narrow range of
+// hashes at a time, so that each page written takes many. The rows are the
+// truth: OpenTable reads the unflushed keys back from them after any stop.
+type Table struct {
+	name, keys string
+	condition  string
+
+	// The writer alone changes anything; it takes mu to change what Match reads.
+	mu        sync.RWMutex
+	buckets   [bucketCount]bucket
+	lastID    int64
+	trimmed   int64 // rows up to this ID are deleted
+	unflushed int
+	nextFlush int // the bucket to flush next
+	flushing  int // how many buckets the open transaction has flushed
+	nextSweep int
+}
+
+// maxUnflushed trades memory (16 bytes a key) and start-up time against page
+// writes: at ten million rows, a flushed page takes about ten keys.
+const maxUnflushed = 256 << 10
+
+// OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text
+// keyColumn, and its companion name_keys(hash, row).
+func (db *DB) OpenTable(ctx context.Context, name, keyColumn string) (*Table, error) {
+	t := &Table{name: name, keys: name + "_keys"}
+	t.condition = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + t.keys +
+		" WHERE hash IN (SELECT value FROM json_each($2)))"
+	return t, db.Write(ctx, func(tx *Tx) error {
+		var indexed int64
+		var anyFlushed bool
+		err := tx.Exec("INSERT OR IGNORE INTO cartq_tables (name) VALUES (?)", name)
+		if err == nil {
+			err = schema.Each(ctx, tx, func(rows *sql.Rows) error { return rows.Scan(&indexed, &t.trimmed, &t.lastID, &anyFlushed) },
+				fmt.Sprintf(`SELECT indexed_through, trimmed_through,
+					max(indexed_through, trimmed_through, (SELECT coalesce(max(id), 0) FROM %s)), EXISTS (SELECT 1 FROM %s)
+					FROM cartq_tables WHERE name = ?`, name, t.keys), name)
+		}
+		if err != nil {
+			return err
+		}
+		for i := range t.buckets {
+			t.buckets[i].filterComplete = !anyFlushed
+		}
+		db.tables = append(db.tables, t)
+		return schema.Each(ctx, tx, func(rows *sql.Rows) error {
+			var id int64
+			var key string
+			err := rows.Scan(&id, &key)
+			t.remember(key, id)
+			return err
+		}, fmt.Sprintf("SELECT id, %s FROM %s WHERE id > ? ORDER BY id", keyColumn, name), indexed)
+	})
+}
+
+// NewID returns the ID for a row that the caller inserts in tx. IDs only grow.
+// A row with the empty key cannot be matched.
+func (t *Table) NewID(_ *Tx, key string) int64 {
+	t.lastID++
+	t.remember(key, t.lastID)
+	return t.lastID
+}
+
+// remember needs no undoing on a rollback: the entry then points at no row.
+func (t *Table) remember(key string, id int64) {
+	if key == "" {
+		return
+	}
+	hash := hashOf(key)
+	t.mu.Lock()
+	t.bucketOf(hash).add(entry{hash, id})
+	t.mu.Unlock()
+	t.unflushed++
+}
+
+// Match returns a condition, using $1 and $2, that picks the rows with the given
+// keys and, when hashes collide, a few others. It is empty if no row can match.
+// Run it outside any read transaction that began earlier.
+func (t *Table) Match(keys []string) (condition string, args []any) {
+	var ids, hashes []byte
+	t.mu.RLock()
+	for _, key := range keys {
+		hash := hashOf(key)
+		b := t.bucketOf(hash)
+		if !b.mayHave(hash) {
+			continue
+		}
+		hashes = strconv.AppendInt(append(hashes, ','), hash, 10)
+		for _, e := range b.unflushed {
+			if e.hash == hash {
+				ids = strconv.AppendInt(append(ids, ','), e.row, 10)
+			}
+		}
+	}
+	t.mu.RUnlock()
+	if hashes == nil {
+		return "", nil
+	}
+	return t.condition, []any{jsonArray(ids), jsonArray(hashes)}
+}
+
+// jsonArray brackets numbers that each have a comma before them.
+func jsonArray(numbers []byte) string {
+	return "[" + string(numbers[min(1, len(numbers)):]) + "]"
+}
+
+// Delete removes one row.
+func (t *Table) Delete(tx *Tx, key string, id int64) error {
+	if err := tx.Exec("DELETE FROM "+t.keys+" WHERE hash = ? AND row = ?", hashOf(key), id); err != nil {
+		return err
+	}
+	return tx.Exec("DELETE FROM "+t.name+" WHERE id = ?", id)
+}
+
+// DeleteThrough removes the rows up to an ID. Their keys go later, in bulk.
+func (t *Table) DeleteThrough(tx *Tx, id int64) error {
+	if err := tx.Exec("DELETE FROM "+t.name+" WHERE id <= ?", id); err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE cartq_tables SET trimmed_through = max(trimmed_through, ?) WHERE name = ?", id, t.name)
+}

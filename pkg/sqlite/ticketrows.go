@@ -1,0 +1,156 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/schema"
+)
+
+// storedTicket is the ticket column of cartq_requests.
+type storedTicket struct {
+	Request    cart.Request `json:"request"`
+	Status     cart.Status  `json:"status"`
+	Outcome    cart.Outcome `json:"outcome,omitzero"`
+	TimedOutAt time.Time    `json:"timed_out_at,omitzero"`
+}
+
+func scanTicket(rows *sql.Rows) (*liveTicket, error) {
+	var row int64
+	var data []byte
+	var t storedTicket
+	if err := rows.Scan(&row, &data); err != nil {
+		return nil, err
+	}
+	err := json.Unmarshal(data, &t)
+	return &liveTicket{request: t.Request, status: t.Status, outcome: t.Outcome, expired: t.TimedOutAt, row: row, stored: t.Status}, err
+}
+
+// write puts tickets on disk as they are when the writer gets to them, and
+// returns what it wrote.
+func (s *Statuses) write(ctx context.Context, live []*liveTicket) ([]cart.Ticket, error) {
+	if len(live) == 0 {
+		return nil, nil
+	}
+	copies := make([]liveTicket, len(live))
+	err := s.db.Write(ctx, func(tx *Tx) error {
+		s.mu.Lock()
+		for i, l := range live {
+			if l.row == 0 && l.status != l.stored {
+				l.row = s.table.NewID(tx, l.request.ID)
+			}
+			copies[i] = *l
+		}
+		s.mu.Unlock()
+		for i := range copies {
+			if err := writeTicket(tx, &copies[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	written := make([]cart.Ticket, len(live))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, l := range live {
+		copies[i].stored = copies[i].status
+		written[i] = copies[i].ticket()
+		s.markStored(l, copies[i].status)
+	}
+	return written, nil
+}
+
+func writeTicket(tx *Tx, l *liveTicket) error {
+	if l.status == l.stored {
+		return nil
+	}
+	t := storedTicket{l.request, l.status, l.outcome, l.expired}
+	if l.status.Final() {
+		t.Request = cart.Request{Acceptance: l.request.Acceptance}
+	}
+	data, err := json.Marshal(&t)
+	if err != nil {
+		return err
+	}
+	return tx.Exec("INSERT OR REPLACE INTO cartq_requests VALUES (?, ?, ?, ?, ?)",
+		l.row, t.Request.ID, t.Request.AcceptedAt.UnixMicro(), !l.status.Final(), string(data))
+}
+
+// read returns each ID's latest final ticket that is not past the retention.
+func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Ticket, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var found []cart.Ticket
+	var err error
+	if s.outcomes != nil {
+		found, err = s.outcomes(ctx, ids)
+	}
+	if condition, args := s.table.Match(ids); condition != "" && err == nil {
+		err = schema.Each(ctx, s.db.Reader, func(rows *sql.Rows) error {
+			l, err := scanTicket(rows)
+			if err == nil {
+				found = append(found, l.ticket())
+			}
+			return err
+		}, "SELECT id, ticket FROM cartq_requests WHERE "+condition+" AND NOT pending", args...)
+	}
+	latest := make(map[string]cart.Ticket, len(found))
+	forgotten := time.Now().Add(-s.retention)
+	for _, t := range found {
+		if t.AcceptedAt.After(forgotten) && t.AcceptedAt.After(latest[t.ID].AcceptedAt) {
+			latest[t.ID] = t
+		}
+	}
+	return latest, err
+}
+
+// recover loads the pending tickets, and finishes those that the inventory had
+// decided when the process died.
+func (s *Statuses) recover(ctx context.Context) error {
+	var ids []string
+	err := schema.Each(ctx, s.db.Reader, func(rows *sql.Rows) error {
+		l, err := scanTicket(rows)
+		if err == nil {
+			s.add(l)
+			ids = append(ids, l.request.ID)
+		}
+		return err
+	}, "SELECT id, ticket FROM cartq_requests WHERE pending ORDER BY accepted_at")
+	if err != nil || s.outcomes == nil {
+		return err
+	}
+	decided, err := s.outcomes(ctx, ids)
+	if err != nil {
+		return err
+	}
+	return s.Finish(ctx, decided)
+}
+
+// Pending returns the undecided requests, oldest first, to queue after a start.
+func (s *Statuses) Pending() []cart.Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var pending []cart.Request
+	for _, l := range s.live {
+		if !l.status.Final() {
+			pending = append(pending, l.request)
+		}
+	}
+	slices.SortFunc(pending, func(a, b cart.Request) int { return a.AcceptedAt.Compare(b.AcceptedAt) })
+	return pending
+}
+
+// Trim deletes some tickets that are past the retention.
+func (s *Statuses) Trim(ctx context.Context) error {
+	_, err := s.db.Trim(ctx, s.table, "accepted_at", time.Now().Add(-s.retention))
+	return err
+}

@@ -1,0 +1,149 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"cartq/pkg/schema"
+)
+
+// A sweep holds up the writer, so it takes a few buckets at a time: about three
+// minutes for a whole table.
+const (
+	sweepInterval = 200 * time.Millisecond
+	sweepBuckets  = 4
+)
+
+// flush writes whole buckets until no more than maxUnflushed keys are in memory only.
+func (t *Table) flush(tx *Tx) error {
+	for left := t.unflushed; left > maxUnflushed; t.flushing++ {
+		entries := slices.Clone(t.buckets[(t.nextFlush+t.flushing)%bucketCount].unflushed)
+		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
+		insert := "INSERT OR IGNORE INTO " + t.keys + " VALUES (?, ?)"
+		for _, e := range entries {
+			if e.row <= t.trimmed {
+				continue
+			}
+			if err := tx.Exec(insert, e.hash, e.row); err != nil {
+				return err
+			}
+		}
+		left -= len(entries)
+	}
+	// The mark only saves time at start-up, so it may lag.
+	const bucketsPerMark = 64
+	if t.nextFlush%bucketsPerMark+t.flushing < bucketsPerMark {
+		return nil
+	}
+	indexed := t.lastID
+	for i := range t.buckets {
+		if entries := t.buckets[i].unflushed; len(entries) > 0 {
+			indexed = min(indexed, entries[0].row-1)
+		}
+	}
+	return tx.Exec("UPDATE cartq_tables SET indexed_through = ? WHERE name = ?", indexed, t.name)
+}
+
+// endFlush drops the flushed keys from memory, but only once readers can see them on disk.
+func (t *Table) endFlush(committed bool) {
+	if committed && t.flushing > 0 {
+		t.mu.Lock()
+		for range t.flushing {
+			b := &t.buckets[t.nextFlush]
+			t.unflushed -= len(b.unflushed)
+			b.unflushed = nil
+			t.nextFlush = (t.nextFlush + 1) % bucketCount
+		}
+		t.mu.Unlock()
+	}
+	t.flushing = 0
+}
+
+// Trim deletes some of a table's oldest rows, if their timeColumn is before a
+// time, and reports whether more may be left.
+func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before time.Time) (more bool, err error) {
+	const rows = 2000 // a few milliseconds of the writer's time
+	through, more, err := schema.ExpiredPrefix(ctx, db.Reader, t.name, timeColumn, before, rows)
+	if err != nil || through == 0 {
+		return false, err
+	}
+	return more, db.Write(ctx, func(tx *Tx) error { return t.DeleteThrough(tx, through) })
+}
+
+// Run trims old tickets and sweeps the tables' keys until ctx ends.
+func (db *DB) Run(ctx context.Context, statuses *Statuses, log *slog.Logger) error {
+	ticker := time.NewTicker(sweepInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		if err := errors.Join(statuses.Trim(ctx), db.sweep(ctx)); err != nil && ctx.Err() == nil {
+			log.Warn("tidying the store failed, and will be tried again", "error", err)
+		}
+	}
+}
+
+func (db *DB) sweep(ctx context.Context) error {
+	// Read outside the writer, so that a trim counts only once it is committed.
+	trimmed := map[string]int64{}
+	err := schema.Each(ctx, db.Reader, func(rows *sql.Rows) error {
+		var name string
+		var through int64
+		err := rows.Scan(&name, &through)
+		trimmed[name] = through
+		return err
+	}, "SELECT name, trimmed_through FROM cartq_tables")
+	if err != nil {
+		return err
+	}
+	return db.Write(ctx, func(tx *Tx) error {
+		for _, t := range db.tables {
+			t.trimmed = max(t.trimmed, trimmed[t.name])
+			for range sweepBuckets {
+				if err := t.sweepNext(ctx, tx); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// sweepNext deletes a bucket's keys of trimmed rows and rebuilds its filter, if
+// the filter is incomplete or a fifth of the keys are dead.
+func (t *Table) sweepNext(ctx context.Context, tx *Tx) error {
+	b := &t.buckets[t.nextSweep]
+	first, last := hashRange(t.nextSweep)
+	t.nextSweep = (t.nextSweep + 1) % bucketCount
+	if b.filterComplete && 4*(t.trimmed-b.sweptThrough) <= t.lastID-t.trimmed {
+		return nil
+	}
+	if err := tx.Exec("DELETE FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row <= ?", first, last, t.trimmed); err != nil {
+		return err
+	}
+	var rebuilt bucket
+	err := schema.Each(ctx, tx, func(rows *sql.Rows) error {
+		var e entry
+		err := rows.Scan(&e.hash)
+		rebuilt.add(e)
+		return err
+	}, "SELECT hash FROM "+t.keys+" WHERE hash BETWEEN ? AND ?", first, last)
+	if err != nil {
+		return err
+	}
+	for _, e := range b.unflushed {
+		rebuilt.add(e)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	b.filter, b.filterComplete, b.sweptThrough = rebuilt.filter, true, t.trimmed
+	return nil
+}

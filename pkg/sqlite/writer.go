@@ -1,0 +1,113 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"cartq/pkg/batch"
+)
+
+// Tx is the writer's transaction. It keeps each statement prepared, so a query's
+// text must not vary with its values. It ignores contexts: interrupting one
+// caller's statement would roll back its neighbours.
+type Tx struct {
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
+}
+
+func (db *DB) startWriter(ctx context.Context) error {
+	conn, err := db.pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	db.tx = &Tx{conn: conn, statements: map[string]*sql.Stmt{}}
+	db.writes = batch.New(batch.Limits{Size: 256, Waiting: 16384, InFlight: 1, Timeout: time.Minute}, db.commit)
+	return nil
+}
+
+// Write runs write in the next transaction, which it shares with whatever else
+// is waiting, and returns once that is on disk. An error from write rolls all of
+// them back, so it is for a failing database and not for refusals.
+func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
+	// Not returning before write has run or been skipped spares callers a race
+	// on whatever it captures.
+	var skipped error
+	_, err := db.writes.Do(context.WithoutCancel(ctx), func(tx *Tx) error {
+		if skipped = ctx.Err(); skipped != nil {
+			return nil
+		}
+		return write(tx)
+	})
+	return errors.Join(err, skipped)
+}
+
+func (db *DB) commit(_ context.Context, writes []func(*Tx) error) (_ []struct{}, err error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if err := db.tx.Exec("BEGIN IMMEDIATE"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			// This fails only if SQLite has already rolled back by itself.
+			_ = db.tx.Exec("ROLLBACK")
+		}
+		for _, table := range db.tables {
+			table.endFlush(err == nil)
+		}
+	}()
+	for _, write := range writes {
+		if err := write(db.tx); err != nil {
+			return nil, err
+		}
+	}
+	for _, table := range db.tables {
+		if err := table.flush(db.tx); err != nil {
+			return nil, err
+		}
+	}
+	return nil, db.tx.Exec("COMMIT")
+}
+
+func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {
+	if statement = tx.statements[query]; statement == nil {
+		if statement, err = tx.conn.PrepareContext(context.Background(), query); err == nil {
+			tx.statements[query] = statement
+		}
+	}
+	return statement, err
+}
+
+// Exec runs a statement.
+func (tx *Tx) Exec(query string, args ...any) error {
+	_, err := tx.ExecContext(context.Background(), query, args...)
+	return err
+}
+
+// ExecContext is Exec with the signature of sql.Tx.
+func (tx *Tx) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
+	statement, err := tx.prepared(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.ExecContext(context.Background(), args...)
+}
+
+// QueryContext runs a query.
+func (tx *Tx) QueryContext(_ context.Context, query string, args ...any) (*sql.Rows, error) {
+	statement, err := tx.prepared(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(context.Background(), args...)
+}
+
+func (tx *Tx) close() error {
+	var errs []error
+	for _, statement := range tx.statements {
+		errs = append(errs, statement.Close())
+	}
+	return errors.Join(append(errs, tx.conn.Close())...)
+}
