@@ -19,8 +19,8 @@ type Cart struct {
 	Version int64
 	// Lines may include lapsed ones that have not been released yet.
 	Lines []Line
-	// EmptiedAt is when the last line left.
-	EmptiedAt time.Time
+	// KeptUntil is when the cart is forgotten, if it is empty.
+	KeptUntil time.Time
 	// Row is the store's own handle; rules leave it alone.
 	Row int64
 }
@@ -42,7 +42,7 @@ func (l Line) lapsed(now time.Time) bool { return !now.Before(l.ExpiresAt) }
 // DueAt is when Lapse next has work to do on the cart.
 func (c *Cart) DueAt() time.Time {
 	if len(c.Lines) == 0 {
-		return c.EmptiedAt.Add(emptyCartRetention)
+		return c.KeptUntil
 	}
 	return slices.MinFunc(c.Lines, func(a, b Line) int { return a.ExpiresAt.Compare(b.ExpiresAt) }).ExpiresAt
 }
@@ -99,7 +99,7 @@ func (s *State) release(c *Cart, sku string, units int64, event Event) {
 
 func (s *State) setLines(c *Cart, lines []Line) {
 	if c.Lines = lines; len(lines) == 0 {
-		c.EmptiedAt = s.Now
+		c.KeptUntil = s.Now.Add(emptyCartRetention)
 	}
 }
 

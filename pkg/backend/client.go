@@ -1,0 +1,140 @@
+// Package backend reaches the inventory backend over HTTP.
+package backend
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"cartq/pkg/cart"
+)
+
+const (
+	// callTimeout covers the backend's wait for a slot and one transaction.
+	callTimeout = 15 * time.Second
+	// stateTimeout is short, as a worker asks before each batch.
+	stateTimeout = 2 * time.Second
+	dialTimeout  = 2 * time.Second
+	// idleTimeout is under the backend's, so that it is this end that closes.
+	idleTimeout     = 30 * time.Second
+	idleConnections = 256
+	maxAnswerBytes  = 8 << 20
+)
+
+// Client is a cart.Backend at a URL. It makes one attempt a call: the worker and
+// the storefront are the ones who retry.
+type Client struct {
+	base      *url.URL
+	key       string
+	transport *http.Transport
+}
+
+// New returns a client for the backend at baseURL.
+func New(baseURL, key string) (*Client, error) {
+	base, err := url.Parse(baseURL)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errors.New("the backend's URL is not of the form http://host:port")
+	}
+	return &Client{base: base, key: key, transport: &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		TLSHandshakeTimeout: dialTimeout,
+		MaxIdleConnsPerHost: idleConnections,
+		IdleConnTimeout:     idleTimeout,
+	}}, nil
+}
+
+// Reserve implements cart.Backend.
+func (c *Client) Reserve(ctx context.Context, lane cart.Lane, requests []cart.Request) ([]cart.Outcome, error) {
+	record, err := cart.EncodeRecord(requests)
+	if err != nil {
+		return nil, err
+	}
+	return c.decide(ctx, "reserve/"+string(lane), record, len(requests))
+}
+
+// Settle implements cart.Backend.
+func (c *Client) Settle(ctx context.Context, overdue []cart.Acceptance) ([]cart.Outcome, error) {
+	body, err := json.Marshal(overdue)
+	if err != nil {
+		return nil, err
+	}
+	return c.decide(ctx, "settle", body, len(overdue))
+}
+
+func (c *Client) decide(ctx context.Context, path string, body []byte, requests int) ([]cart.Outcome, error) {
+	outcomes, err := post[[]cart.Outcome](ctx, c, path, body, callTimeout)
+	if err == nil && len(outcomes) != requests {
+		return nil, fmt.Errorf("the backend gave %d outcomes for %d requests", len(outcomes), requests)
+	}
+	return outcomes, err
+}
+
+// State implements cart.Backend.
+func (c *Client) State(ctx context.Context, skus []string) (cart.BackendState, error) {
+	body, err := json.Marshal(skus)
+	if err != nil {
+		return cart.BackendState{}, err
+	}
+	return post[cart.BackendState](ctx, c, "state", body, stateTimeout)
+}
+
+// Lower implements cart.Backend.
+func (c *Client) Lower(ctx context.Context, change cart.LineChange) (cart.Lowered, error) {
+	body, err := json.Marshal(change)
+	if err != nil {
+		return cart.Lowered{}, err
+	}
+	return post[cart.Lowered](ctx, c, "lower", body, callTimeout)
+}
+
+func post[Answer any](ctx context.Context, c *Client, path string, body []byte, timeout time.Duration) (answer Answer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath("internal/v1", path).String(), bytes.NewReader(body))
+	if err != nil {
+		return answer, err
+	}
+	c.authorize(request)
+	response, err := c.transport.RoundTrip(request)
+	if err != nil {
+		return answer, fmt.Errorf("calling the backend: %w", err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if err := checkAuthorized(response); err != nil {
+		return answer, err
+	}
+	reader := io.LimitReader(response.Body, maxAnswerBytes)
+	if response.StatusCode == http.StatusOK {
+		err := json.UnmarshalRead(reader, &answer)
+		return answer, err
+	}
+	problem := &cart.Problem{}
+	if json.UnmarshalRead(reader, problem) != nil || problem.Code == "" {
+		return answer, fmt.Errorf("the backend's URL answered %s, and not as cartq does", response.Status)
+	}
+	if problem.Status == http.StatusServiceUnavailable {
+		problem.RetryAfter = time.Second
+	}
+	return answer, problem
+}
+
+func (c *Client) authorize(request *http.Request) {
+	request.Header.Set("Authorization", "Bearer "+c.key)
+}
+
+// checkAuthorized keeps a wrong backend key from reaching a storefront as a 401
+// about its own.
+func checkAuthorized(response *http.Response) error {
+	if response.StatusCode == http.StatusUnauthorized {
+		return errors.New("the backend refused this role's CARTQ_BACKEND_KEY")
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httputil"
+	"slices"
+	"time"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/web"
+)
+
+const (
+	// proxyTimeout outlasts a wait on the event feed.
+	proxyTimeout = web.MaxWait + 10*time.Second
+	longTimeout  = 10 * time.Minute
+)
+
+// longCalls go through a whole table.
+var longCalls = []string{"/v1/admin/imports", "/v1/admin/export", "/v1/admin/audit"}
+
+// Proxy passes calls to the backend under the backend key. Whoever mounts it
+// must have checked the caller's own key and route.
+func (c *Client) Proxy(log *slog.Logger) http.Handler {
+	proxy := &httputil.ReverseProxy{
+		Transport: c.transport,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(c.base)
+			r.Out.Header.Del("Cookie")
+			c.authorize(r.Out)
+		},
+		ModifyResponse: checkAuthorized,
+		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			if !errors.Is(r.Context().Err(), context.Canceled) {
+				log.Error("the backend did not answer", "error", err)
+			}
+			web.WriteProblem(w, cart.Refuse(http.StatusBadGateway, "backend_unavailable",
+				"the inventory did not answer; the call may or may not have taken effect, so retry it with the same Idempotency-Key"))
+		},
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		timeout := proxyTimeout
+		if slices.Contains(longCalls, r.URL.Path) {
+			timeout = longTimeout
+			web.Extend(w, timeout)
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), timeout)
+		defer cancel()
+		proxy.ServeHTTP(w, r.WithContext(ctx))
+	})
+}

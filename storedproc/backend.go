@@ -1,0 +1,156 @@
+// Package storedproc is the inventory backend: it decides cart requests, serves
+// the product, cart and order routes, and lapses what is overdue, all under the
+// caps that shield the database.
+package storedproc
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/web"
+	"cartq/storedproc/capacity"
+	"cartq/storedproc/rules"
+)
+
+const (
+	// callTimeout bounds one transaction.
+	callTimeout = 10 * time.Second
+	// longTimeout bounds work that reads or writes a whole table.
+	longTimeout = 10 * time.Minute
+)
+
+// Retention is how long records are kept.
+type Retention struct {
+	// Outcomes covers the stored answers to idempotency keys too.
+	Outcomes, Events, Orders time.Duration
+}
+
+// Config configures a Backend.
+type Config struct {
+	// Store is cartq's own inventory. Give either it or Procedure.
+	Store     Store
+	Procedure Reserver
+	// Migrate, if set, is tried until it works before anything else is done.
+	Migrate func(context.Context) error
+	// Board carries the caps and the instances' claims on them.
+	Board    cart.Board
+	Instance string
+
+	Caps      capacity.Caps
+	Defaults  rules.Defaults
+	Retention Retention
+
+	// Reopen, if set, is called after a commit that put units on sale or changed a product.
+	Reopen func()
+	// Now is time.Now unless set.
+	Now     func() time.Time
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Backend is the cart.Backend of this process.
+type Backend struct {
+	config    Config
+	capacity  *capacity.Controller
+	reserver  Reserver
+	inventory *inventory // nil with a shop's own procedure
+
+	// A slot in one of these is the right to import, or to wait on the feed.
+	importing, following chan struct{}
+	stopping             chan struct{}
+
+	reserveSeconds *prometheus.HistogramVec
+}
+
+// New returns a Backend. Its calls wait until Run has reached the database.
+func New(config Config) *Backend {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	b := &Backend{
+		config: config,
+		capacity: capacity.New(capacity.Config{
+			Defaults: config.Caps, Board: config.Board, Instance: config.Instance, Log: config.Log, Metrics: config.Metrics,
+		}),
+		reserver:  config.Procedure,
+		importing: make(chan struct{}, 1),
+		following: make(chan struct{}, maxFollowers),
+		stopping:  make(chan struct{}),
+		reserveSeconds: promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
+			Name: "cartq_backend_reserve_seconds", Help: "Time in the database for one batch of requests.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 2.5, 11),
+		}, []string{"lane"}),
+	}
+	if config.Store != nil {
+		b.inventory = &inventory{Store: config.Store, defaults: config.Defaults, now: config.Now, reopen: config.Reopen}
+		b.reserver = b.inventory
+	}
+	return b
+}
+
+// Reserve implements cart.Backend.
+func (b *Backend) Reserve(ctx context.Context, lane cart.Lane, requests []cart.Request) ([]cart.Outcome, error) {
+	forgotten := b.config.Now().Add(-b.config.Retention.Outcomes)
+	tooOld := func(r cart.Request) bool { return r.AcceptedAt.Before(forgotten) }
+	recent := requests
+	if slices.ContainsFunc(requests, tooOld) {
+		recent = slices.DeleteFunc(slices.Clone(requests), tooOld)
+	}
+	outcomes := make([]cart.Outcome, 0, len(requests))
+	err := b.capacity.Requests(ctx, capacity.LaneClass(lane), len(recent), callTimeout, func(ctx context.Context, from, to int) error {
+		defer prometheus.NewTimer(b.reserveSeconds.WithLabelValues(string(lane))).ObserveDuration()
+		decided, err := b.reserver.Reserve(ctx, recent[from:to])
+		outcomes = append(outcomes, decided...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; len(outcomes) < len(requests); i++ {
+		if tooOld(requests[i]) {
+			outcomes = slices.Insert(outcomes, i, cart.Outcome{Forgotten: true})
+		}
+	}
+	return outcomes, nil
+}
+
+// Settle implements cart.Backend.
+func (b *Backend) Settle(ctx context.Context, overdue []cart.Acceptance) ([]cart.Outcome, error) {
+	requests := make([]cart.Request, len(overdue))
+	for i, acceptance := range overdue {
+		requests[i].Acceptance = acceptance
+	}
+	return b.Reserve(ctx, cart.Normal, requests)
+}
+
+// State implements cart.Backend.
+func (b *Backend) State(ctx context.Context, skus []string) (state cart.BackendState, err error) {
+	state = cart.BackendState{Room: map[cart.Lane]int{}, Healthy: b.capacity.Healthy(), OwnProcedure: b.inventory == nil}
+	for _, lane := range cart.Lanes {
+		state.Room[lane] = b.capacity.Room(lane)
+	}
+	if len(skus) > 0 {
+		err = b.capacity.Do(ctx, capacity.Upkeep, callTimeout, func(ctx context.Context) (err error) {
+			state.Availability, err = b.reserver.Availability(ctx, skus)
+			return err
+		})
+	}
+	return state, err
+}
+
+// Ready says why the backend would not take work now.
+func (b *Backend) Ready(context.Context) error {
+	switch {
+	case !b.capacity.Healthy():
+		return web.NotReady("the database is not answering, or its tables are not made yet")
+	case !b.capacity.HasShare():
+		return web.NotReady("the other instances hold all of max_transactions")
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package capacity keeps the load on the database under the deployment's caps,
+// and shares them between instances and between kinds of work.
+package capacity
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Class is a kind of work. Classes take turns, so none can starve another.
+type Class int
+
+// The classes.
+const (
+	Hot Class = iota
+	Normal
+	Checkout // checkout and order statuses
+	Shopper  // the storefront's other calls
+	Admin
+	Upkeep // expiry, trimming, availability and heartbeats
+	classCount
+)
+
+// LaneClass is the class of a lane's requests.
+func LaneClass(lane cart.Lane) Class {
+	if lane == cart.Hot {
+		return Hot
+	}
+	return Normal
+}
+
+const (
+	// maxWait and maxWaiters turn a backlog into quick refusals.
+	maxWait    = 5 * time.Second
+	maxWaiters = 4096
+)
+
+func overloaded() error {
+	return cart.Overloaded(time.Second, "the inventory is at its capacity; try again shortly")
+}
+
+// gate bounds one instance's concurrent transactions.
+type gate struct {
+	mu       sync.Mutex
+	slots    int
+	running  [classCount]int
+	total    int
+	waiters  [classCount][]chan struct{}
+	nextTurn Class
+	busy     time.Duration // the summed length of finished transactions
+}
+
+// enter waits for a slot. The caller must leave if it gets no error.
+func (g *gate) enter(ctx context.Context, class Class) error {
+	admitted := make(chan struct{})
+	g.mu.Lock()
+	if len(g.waiters[class]) >= maxWaiters {
+		g.mu.Unlock()
+		return overloaded()
+	}
+	g.waiters[class] = append(g.waiters[class], admitted)
+	g.admit()
+	g.mu.Unlock()
+
+	select {
+	case <-admitted:
+		return nil
+	case <-ctx.Done():
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if i := slices.Index(g.waiters[class], admitted); i >= 0 {
+		g.waiters[class] = slices.Delete(g.waiters[class], i, i+1)
+		return overloaded()
+	}
+	return nil // admitted just in time
+}
+
+func (g *gate) leave(class Class, took time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.running[class]--
+	g.total--
+	g.busy += took
+	g.admit()
+}
+
+// admit hands out free slots, to the classes in turn. No class gets more than
+// half, so the others usually find one free and need not even wait their turn.
+func (g *gate) admit() {
+	for passed := Class(0); passed < classCount && g.total < g.slots; passed++ {
+		class := g.nextTurn
+		g.nextTurn = (class + 1) % classCount
+		if len(g.waiters[class]) > 0 && g.running[class] < max(1, g.slots/2) {
+			close(g.waiters[class][0])
+			g.waiters[class] = g.waiters[class][1:]
+			g.running[class]++
+			g.total++
+			passed = -1
+		}
+	}
+}
+
+func (g *gate) resize(slots int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.slots = slots
+	g.admit()
+}
+
+func (g *gate) state() (slots, running int, busy time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.slots, g.total, g.busy
+}

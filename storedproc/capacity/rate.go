@@ -1,0 +1,110 @@
+package capacity
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// shares is the part of the rate that each class is sure of. What a class does
+// not use goes to whichever asks, so a lone hot lane gets nearly all of it.
+var shares = [classCount]float64{Hot: 0.40, Normal: 0.25, Checkout: 0.20, Shopper: 0.15}
+
+const (
+	// burstSeconds of a share can be saved up, and as much of the whole rate as spare.
+	burstSeconds = 0.05
+	tokenPoll    = 10 * time.Millisecond
+)
+
+// limiter bounds one instance's requests a second, with a token bucket a class.
+type limiter struct {
+	// turns keeps a class's waiters in order: only the one at the front polls.
+	turns [classCount]chan struct{}
+
+	mu         sync.Mutex
+	perSecond  float64 // 0 is no limit
+	tokens     [classCount]float64
+	spare      float64
+	refilledAt time.Time
+	admitted   int64
+}
+
+func newLimiter() *limiter {
+	l := &limiter{}
+	for class := range l.turns {
+		l.turns[class] = make(chan struct{}, 1)
+	}
+	return l
+}
+
+// wait returns how many of the wanted requests may start now: at least one.
+func (l *limiter) wait(ctx context.Context, class Class, wanted int) (int, error) {
+	if shares[class] == 0 {
+		return wanted, nil
+	}
+	select {
+	case l.turns[class] <- struct{}{}:
+		defer func() { <-l.turns[class] }()
+	case <-ctx.Done():
+		return 0, overloaded()
+	}
+	for {
+		if granted := l.take(class, wanted, time.Now()); granted > 0 {
+			return granted, nil
+		}
+		select {
+		case <-time.After(tokenPoll):
+		case <-ctx.Done():
+			return 0, overloaded()
+		}
+	}
+}
+
+func (l *limiter) take(class Class, wanted int, now time.Time) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.perSecond > 0 {
+		l.refill(now)
+		wanted = min(wanted, int(l.tokens[class]+l.spare))
+		own := min(l.tokens[class], float64(wanted))
+		l.tokens[class] -= own
+		l.spare -= float64(wanted) - own
+	}
+	l.admitted += int64(wanted)
+	return wanted
+}
+
+func (l *limiter) burst(share float64) float64 { return max(1, share*l.perSecond*burstSeconds) }
+
+// refill adds less than the cap by what the buckets can hold, so that not even
+// a second that starts with all of them full passes it.
+func (l *limiter) refill(now time.Time) {
+	stored := l.burst(1)
+	for _, share := range shares {
+		if share > 0 {
+			stored += l.burst(share)
+		}
+	}
+	added := max(l.perSecond-stored, l.perSecond/2) * max(now.Sub(l.refilledAt).Seconds(), 0)
+	l.refilledAt = now
+	for class, share := range shares {
+		if share > 0 {
+			filled := l.tokens[class] + added*share
+			l.tokens[class] = min(filled, l.burst(share))
+			l.spare += filled - l.tokens[class]
+		}
+	}
+	l.spare = min(l.spare, l.burst(1))
+}
+
+func (l *limiter) setRate(perSecond float64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.perSecond = perSecond
+}
+
+func (l *limiter) state() (perSecond float64, admitted int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.perSecond, l.admitted
+}

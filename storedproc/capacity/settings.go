@@ -1,0 +1,103 @@
+package capacity
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"cartq/pkg/cart"
+	"cartq/storedproc/rules"
+)
+
+// The bounds on the caps.
+const (
+	MaxTransactions      = 10_000
+	MaxRequestsPerSecond = 10_000_000
+)
+
+const (
+	settingsKind    = "capacity"
+	documentVersion = 1
+)
+
+// Change is an operator's change to the caps. Null returns one to its default.
+type Change struct {
+	MaxTransactions      rules.Field[int]         `json:"max_transactions"`
+	MaxRequestsPerSecond rules.Field[int]         `json:"max_requests_per_second"`
+	PausedLanes          rules.Field[[]cart.Lane] `json:"paused_lanes"`
+}
+
+// setting is a board document. Each cap has its own, so that two operators who
+// change different ones do not undo each other.
+type setting[T any] struct {
+	Version int `json:"v"`
+	Value   T   `json:"value"`
+}
+
+// Check reports the first cap that is out of bounds.
+func (c Caps) Check() error {
+	for _, lane := range c.PausedLanes {
+		if !slices.Contains(cart.Lanes[:], lane) {
+			return cart.Invalid("paused_lanes may list only hot and normal")
+		}
+	}
+	if err := cart.CheckRange("max_transactions", int64(c.MaxTransactions), 1, MaxTransactions); err != nil {
+		return err
+	}
+	return cart.CheckRange("max_requests_per_second", int64(c.MaxRequestsPerSecond), 0, MaxRequestsPerSecond)
+}
+
+// Apply stores a change. It holds here on return, and elsewhere after a heartbeat.
+func (c *Controller) Apply(ctx context.Context, change Change) error {
+	lanes := &change.PausedLanes.Value
+	*lanes = slices.Compact(slices.Sorted(slices.Values(*lanes)))
+	proposed := Caps{change.MaxTransactions.Value, change.MaxRequestsPerSecond.Value, *lanes}
+	if !change.MaxTransactions.Given || change.MaxTransactions.Null {
+		proposed.MaxTransactions = c.config.Defaults.MaxTransactions
+	}
+	if err := proposed.Check(); err != nil {
+		return err
+	}
+	// This takes no slot, as it is how an operator gets an instance some.
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	for _, err := range []error{
+		store(ctx, c, "max_transactions", change.MaxTransactions),
+		store(ctx, c, "max_requests_per_second", change.MaxRequestsPerSecond),
+		store(ctx, c, "paused_lanes", change.PausedLanes),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	return c.beat(ctx)
+}
+
+func store[T any](ctx context.Context, c *Controller, key string, field rules.Field[T]) error {
+	switch {
+	case !field.Given:
+		return nil
+	case field.Null:
+		return c.config.Board.Delete(ctx, settingsKind, key)
+	}
+	return c.put(ctx, settingsKind, key, setting[T]{documentVersion, field.Value}, time.Time{})
+}
+
+func (c *Controller) readCaps(ctx context.Context) (Caps, error) {
+	caps := c.config.Defaults
+	docs, err := c.config.Board.List(ctx, settingsKind)
+	targets := map[string]any{
+		"max_transactions":        &caps.MaxTransactions,
+		"max_requests_per_second": &caps.MaxRequestsPerSecond,
+		"paused_lanes":            &caps.PausedLanes,
+	}
+	for _, doc := range docs {
+		if err := json.Unmarshal(doc.Body, &setting[any]{Value: targets[doc.Key]}); err != nil {
+			return caps, fmt.Errorf("reading the stored %s: %w", doc.Key, err)
+		}
+	}
+	return caps, err
+}

@@ -1,0 +1,195 @@
+package capacity
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"cartq/pkg/cart"
+)
+
+const (
+	instanceKind = "backend"
+	beatInterval = 500 * time.Millisecond
+	// joinInterval is the quicker pace while waiting for others to make room.
+	joinInterval = 100 * time.Millisecond
+	beatTimeout  = 2 * time.Second
+	// peerTimeout is how long an instance's claim outlives its last heartbeat.
+	peerTimeout = 3 * time.Second
+	// claimRetention only tidies the board; it is long so that clocks may differ.
+	claimRetention = 5 * time.Minute
+)
+
+// claim is an instance's heartbeat: the slots that it may be using.
+type claim struct {
+	Version int   `json:"v"`
+	Slots   int   `json:"slots"`
+	Beat    int64 `json:"beat"`
+	Load    Load  `json:"load"`
+}
+
+// peer is another instance. It is alive while its claim keeps changing, which
+// takes no agreement on the time.
+type peer struct {
+	body      []byte
+	changedAt time.Time
+}
+
+// Load is the work of the last second or so.
+type Load struct {
+	// Transactions is the mean number in flight.
+	Transactions      float64 `json:"transactions"`
+	RequestsPerSecond float64 `json:"requests_per_second"`
+}
+
+// Status is the caps in force and the load on them, over all instances.
+type Status struct {
+	Caps
+	Instances int  `json:"instances"`
+	Load      Load `json:"load"`
+}
+
+// Status is as of the latest heartbeat.
+func (c *Controller) Status() Status { return *c.status.Load() }
+
+// Run keeps this instance's share up to date until ctx ends, and then gives it up.
+func (c *Controller) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		wasHealthy := c.Healthy()
+		if err := c.beat(ctx); err != nil && wasHealthy && ctx.Err() == nil {
+			c.config.Log.Error("the database is not answering; no requests are claimed until it does", "error", err)
+		}
+		pause := beatInterval
+		if c.Healthy() && !c.HasShare() {
+			pause = joinInterval
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	c.healthyAt.Store(nil)
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
+	defer cancel()
+	// If this fails the claim lapses by itself.
+	_ = c.config.Board.Delete(leaving, instanceKind, c.config.Instance)
+}
+
+func (c *Controller) beat(ctx context.Context) (err error) {
+	c.beating.Lock()
+	defer c.beating.Unlock()
+	if c.HasShare() {
+		err = c.Do(ctx, Upkeep, beatTimeout, c.claimShare)
+	} else {
+		ctx, cancel := context.WithTimeout(ctx, beatTimeout)
+		defer cancel()
+		err = c.claimShare(ctx)
+	}
+	if err != nil {
+		c.healthyAt.Store(nil)
+	} else {
+		c.healthyAt.Store(new(time.Now()))
+	}
+	return err
+}
+
+// claimShare gives up slots before it announces a smaller claim, and uses a
+// larger one only as far as it then sees the others leave room. So the slots in
+// use never sum to more than the cap, even while instances come and go.
+func (c *Controller) claimShare(ctx context.Context) error {
+	caps, capsErr := c.readCaps(ctx)
+	others, othersErr := c.others(ctx)
+	if err := errors.Join(capsErr, othersErr); err != nil {
+		return err
+	}
+	rank := 0
+	for name := range others {
+		if name < c.config.Instance {
+			rank++
+		}
+	}
+	fair := (caps.MaxTransactions + len(others) - rank) / (len(others) + 1)
+	slots, _, busy := c.gate.state()
+	c.use(caps, min(slots, fair))
+
+	_, admitted := c.limiter.state()
+	mine := claim{Version: documentVersion, Slots: fair, Beat: time.Now().UnixNano(), Load: c.meter.read(busy, admitted)}
+	if err := c.put(ctx, instanceKind, c.config.Instance, mine, time.Now().Add(claimRetention)); err != nil {
+		return err
+	}
+	if fair > slots {
+		if others, othersErr = c.others(ctx); othersErr != nil {
+			return othersErr
+		}
+	}
+	status, left := Status{Caps: caps, Instances: len(others) + 1, Load: mine.Load}, caps.MaxTransactions
+	for _, other := range others {
+		left -= other.Slots
+		status.Load.Transactions += other.Load.Transactions
+		status.Load.RequestsPerSecond += other.Load.RequestsPerSecond
+	}
+	c.use(caps, min(fair, max(left, slots)))
+	c.status.Store(&status)
+	return nil
+}
+
+// use takes some of the slots, and the same part of the rate.
+func (c *Controller) use(caps Caps, slots int) {
+	c.limiter.setRate(float64(caps.MaxRequestsPerSecond) * float64(max(slots, 1)) / float64(caps.MaxTransactions))
+	c.gate.resize(slots)
+}
+
+// others returns the claims of the other instances that are alive.
+func (c *Controller) others(ctx context.Context) (map[string]claim, error) {
+	docs, err := c.config.Board.List(ctx, instanceKind)
+	if err != nil {
+		return nil, err
+	}
+	alive, peers := map[string]claim{}, map[string]peer{}
+	for _, doc := range docs {
+		seen := c.peers[doc.Key]
+		// After an outage of our own, silence says nothing about the others.
+		if !bytes.Equal(seen.body, doc.Body) || !c.Healthy() {
+			seen = peer{doc.Body, time.Now()}
+		}
+		peers[doc.Key] = seen
+		var other claim
+		if doc.Key == c.config.Instance || json.Unmarshal(doc.Body, &other) != nil {
+			continue
+		}
+		if time.Since(seen.changedAt) < peerTimeout {
+			alive[doc.Key] = other
+		} else if err := c.config.Board.Delete(ctx, instanceKind, doc.Key); err != nil {
+			return nil, err
+		}
+	}
+	c.peers = peers
+	return alive, nil
+}
+
+func (c *Controller) put(ctx context.Context, kind, key string, value any, expiresAt time.Time) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return c.config.Board.Put(ctx, cart.Document{Kind: kind, Key: key, Body: body, ExpiresAt: expiresAt})
+}
+
+// meter turns running totals into a Load.
+type meter struct {
+	at       time.Time
+	busy     time.Duration
+	admitted int64
+	load     Load
+}
+
+func (m *meter) read(busy time.Duration, admitted int64) Load {
+	if seconds := time.Since(m.at).Seconds(); seconds >= 1 {
+		load := Load{(busy - m.busy).Seconds() / seconds, float64(admitted-m.admitted) / seconds}
+		*m = meter{time.Now(), busy, admitted, load}
+	}
+	return m.load
+}

@@ -1,0 +1,148 @@
+package storedproc
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"cartq/pkg/schema"
+	"cartq/storedproc/capacity"
+	"cartq/storedproc/rules"
+)
+
+const (
+	// lapseInterval leaves most of the promised two seconds for the work itself.
+	lapseInterval = 250 * time.Millisecond
+	trimInterval  = time.Second
+	// trimRest lets other work have the database between the steps of a long trim.
+	trimRest       = 10 * time.Millisecond
+	migrateRetry   = 500 * time.Millisecond
+	warningEvery   = 10 * time.Second
+	maxClockMargin = time.Minute
+)
+
+// Run does the backend's own work until ctx ends. It waits for a database that
+// is not up yet, and fails only for one that a newer release has changed.
+func (b *Backend) Run(ctx context.Context) error {
+	context.AfterFunc(ctx, func() { close(b.stopping) })
+	if err := b.migrate(ctx); err != nil || ctx.Err() != nil {
+		return err
+	}
+	var chores sync.WaitGroup
+	chores.Go(func() { b.capacity.Run(ctx) })
+	chores.Go(func() { b.repeat(ctx, "lapsing holds and orders", lapseInterval, b.Lapse) })
+	chores.Go(func() { b.repeat(ctx, "trimming", trimInterval, b.Trim) })
+	chores.Wait()
+	return nil
+}
+
+func (b *Backend) migrate(ctx context.Context) error {
+	var warnedAt time.Time
+	for b.config.Migrate != nil {
+		attempt, cancel := context.WithTimeout(ctx, longTimeout)
+		err := b.config.Migrate(attempt)
+		cancel()
+		if err == nil || errors.Is(err, schema.ErrNewer) {
+			return err
+		}
+		if time.Since(warnedAt) > warningEvery && ctx.Err() == nil {
+			warnedAt = time.Now()
+			b.config.Log.Warn("waiting for the database", "error", err)
+		}
+		if !sleep(ctx, migrateRetry) {
+			break
+		}
+	}
+	return nil
+}
+
+// repeat needs no leader: every chore is harmless when instances overlap.
+func (b *Backend) repeat(ctx context.Context, name string, interval time.Duration, chore func(context.Context) error) {
+	for sleep(ctx, interval) {
+		if b.Ready(ctx) != nil {
+			continue
+		}
+		if err := chore(ctx); err != nil && ctx.Err() == nil {
+			b.config.Log.Warn(name+" failed, and will be tried again", "error", err)
+		}
+	}
+}
+
+// sleep waits for about d, and reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d/2 + rand.N(d)):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// Lapse releases the holds and cancels the unpaid orders that are overdue.
+func (b *Backend) Lapse(ctx context.Context) error {
+	for more := b.inventory != nil; more && ctx.Err() == nil; {
+		var carts, orders []string
+		err := b.capacity.Do(ctx, capacity.Upkeep, callTimeout, func(ctx context.Context) error {
+			var cartsErr, ordersErr error
+			carts, cartsErr = b.inventory.lapseCarts(ctx)
+			orders, ordersErr = b.inventory.lapseOrders(ctx)
+			return errors.Join(cartsErr, ordersErr)
+		})
+		if err != nil {
+			return err
+		}
+		more = len(carts)+len(orders) > 0
+	}
+	return nil
+}
+
+func (v *inventory) lapseCarts(ctx context.Context) (userIDs []string, err error) {
+	if userIDs, err = v.DueCarts(ctx, v.now()); err != nil || len(userIDs) == 0 {
+		return nil, err
+	}
+	return userIDs, v.update(ctx, rules.Scope{Users: userIDs, WholeCarts: true}, func(state *rules.State) error {
+		for _, userID := range userIDs {
+			state.Lapse(userID)
+		}
+		return nil
+	})
+}
+
+func (v *inventory) lapseOrders(ctx context.Context) (ids []string, err error) {
+	if ids, err = v.DueOrders(ctx, v.now()); err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return ids, v.update(ctx, rules.Scope{Orders: ids}, func(state *rules.State) error {
+		for _, o := range state.Orders {
+			state.LapseOrder(o)
+		}
+		return nil
+	})
+}
+
+// Trim deletes what is past its retention.
+func (b *Backend) Trim(ctx context.Context) error {
+	keep := b.config.Retention
+	// An outcome must outlive the last moment at which any instance, whatever its
+	// clock says, would still decide its request.
+	err := b.trim(ctx, b.reserver.TrimOutcomes, keep.Outcomes+min(keep.Outcomes/10, maxClockMargin))
+	if b.inventory == nil {
+		return err
+	}
+	return errors.Join(err, b.trim(ctx, b.inventory.TrimEvents, keep.Events), b.trim(ctx, b.inventory.TrimOrders, keep.Orders))
+}
+
+func (b *Backend) trim(ctx context.Context, step func(context.Context, time.Time) (bool, error), retention time.Duration) error {
+	before := b.config.Now().Add(-retention)
+	for {
+		var more bool
+		err := b.capacity.Do(ctx, capacity.Upkeep, callTimeout, func(ctx context.Context) (err error) {
+			more, err = step(ctx, before)
+			return err
+		})
+		if err != nil || !more || !sleep(ctx, trimRest) {
+			return err
+		}
+	}
+}
