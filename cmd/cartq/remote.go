@@ -6,22 +6,17 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"cartq/pkg/client"
 	"cartq/pkg/web"
 )
 
-// keysFile, in the data folder, has the keys that serve made.
-const keysFile = "keys.env"
-
 // remote holds the flags of the commands that are clients of a running server.
 type remote struct {
-	URL      string `default:"http://127.0.0.1:8080" help:"The running server."`
-	AdminKey string `placeholder:"KEY" help:"An admin key. For a server on this machine, it is otherwise read from the data folder."`
-	Data     string `default:"./data" placeholder:"DIR" help:"The data folder of a server on this machine."`
+	URL      string  `default:"http://127.0.0.1:8080" help:"The running server."`
+	AdminKey keyList `placeholder:"KEY" help:"An admin key. For a server on this machine, it is otherwise read from the data folder."`
+	Data     string  `default:"./data" placeholder:"DIR" help:"The data folder of a server on this machine."`
 }
 
 func (r *remote) connect() (*client.Client, error) {
@@ -34,7 +29,7 @@ func (r *remote) connect() (*client.Client, error) {
 }
 
 func (r *remote) adminKey() (string, error) {
-	if key := firstKey(r.AdminKey); key != "" {
+	if key := r.AdminKey.first(); key != "" {
 		return key, nil
 	}
 	server, err := url.Parse(r.URL)
@@ -46,23 +41,14 @@ func (r *remote) adminKey() (string, error) {
 		return "", fmt.Errorf("set CARTQ_ADMIN_KEY to an admin key of %s", server.Host)
 	}
 	const advice = "set CARTQ_ADMIN_KEY, or point --data at the server's data folder"
-	path := filepath.Join(r.Data, keysFile)
-	text, err := os.ReadFile(path)
+	keys, err := readKeys(r.Data)
 	if err != nil {
 		return "", fmt.Errorf("no admin key: %s (%w)", advice, err)
 	}
-	for line := range strings.Lines(string(text)) {
-		if keys, found := strings.CutPrefix(line, "CARTQ_ADMIN_KEY="); found {
-			return firstKey(keys), nil
-		}
+	if key := keys[adminKeyName].first(); key != "" {
+		return key, nil
 	}
-	return "", fmt.Errorf("no admin key in %s: %s", path, advice)
-}
-
-// firstKey picks from a list, so that one variable suits a server and its clients.
-func firstKey(list string) string {
-	key, _, _ := strings.Cut(strings.Trim(list, ", \t\r\n"), ",")
-	return strings.TrimSpace(key)
+	return "", fmt.Errorf("no admin key in %s: %s", filepath.Join(r.Data, keysFile), advice)
 }
 
 // advise adds what the operator can do about a failed call.

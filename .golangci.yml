@@ -1,0 +1,63 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports run one way: see docs/architecture.md.
+    depguard:
+      rules:
+        roles-share-only-the-vocabulary:
+          files: ["${base-path}/api/**", "${base-path}/worker/**", "${base-path}/storedproc/**", "!$test",
+            "!${base-path}/storedproc/sqlstore/**"]
+          deny:
+            - { pkg: cartq/pkg/awsconf, desc: only cmd picks adapters }
+            - { pkg: cartq/pkg/backend, desc: only cmd picks adapters }
+            - { pkg: cartq/pkg/dynamo, desc: only cmd picks adapters }
+            - { pkg: cartq/pkg/kinesis, desc: only cmd picks adapters }
+            - { pkg: cartq/pkg/sqlite, desc: only cmd picks adapters }
+            - { pkg: cartq/storedproc/procedure, desc: only cmd picks adapters }
+            - { pkg: cartq/storedproc/sqlstore, desc: only cmd picks adapters }
+        api:
+          files: ["${base-path}/api/**", "!$test"]
+          deny:
+            - { pkg: cartq/worker, desc: roles never import each other }
+            - { pkg: cartq/storedproc, desc: roles never import each other }
+        worker:
+          files: ["${base-path}/worker/**", "!$test"]
+          deny:
+            - { pkg: cartq/api, desc: roles never import each other }
+            - { pkg: cartq/storedproc, desc: roles never import each other }
+        storedproc:
+          files: ["${base-path}/storedproc/**", "!$test"]
+          deny:
+            - { pkg: cartq/api, desc: roles never import each other }
+            - { pkg: cartq/worker, desc: roles never import each other }
+        packages-know-no-role:
+          files: ["${base-path}/pkg/**", "!$test"]
+          deny:
+            - { pkg: cartq/api, desc: pkg is below the roles }
+            - { pkg: cartq/worker, desc: pkg is below the roles }
+            - { pkg: cartq/storedproc, desc: pkg is below the roles }
+        rules-are-pure:
+          files: ["${base-path}/storedproc/rules/**", "!$test"]
+          deny:
+            - { pkg: context, desc: rules do no I/O }
+            - { pkg: database/sql, desc: rules do no I/O }
+        kcl-stays-in-one-package:
+          files: ["!${base-path}/pkg/kinesis/**"]
+          deny:
+            - { pkg: github.com/vmware/vmware-go-kcl-v2, desc: the library is archived; keep it replaceable }
+  exclusions:
+    presets: [std-error-handling]
+    paths: [node_modules]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"math"
+	"net/http"
+	"time"
+
+	"cartq/api"
+	"cartq/api/console"
+	"cartq/pkg/awsconf"
+	"cartq/pkg/backend"
+	"cartq/pkg/cart"
+	"cartq/pkg/control"
+	"cartq/pkg/dynamo"
+	"cartq/pkg/kinesis"
+)
+
+// statusPoll is how often an API without a worker of its own reads the statuses
+// that calls are waiting for. One read serves a hundred of them.
+const statusPoll = 40 * time.Millisecond
+
+// apiFlags are those of `api` and `serve`.
+type apiFlags struct {
+	apiKeys
+	RequestTimeout  time.Duration `default:"10s" help:"How long a request may wait in the queue before it times out."`
+	UserRateLimit   int           `default:"120" help:"New requests a minute that one user may make. 0 is no limit."`
+	HotThreshold    int           `default:"50" help:"Requests a second above which a product becomes hot. With 0 only an operator marks them."`
+	BotThreshold    int           `default:"200" help:"Requests a minute above which a source is flagged. With 0 none is."`
+	AutoBlock       time.Duration `default:"0s" help:"Block flagged sources for this long. With 0s they are only flagged."`
+	MaxWaitingPolls int           `default:"20000" help:"Calls that may wait for a result at once. More are answered with the current status."`
+}
+
+func (f *apiFlags) check(statuses statusFlags) error {
+	return cmp.Or(
+		statuses.check(),
+		checkBetween("--request-timeout", f.RequestTimeout, time.Millisecond, min(time.Hour, statuses.StatusRetention)),
+		checkBetween("--user-rate-limit", f.UserRateLimit, 0, math.MaxInt32),
+		checkBetween("--hot-threshold", f.HotThreshold, 0, math.MaxInt32),
+		checkBetween("--bot-threshold", f.BotThreshold, 0, math.MaxInt32),
+		checkBetween("--auto-block", f.AutoBlock, 0, maxRetention),
+		checkBetween("--max-waiting-polls", f.MaxWaitingPolls, 1, math.MaxInt32),
+	)
+}
+
+func (f *apiFlags) hubConfig(s *server, board cart.Board) control.Config {
+	return control.Config{
+		Board: board, HotThreshold: f.HotThreshold, BotThreshold: f.BotThreshold, AutoBlock: f.AutoBlock,
+		Log: s.log, Metrics: s.metrics,
+	}
+}
+
+// newAPI completes a config that has its adapters, and returns the API with its
+// handler, console included.
+func (f *apiFlags) newAPI(s *server, config api.Config) (*api.Server, http.Handler) {
+	config.StorefrontKeys, config.AdminKeys = f.StorefrontKey.set(), f.AdminKey.set()
+	config.RequestTimeout, config.UserRateLimit, config.MaxWaitingPolls = f.RequestTimeout, f.UserRateLimit, f.MaxWaitingPolls
+	config.Log, config.Metrics = s.log, s.metrics
+	front := api.New(config)
+	return front, console.Handler(front.Handler(), f.AdminKey.all(), s.log)
+}
+
+// backendClientFlags are those of the roles that call the backend.
+type backendClientFlags struct {
+	backendKey
+	BackendURL string `default:"http://127.0.0.1:8081" help:"Where \"cartq storedproc\" answers."`
+}
+
+func (f *backendClientFlags) connect() (*backend.Client, error) {
+	if err := f.BackendKey.require(backendKeyName); err != nil {
+		return nil, err
+	}
+	return backend.New(f.BackendURL, f.BackendKey.first())
+}
+
+type apiCmd struct {
+	Server serverFlags `embed:"" set:"port=8080"`
+	apiFlags
+	backendClientFlags
+	awsFlags
+	statusFlags
+}
+
+func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
+	inventory, err := c.connect()
+	err = cmp.Or(c.StorefrontKey.require(storefrontKeyName), c.AdminKey.require(adminKeyName), err, c.apiFlags.check(c.statusFlags), c.awsFlags.check())
+	if err != nil {
+		return err
+	}
+	aws, err := awsconf.Load(ctx)
+	if err != nil {
+		return err
+	}
+	s, err := c.Server.listen(ctx, log)
+	if err != nil {
+		return err
+	}
+	hub := control.New(c.hubConfig(s, dynamo.NewBoard(aws, c.Prefix)))
+	streams := kinesis.NewPublisher(aws, c.Prefix)
+	front, handler := c.newAPI(s, api.Config{
+		Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Queue: streams, Hub: hub,
+		Backend: inventory, Inventory: inventory.Proxy(log), PollInterval: statusPoll, Ready: streams.Ready,
+	})
+	return s.run(ctx, handler, hub.Run, front.Run)
+}

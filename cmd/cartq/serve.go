@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"cartq/api"
+	"cartq/pkg/control"
+	"cartq/pkg/sqlite"
+	"cartq/storedproc"
+	"cartq/storedproc/sqlstore"
+	"cartq/worker"
+)
+
+type serveCmd struct {
+	Server serverFlags `embed:"" set:"port=8080"`
+	Data   string      `default:"./data" placeholder:"DIR" help:"The data folder, made if it is missing (default: ${default}). Keys that are not given are made and kept there."`
+	Demo   bool        `help:"Add a made-up catalogue and a demo shop at /shop. Only on loopback."`
+	apiFlags
+	backendFlags
+	statusFlags
+}
+
+func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
+	err = cmp.Or(c.apiFlags.check(c.statusFlags), c.backendFlags.check(), c.checkDemo(),
+		checkBetween("--outcome-retention, which must outlast --status-retention,", c.OutcomeRetention, c.StatusRetention, maxRetention))
+	if err != nil {
+		return err
+	}
+	// A stop during start-up waits for it: a half-done start is no failure to report.
+	starting := context.WithoutCancel(ctx)
+	db, err := sqlite.Open(starting, c.Data)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := c.fill(c.Data, log); err != nil {
+		return err
+	}
+	s, err := c.Server.listen(starting, log)
+	if err != nil {
+		return err
+	}
+	config, err := c.config(s)
+	if err != nil {
+		return err
+	}
+
+	var outcomes sqlite.Outcomes
+	if c.databaseFlags == (databaseFlags{}) {
+		store, err := sqlstore.OpenSQLite(starting, db)
+		if err != nil {
+			return err
+		}
+		config.Store, config.Board, config.Instance, outcomes = store, sqlite.NewBoard(db), "serve", store.Tickets
+	} else {
+		database, openErr := c.open(starting, &config)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { err = errors.Join(err, database.Close()) }()
+	}
+	statuses, err := sqlite.NewStatuses(starting, db, c.StatusRetention, outcomes)
+	if err != nil {
+		return err
+	}
+	return c.runRoles(ctx, s, db, statuses, config)
+}
+
+// runRoles joins the three roles by direct calls.
+func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statuses *sqlite.Statuses, config storedproc.Config) error {
+	hubConfig := c.hubConfig(s, sqlite.NewBoard(db))
+	hubConfig.Alone = true
+	hub, queue := control.New(hubConfig), sqlite.NewQueue(statuses.Pending())
+
+	var front *api.Server
+	config.Reopen = func() { front.Reopen() }
+	inventory := storedproc.New(config)
+	shop, err := c.newDemo(s)
+	if err != nil {
+		return err
+	}
+	front, handler := c.newAPI(s, api.Config{
+		Statuses: statuses, Queue: queue, Hub: hub, Backend: inventory, Inventory: inventory.Routes(),
+		Ready: func(ctx context.Context) error { return cmp.Or(inventory.Ready(ctx), shop.ready()) },
+	})
+	w := worker.New(worker.Config{
+		Queue: queue, Statuses: statuses, Backend: inventory, Hub: hub, Notify: front.Notify, Log: s.log, Metrics: s.metrics,
+	})
+	upkeep := func(ctx context.Context) error { return db.Run(ctx, statuses, s.log) }
+	return s.run(ctx, shop.wrap(handler), hub.Run, front.Run, w.Run, inventory.Run, upkeep, shop.seed)
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/pprof"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/errgroup"
+
+	"cartq/pkg/web"
+)
+
+// serverFlags are those of every role.
+type serverFlags struct {
+	Listen        string `default:"127.0.0.1:${port}" placeholder:"ADDRESS" help:"Where to answer (default: ${default})."`
+	TLSCert       string `and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate."`
+	TLSKey        string `and:"tls" placeholder:"FILE" help:"The certificate's private key."`
+	MetricsListen string `placeholder:"ADDRESS" help:"Where to serve /metrics and /debug/pprof. They need no key, so keep this address private. Off by default."`
+}
+
+// server is one role's process: its listeners, its metrics and its background work.
+type server struct {
+	log      *slog.Logger
+	metrics  *prometheus.Registry
+	tls      *tls.Config
+	listener net.Listener
+	private  net.Listener // nil without --metrics-listen
+}
+
+// listen binds the addresses first, so that a taken port fails before anything
+// else has started.
+func (f *serverFlags) listen(ctx context.Context, log *slog.Logger) (_ *server, err error) {
+	s := &server{log: log, metrics: prometheus.NewRegistry()}
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if f.TLSCert != "" || f.TLSKey != "" {
+		certificate, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		s.tls = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	var config net.ListenConfig
+	if s.listener, err = config.Listen(ctx, "tcp", f.Listen); err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	if f.MetricsListen != "" {
+		if s.private, err = config.Listen(ctx, "tcp", f.MetricsListen); err != nil {
+			return nil, errors.Join(fmt.Errorf("--metrics-listen: %w", err), s.listener.Close())
+		}
+	}
+	return s, nil
+}
+
+// run serves handler beside the tasks until ctx ends or one of them fails, and
+// returns when all have stopped.
+func (s *server) run(ctx context.Context, handler http.Handler, tasks ...func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	s.log.Info("listening", "address", s.listener.Addr().String(), "version", version)
+	group.Go(func() error { return web.Serve(ctx, s.listener, s.tls, handler, s.log) })
+	if s.private != nil {
+		s.log.Info("serving metrics", "address", s.private.Addr().String())
+		group.Go(func() error { return web.Serve(ctx, s.private, nil, s.privateRoutes(), s.log) })
+	}
+	for _, task := range tasks {
+		group.Go(func() error {
+			if err := task(ctx); ctx.Err() == nil {
+				return err
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	s.log.Info("stopped")
+	return err
+}
+
+func (s *server) privateRoutes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{}))
+	// Not /debug/pprof/cmdline: keys may have been given as flags.
+	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	return mux
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"cartq/storedproc"
+	"cartq/storedproc/capacity"
+	"cartq/storedproc/procedure"
+	"cartq/storedproc/rules"
+	"cartq/storedproc/sqlboard"
+	"cartq/storedproc/sqlstore"
+)
+
+// databaseFlags say where the stock is kept.
+type databaseFlags struct {
+	Database  string `placeholder:"URL" help:"The inventory's PostgreSQL database, as postgres://user:password@host/name. With --procedure also mysql:// or sqlserver://."`
+	Procedure string `placeholder:"NAME" help:"Reserve with this stored procedure of the shop's own, instead of cartq's inventory."`
+}
+
+// open gives config the database's adapters. It does not connect.
+func (f *databaseFlags) open(ctx context.Context, config *storedproc.Config) (io.Closer, error) {
+	switch {
+	case f.Database == "":
+		return nil, errors.New("--database is required: the URL of the database that keeps the stock")
+	case f.Procedure != "":
+		store, err := procedure.Open(ctx, f.Database, f.Procedure, config.Log)
+		if err != nil {
+			return nil, err
+		}
+		config.Procedure, config.Board, config.Migrate = store, store.Board(), store.Migrate
+		return store, nil
+	case !isPostgres(f.Database):
+		return nil, errors.New("--database must be a postgres:// URL; other databases need --procedure")
+	}
+	store, err := sqlstore.OpenPostgres(f.Database)
+	if err != nil {
+		return nil, err
+	}
+	config.Store, config.Board, config.Migrate = store, sqlboard.New(store.DB(), sqlboard.Postgres), store.Migrate
+	return store, nil
+}
+
+func isPostgres(url string) bool {
+	return strings.HasPrefix(url, "postgres://") || strings.HasPrefix(url, "postgresql://")
+}
+
+// backendFlags are those of `storedproc` and `serve`.
+type backendFlags struct {
+	databaseFlags
+	CartHold             time.Duration `default:"30m" help:"How long a cart holds its units, unless the product says otherwise."`
+	PaymentWindow        time.Duration `default:"30m" help:"How long an order may stay unpaid, unless it says otherwise."`
+	MaxTransactions      int           `default:"16" help:"The cap on concurrent database transactions, over all backend instances."`
+	MaxRequestsPerSecond int           `default:"0" help:"The cap on storefront requests that reach the database, over all backend instances. 0 is none."`
+	OutcomeRetention     time.Duration `default:"48h" help:"How long outcomes and answers to idempotency keys are kept. It must outlast --status-retention."`
+	EventRetention       time.Duration `default:"720h" help:"How long the event log is kept."`
+	OrderRetention       time.Duration `default:"87600h" help:"How long an order is kept after it was shipped, delivered or cancelled."`
+}
+
+func (f *backendFlags) check() error {
+	return cmp.Or(
+		checkBetween("--cart-hold", f.CartHold, time.Millisecond, rules.MaxHoldSeconds*time.Second),
+		checkBetween("--payment-window", f.PaymentWindow, time.Millisecond, rules.MaxPaymentWindow),
+		checkBetween("--max-transactions", f.MaxTransactions, 1, capacity.MaxTransactions),
+		checkBetween("--max-requests-per-second", f.MaxRequestsPerSecond, 0, capacity.MaxRequestsPerSecond),
+		checkBetween("--outcome-retention", f.OutcomeRetention, time.Second, maxRetention),
+		checkBetween("--event-retention", f.EventRetention, time.Second, maxRetention),
+		checkBetween("--order-retention", f.OrderRetention, time.Second, maxRetention),
+	)
+}
+
+// config is the backend's settings, still without adapters.
+func (f *backendFlags) config(s *server) (storedproc.Config, error) {
+	host, err := os.Hostname()
+	return storedproc.Config{
+		Instance:  host + " " + s.listener.Addr().String(),
+		Caps:      capacity.Caps{MaxTransactions: f.MaxTransactions, MaxRequestsPerSecond: f.MaxRequestsPerSecond},
+		Defaults:  rules.Defaults{Hold: f.CartHold, PaymentWindow: f.PaymentWindow},
+		Retention: storedproc.Retention{Outcomes: f.OutcomeRetention, Events: f.EventRetention, Orders: f.OrderRetention},
+		Log:       s.log, Metrics: s.metrics,
+	}, err
+}
+
+type storedprocCmd struct {
+	Server serverFlags `embed:"" set:"port=8081"`
+	backendKey
+	backendFlags
+}
+
+func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
+	if err := cmp.Or(c.BackendKey.require(backendKeyName), c.check()); err != nil {
+		return err
+	}
+	s, err := c.Server.listen(ctx, log)
+	if err != nil {
+		return err
+	}
+	config, err := c.config(s)
+	if err != nil {
+		return err
+	}
+	database, err := c.open(ctx, &config)
+	if err != nil {
+		return err
+	}
+	inventory := storedproc.New(config)
+	return errors.Join(s.run(ctx, inventory.Handler(c.BackendKey.set()), inventory.Run), database.Close())
+}
