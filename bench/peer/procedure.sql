@@ -1,0 +1,61 @@
+CREATE TABLE IF NOT EXISTS products (
+    sku        text COLLATE "C" PRIMARY KEY,
+    unit_price numeric NOT NULL,
+    available  bigint NOT NULL,
+    held       bigint NOT NULL DEFAULT 0
+) WITH (fillfactor = 80); -- room for updates that touch no index
+
+CREATE TABLE IF NOT EXISTS outcomes (
+    id          uuid PRIMARY KEY,
+    fingerprint bigint NOT NULL,
+    outcome     text NOT NULL,
+    decided_at  timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE IF NOT EXISTS cart_lines (
+    user_id    text COLLATE "C",
+    sku        text COLLATE "C",
+    quantity   bigint NOT NULL,
+    unit_price numeric NOT NULL,
+    expires_at timestamptz NOT NULL,
+    PRIMARY KEY (user_id, sku)
+);
+CREATE INDEX IF NOT EXISTS cart_lines_expiry ON cart_lines (expires_at);
+
+-- The contended row is updated last, so that its lock is held for little more
+-- than the commit, and not at all once the product is sold out.
+CREATE OR REPLACE FUNCTION add_to_cart(
+    request uuid, body bigint, shopper text, item text, units bigint, hold interval
+) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    price  numeric;
+    result text;
+BEGIN
+    SELECT unit_price, CASE WHEN available >= units THEN 'succeeded' ELSE 'sold_out' END
+    INTO price, result FROM products WHERE sku = item;
+    result := coalesce(result, 'unknown_sku');
+
+    INSERT INTO outcomes VALUES (request, body, result) ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RETURN (SELECT CASE WHEN fingerprint = body THEN outcome ELSE 'key_reused' END
+                FROM outcomes WHERE id = request);
+    ELSIF result <> 'succeeded' THEN
+        RETURN result;
+    END IF;
+
+    INSERT INTO cart_lines VALUES (shopper, item, units, price, now() + hold)
+    ON CONFLICT (user_id, sku) DO UPDATE
+    SET quantity = cart_lines.quantity + units, expires_at = excluded.expires_at;
+
+    UPDATE products SET available = available - units, held = held + units
+    WHERE sku = item AND available >= units;
+    IF FOUND THEN
+        RETURN result;
+    END IF;
+
+    -- The last units went between the look and the update.
+    UPDATE cart_lines SET quantity = quantity - units WHERE user_id = shopper AND sku = item;
+    DELETE FROM cart_lines WHERE user_id = shopper AND sku = item AND quantity = 0;
+    UPDATE outcomes SET outcome = 'sold_out' WHERE id = request;
+    RETURN 'sold_out';
+END $$;

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"path/filepath"
+	"time"
+
+	"cartq/bench/peer"
+	"cartq/localstack"
+	"cartq/pkg/cart"
+	"cartq/pkg/client"
+	"cartq/pkg/drill"
+)
+
+// steadyRate is the arrival rate at which serve's latency is measured.
+const steadyRate = 5000
+
+var soldOutProduct = workload{peer.Catalog{Prefix: "gone", Count: 1}}
+
+func hotProduct(r *run) {
+	r.compareThroughput(row{
+		Work: "`serve`, one hot SKU, 256 connections",
+		Must: all(atLeast(6).times("A"), atLeast(1).times("B")),
+		Goal: all(atLeast(2).times("B")),
+	}, oneProduct, r.contenders(oneProduct, peer.Procedure, peer.Script, peer.PooledScript, peer.Ceiling))
+}
+
+func soldOut(r *run) {
+	r.compareThroughput(row{
+		Work: "`serve`, sold out",
+		Must: all(atLeast(1.5).times("B")),
+		Goal: all(atLeast(2).times("B")),
+	}, soldOutProduct, r.contenders(soldOutProduct, peer.Script, peer.PooledScript, peer.Ceiling))
+}
+
+func largeCatalog(r *run) {
+	w := workload{peer.Catalog{Prefix: "item", Count: r.size(catalogSize), Units: plenty}}
+	r.compareThroughput(row{
+		Work: "`serve`, 830,000 products, skewed choice",
+		Must: all(atLeast(2).times("A")),
+		Goal: all(atLeast(2).times("B")),
+	}, w, r.contenders(w, peer.Procedure, peer.Script))
+}
+
+func latency(r *run) {
+	r.compare(row{
+		Work: "`serve`, p99 at 5,000 requests/s", Unit: "ms",
+		Must: all(atMost(25)),
+		Goal: all(atMost(1).times("B")),
+	}, r.contenders(oneProduct, peer.Script), func(s *server, d time.Duration) float64 {
+		return r.shop(s, oneProduct, atRate(steadyRate, d)).Latency.P99
+	})
+}
+
+// waitingPolls holds up 10,000 requests, each with a call waiting for its result.
+func waitingPolls(r *run) {
+	s := serveSQLite.start(r, "CARTQ_REQUEST_TIMEOUT=1m")
+	r.stock(oneProduct.Catalog, s)
+	pause := func(lanes ...cart.Lane) {
+		must(s.api.SetCapacity(r.ctx, client.CapacityUpdate{PausedLanes: client.Set(lanes)}))
+	}
+	pause(cart.Lanes[:]...)
+	polls := r.size(10_000)
+	together(func() {
+		r.shop(s, oneProduct, drill.Load{Connections: polls, Count: polls, Rate: steadyRate, Duration: patience})
+	}, func() {
+		defer pause()
+		r.sleep(time.Duration(polls)*time.Second/steadyRate + r.duration)
+		require(r.held(s, oneProduct.SKU(0)) == 0, "requests were decided while the lanes were paused")
+	})
+	r.audit(s)
+	r.record(row{
+		Work: "`serve`, peak memory with 10,000 polls waiting", Unit: "MB", Cartq: one(peakMB(s)),
+		Must: all(atMost(400)), Goal: all(atMost(250)),
+	})
+}
+
+func endurance(r *run) {
+	data := filepath.Join(r.dir, "data")
+	full, empty := r.serve(localstack.ServeOptions{Data: data}), serveSQLite.start(r)
+	empty.name = "empty"
+	r.stock(oneProduct.Catalog, full, empty)
+	filling := r.fill(full, oneProduct, r.size(10_000_000))
+	r.record(row{
+		Work: "`serve`, peak memory over ten million requests", Unit: "MB", Cartq: one(peakMB(full)),
+	})
+	r.record(row{Work: "`serve`, time for ten million requests", Unit: "s", Cartq: one(filling.elapsed.Seconds())})
+	r.compareThroughput(row{
+		Work: "`serve`, after ten million requests", Must: all(atLeast(0.7).times("empty")),
+	}, oneProduct, []*server{full, empty})
+	check(full.processes[0].Stop())
+	trim(r, data)
+}
+
+// trim restarts on a full store with retentions that make nearly all of it due.
+func trim(r *run, data string) {
+	const retention = "1m"
+	s := r.serve(localstack.ServeOptions{Data: data, Flags: []string{
+		"--status-retention", retention, "--outcome-retention", retention, "--event-retention", retention,
+	}})
+	var steady traffic
+	r.profiled(s, func() { steady = r.shop(s, oneProduct, atRate(steadyRate, 10*r.duration)) })
+	trimmed := must(first(s.api.Events(r.ctx, client.EventFilter{}))).ID - 1
+	r.audit(s)
+	const work = "`serve` at 5,000 requests/s while trimming those: "
+	r.record(row{Work: work + "p99", Unit: "ms", Cartq: one(steady.Latency.P99), Goal: all(atMost(25))})
+	r.record(row{Work: work + "slowest", Unit: "ms", Cartq: one(steady.Latency.Max), Must: all(atMost(500))})
+	r.record(row{
+		Work: work + "events trimmed", Unit: "a second", Cartq: one(float64(trimmed) / steady.elapsed.Seconds()),
+		Must: all(atLeast(steadyRate)), // or the store would grow for ever
+	})
+}

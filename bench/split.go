@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"cartq/bench/peer"
+	"cartq/e2e/chaos/proxy"
+	"cartq/localstack"
+	"cartq/pkg/backend"
+	"cartq/pkg/cart"
+	"cartq/pkg/drill"
+)
+
+// A shard is read five times a second, so a closed loop needs enough requests in
+// flight to fill a read. C has fewer: more would only poll more, and time out.
+const (
+	splitConnections   = 2048
+	patternConnections = 256
+)
+
+// emulators starts DynamoDB and Kinesis. If there is a tap, a proxy shows it
+// each call before passing that on.
+func (r *run) emulators(tap func(operation string, body []byte)) localstack.Endpoints {
+	aws := must(localstack.StartAWS(r.ctx))
+	r.atEnd(aws.Stop)
+	if tap == nil {
+		return aws.Endpoints
+	}
+	between := proxy.New()
+	r.atEnd(func() error { between.Close(); return nil })
+	between.Add(func(call proxy.Call, next proxy.Next) proxy.Reply {
+		tap(call.Op, call.Body)
+		return next(call)
+	})
+	return between.AWS("bench", aws.Endpoints)
+}
+
+// hotSplit starts the split roles with one product on sale, marked hot.
+func (r *run) hotSplit(endpoints localstack.Endpoints) *server {
+	s := r.split(localstack.RolesOptions{Endpoints: endpoints})
+	r.stock(oneProduct.Catalog, s)
+	must(s.api.MarkHot(r.ctx, oneProduct.SKU(0)))
+	return s
+}
+
+// splitContenders starts the split roles and C, each on emulators of its own.
+func (r *run) splitContenders(ourTap, theirTap func(string, []byte)) []*server {
+	cartq := r.hotSplit(r.emulators(ourTap))
+	if r.alone {
+		return []*server{cartq}
+	}
+	pattern, _ := r.startPeer(peer.Config{Kind: peer.Pattern, Store: r.postgres(), PoolSize: 2}, r.emulators(theirTap).Env()...)
+	pattern.connections = patternConnections
+	r.stock(oneProduct.Catalog, pattern)
+	return []*server{cartq, pattern}
+}
+
+func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*run) {
+	result := row{Work: "Split roles, one hot SKU", Must: all(atLeast(mustTimes).times("C")), Goal: all(atLeast(goalTimes).times("C"))}
+	var tap func(string, []byte)
+	if delay > 0 {
+		result.Work += fmt.Sprintf(", %d ms added to each AWS call", delay.Milliseconds())
+		tap = func(string, []byte) { time.Sleep(delay) }
+	}
+	return func(r *run) { r.compareThroughput(result, oneProduct, r.splitContenders(tap, tap)) }
+}
+
+// awsCalls counts every call that the roles make, their upkeep included.
+func awsCalls(r *run) {
+	var ours, theirs awsMeter
+	meters := map[string]*awsMeter{"cartq": &ours, "C": &theirs}
+	servers := r.splitContenders(ours.count, theirs.count)
+	usage := func(s *server, load drill.Load) awsUsage {
+		meters[s.name].take()
+		requests := r.shop(s, oneProduct, load).Requests
+		used := meters[s.name].take()
+		used.Requests = requests
+		return used
+	}
+	r.compare(row{
+		Work: "Split roles, AWS calls per accepted request under load, polls included",
+		Must: all(atMost(2.4)), Goal: all(atMost(2.1)),
+	}, servers, func(s *server, d time.Duration) float64 {
+		used := usage(s, drill.Load{Connections: s.connections, Duration: d})
+		return used.each(used.calls())
+	})
+	// Polls grow with the time that a request waits, so costs come from a rate that is kept up with.
+	priced := usage(servers[0], atRate(pricedRate, 2*r.duration))
+	r.audit(servers[0])
+	r.result.AWS = &priced
+	fmt.Print(costTables([]result{r.result}))
+}
+
+func splitLatency(r *run) {
+	s := r.hotSplit(r.emulators(nil))
+	r.shop(s, oneProduct, atRate(100, time.Second)) // to warm up
+	var p50, p99, p50AtHalf, start samples
+	for range r.rounds {
+		var t traffic
+		r.profiled(s, func() { t = r.shop(s, oneProduct, atRate(200, r.duration)) })
+		p50, p99 = append(p50, t.Latency.P50), append(p99, t.Latency.P99)
+		p50AtHalf = append(p50AtHalf, r.shop(s, oneProduct, atRate(100, r.duration)).Latency.P50)
+		r.audit(s)
+	}
+	worker := s.processes[1]
+	for range r.rounds {
+		check(worker.Stop())
+		start = append(start, timed(func() {
+			check(worker.Launch())
+			r.fill(s, oneProduct, 1)
+		}).Seconds())
+	}
+	r.audit(s)
+	const work = "Split roles, submit to result at "
+	r.record(row{Work: work + "200 requests/s: median", Unit: "ms", Cartq: p50, Must: all(atMost(200)), Goal: all(atMost(150))})
+	r.record(row{Work: work + "200 requests/s: p99", Unit: "ms", Cartq: p99, Must: all(atMost(500)), Goal: all(atMost(400))})
+	r.record(row{Work: work + "100 requests/s: median", Unit: "ms", Cartq: p50AtHalf, Must: all(atMost(250))})
+	r.record(row{Work: "Split roles, from a fresh worker's launch to its first result", Unit: "s", Cartq: start, Must: all(atMost(5))})
+}
+
+// backendAlone calls `cartq storedproc` as the worker of one hot shard does: over
+// HTTP, a full batch at a time.
+func backendAlone(r *run) {
+	roles := must(localstack.NewRoles(r.ctx, localstack.RolesOptions{Database: r.postgres()}))
+	r.atEnd(roles.Stop)
+	check(roles.Setup(r.ctx))
+	check(roles.Backends[0].Start(r.ctx))
+	s := r.cartq(roles.BackendKey, roles.Backends[0])
+	r.stock(oneProduct.Catalog, s)
+	inventory := must(backend.New(s.url, s.key))
+
+	r.compare(row{
+		Work: "Backend alone on PostgreSQL, one SKU", Unit: perSecond,
+		Must: all(atLeast(8).times("A")), Goal: all(atLeast(16).times("A")),
+	}, append([]*server{s}, r.peers(oneProduct, peer.Procedure)...), func(contender *server, d time.Duration) float64 {
+		if contender != s {
+			return r.flatOut(contender, oneProduct, d)
+		}
+		start, reserved := time.Now(), 0
+		for time.Since(start) < d {
+			reserved += reserveBatch(r.ctx, inventory)
+		}
+		return float64(reserved) / time.Since(start).Seconds()
+	})
+}
+
+func reserveBatch(ctx context.Context, inventory cart.Backend) (reserved int) {
+	now, items := time.Now().UTC().Truncate(time.Millisecond), oneProduct.items(0, 1)
+	batch := make([]cart.Request, cart.MaxBatchRequests)
+	for i := range batch {
+		user := drill.RandomName()
+		batch[i] = cart.Request{Items: items, HotSKU: items[0].SKU, Acceptance: cart.Acceptance{
+			ID: cart.RequestID(user, drill.RandomName()), Nonce: 1, UserID: user, Source: user,
+			Lane: cart.Hot, AcceptedAt: now, Deadline: now.Add(time.Minute),
+		}}
+	}
+	for _, outcome := range must(inventory.Reserve(ctx, cart.Hot, batch)) {
+		require(outcome == cart.Outcome{}, "a request was not reserved: %+v", outcome)
+		reserved++
+	}
+	return reserved
+}
