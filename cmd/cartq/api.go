@@ -57,7 +57,7 @@ func (f *apiFlags) hubConfig(s *server, board cart.Board) control.Config {
 func (f *apiFlags) newAPI(s *server, config api.Config) (*api.Server, http.Handler) {
 	config.StorefrontKeys, config.AdminKeys = f.StorefrontKey.set(), f.AdminKey.set()
 	config.RequestTimeout, config.UserRateLimit, config.MaxWaitingPolls = f.RequestTimeout, f.UserRateLimit, f.MaxWaitingPolls
-	config.Log, config.Metrics = s.log, s.metrics
+	config.Log, config.Metrics, config.Tracer = s.log, s.metrics, s.tracing.tracer
 	front := api.New(config)
 	return front, console.Handler(front.Handler(), f.AdminKey.all(), s.log)
 }
@@ -93,7 +93,7 @@ func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.Server.listen(ctx, log)
+	s, err := c.Server.listen(ctx, "api", log)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
 	if err := c.fill(c.Data, log); err != nil {
 		return err
 	}
-	s, err := c.Server.listen(starting, log)
+	s, err := c.Server.listen(starting, "serve", log)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,8 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statu
 		Ready: func(ctx context.Context) error { return cmp.Or(inventory.Ready(ctx), shop.ready()) },
 	})
 	w := worker.New(worker.Config{
-		Queue: queue, Statuses: statuses, Backend: inventory, Hub: hub, Notify: front.Notify, Log: s.log, Metrics: s.metrics,
+		Queue: queue, Statuses: statuses, Backend: inventory, Hub: hub, Notify: front.Notify,
+		Log: s.log, Metrics: s.metrics, Tracer: s.tracing.tracer,
 	})
 	upkeep := func(ctx context.Context) error { return db.Run(ctx, statuses, s.log) }
 	return s.run(ctx, shop.wrap(handler), hub.Run, front.Run, w.Run, inventory.Run, upkeep, shop.seed)

@@ -30,6 +30,7 @@ type serverFlags struct {
 type server struct {
 	log      *slog.Logger
 	metrics  *prometheus.Registry
+	tracing  tracing
 	tls      *tls.Config
 	listener net.Listener
 	private  net.Listener // nil without --metrics-listen
@@ -37,7 +38,7 @@ type server struct {
 
 // listen binds the addresses first, so that a taken port fails before anything
 // else has started.
-func (f *serverFlags) listen(ctx context.Context, log *slog.Logger) (_ *server, err error) {
+func (f *serverFlags) listen(ctx context.Context, role string, log *slog.Logger) (_ *server, err error) {
 	s := &server{log: log, metrics: prometheus.NewRegistry()}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if f.TLSCert != "" || f.TLSKey != "" {
@@ -46,6 +47,9 @@ func (f *serverFlags) listen(ctx context.Context, log *slog.Logger) (_ *server, 
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
 		s.tls = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	if s.tracing, err = startTracing(ctx, role, log); err != nil {
+		return nil, err
 	}
 	var config net.ListenConfig
 	if s.listener, err = config.Listen(ctx, "tcp", f.Listen); err != nil {
@@ -78,6 +82,7 @@ func (s *server) run(ctx context.Context, handler http.Handler, tasks ...func(co
 		})
 	}
 	err := group.Wait()
+	s.tracing.flush()
 	s.log.Info("stopped")
 	return err
 }

@@ -97,7 +97,7 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err := cmp.Or(c.BackendKey.require(backendKeyName), c.check()); err != nil {
 		return err
 	}
-	s, err := c.Server.listen(ctx, log)
+	s, err := c.Server.listen(ctx, "storedproc", log)
 	if err != nil {
 		return err
 	}

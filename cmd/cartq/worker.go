@@ -29,7 +29,7 @@ func (c *workerCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.Server.listen(ctx, log)
+	s, err := c.Server.listen(ctx, "worker", log)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (c *workerCmd) Run(ctx context.Context, log *slog.Logger) error {
 	streams := kinesis.NewConsumer(aws, c.Prefix, log)
 	w := worker.New(worker.Config{
 		Queue: streams, Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Backend: inventory, Hub: hub,
-		Log: log, Metrics: s.metrics,
+		Log: log, Metrics: s.metrics, Tracer: s.tracing.tracer,
 	})
 	health := web.New(log)
 	web.Health(health, func(ctx context.Context) error { return cmp.Or(streams.Ready(ctx), w.Ready(ctx)) })
