@@ -50,13 +50,13 @@ func TestBadInputChangesNothing(t *testing.T) {
 		`[]`:                                     "body",
 		`{"user_id":"u"}`:                        "items",
 		`{"user_id":"u","colour":"red"}`:         "colour",
-		basket("", "a", 1):                       "user_id",
-		basket("u", "a\tb", 1):                   "items[0].sku",
+		basket("", "a"):                       "user_id",
+		basket("u", "a\tb"):                   "items[0].sku",
 		item("0"):                                "items[0].quantity",
 		item("-1"):                               "items[0].quantity",
 		item("1.5"):                              "items[0].quantity",
 		item("9223372036854775808"):              "items[0].quantity",
-		basket(strings.Repeat("u", 129), "a", 1): "user_id",
+		basket(strings.Repeat("u", 129), "a"): "user_id",
 	} {
 		if got := s.do("POST /v1/cart-requests", body).want(400, "code=invalid_request"); !strings.Contains(got.field("detail"), field) {
 			t.Errorf("%s: the detail %q does not name %s", body, got.field("detail"), field)
@@ -144,7 +144,7 @@ func TestWaitingForAPausedLane(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s *shop) {
 		s.stock("tee", 5)
 		s.pause(`"normal"`)
-		pending := s.do("POST /v1/cart-requests", basket("u", "tee", 1)).want(202, "status=is_queuing")
+		pending := s.do("POST /v1/cart-requests", basket("u", "tee")).want(202, "status=is_queuing")
 		if pending.header.Get("Retry-After") == "" || pending.field("estimated_wait_ms") == "" {
 			t.Errorf("no advice on when to ask again: %v %s", pending.header, pending.raw)
 		}
@@ -183,7 +183,7 @@ func TestWaitsAreBoundedAndEndOnStop(t *testing.T) {
 }
 
 func TestLostRecordTimesOut(t *testing.T) {
-	inBothModes(t, func(t *testing.T, s *shop) {
+	inBothModes(t, func(_ *testing.T, s *shop) {
 		s.stock("tee", 5)
 		s.faults.dropPublish.Store(true)
 		timedOut := s.add("u", "tee", "k").want(200, "status=timed_out")
@@ -211,7 +211,7 @@ func TestAbandonedClaimIsSettled(t *testing.T) {
 }
 
 func TestChangeOfQuantity(t *testing.T) {
-	inBothModes(t, func(t *testing.T, s *shop) {
+	inBothModes(t, func(_ *testing.T, s *shop) {
 		patch := func(quantity int, key string) answer {
 			return s.do("PATCH /v1/carts/u/items/tee?wait=30s", fmt.Sprintf(`{"quantity":%d}`, quantity), "Idempotency-Key", key)
 		}
@@ -244,7 +244,7 @@ func TestBacklogIsRefused(t *testing.T) {
 	carttest.Eventually(t, "a request is refused", func() bool {
 		user += 5
 		return inParallel(5, func(i int) answer {
-			return s.do("POST /v1/cart-requests", basket(fmt.Sprint(user+i), "tee", 1))
+			return s.do("POST /v1/cart-requests", basket(fmt.Sprint(user+i), "tee"))
 		})["503 503"] > 0
 	})
 }

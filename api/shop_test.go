@@ -223,14 +223,14 @@ func (s *shop) pause(lanes string) {
 	s.do("PUT /v1/admin/capacity", `{"paused_lanes":[`+lanes+`]}`).want(200)
 }
 
-func basket(user, sku string, quantity int) string {
-	return fmt.Sprintf(`{"user_id":%q,"items":[{"sku":%q,"quantity":%d}]}`, user, sku, quantity)
+func basket(user, sku string) string {
+	return fmt.Sprintf(`{"user_id":%q,"items":[{"sku":%q,"quantity":1}]}`, user, sku)
 }
 
 // add asks for one unit, and waits for the result.
 func (s *shop) add(user, sku, key string, headers ...string) answer {
 	s.t.Helper()
-	return s.do("POST /v1/cart-requests?wait=30s", basket(user, sku, 1), append(headers, "Idempotency-Key", key)...)
+	return s.do("POST /v1/cart-requests?wait=30s", basket(user, sku), append(headers, "Idempotency-Key", key)...)
 }
 
 // inParallel counts the answers of n calls by HTTP status and request status.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,6 +15,7 @@ const (
 	tallySlots = 10 // steps by which the window slides
 	// ticksPerSlot sets how finely eviction tells ages apart.
 	ticksPerSlot = 64
+	windowTicks  = tallySlots * ticksPerSlot
 )
 
 // tally counts events per name over a sliding window, in fixed memory.
@@ -31,6 +33,9 @@ type tally struct {
 
 // bucket keeps what a lookup scans apart from the rest, in few cache lines.
 type bucket struct {
+	// emptyAt is the tick by which every count here has lapsed. It lets a scan pass
+	// over an idle bucket without locking it.
+	emptyAt atomic.Int64
 	mu      sync.Mutex
 	heads   [tallyWays]head
 	details [tallyWays]detail
@@ -57,7 +62,7 @@ func newTally(window time.Duration, names int) *tally {
 	return &tally{
 		seed:    maphash.MakeSeed(),
 		start:   time.Now(),
-		tick:    window / (tallySlots * ticksPerSlot),
+		tick:    window / windowTicks,
 		buckets: make([]bucket, names/tallyWays),
 	}
 }
@@ -81,6 +86,7 @@ func (t *tally) add(now time.Time, name string, limit int) (count int, added boo
 		d.slots[slot] = 0
 	}
 	h.seen = tick
+	b.emptyAt.Store(max(b.emptyAt.Load(), tick+windowTicks))
 	if int(h.total) >= limit {
 		return int(h.total), false
 	}
@@ -122,6 +128,9 @@ func (t *tally) top(now time.Time, n, floor int) []Count {
 	floor, tick := max(floor, 1), t.tickAt(now)
 	for i := range t.buckets {
 		b := &t.buckets[i]
+		if b.emptyAt.Load() <= tick {
+			continue
+		}
 		b.mu.Lock()
 		for way := range b.heads {
 			if int(b.heads[way].total) < floor {
@@ -183,7 +192,7 @@ func (b *bucket) leastActive(tick int64) int {
 	least, lowest := 0, math.Inf(1)
 	for way, h := range b.heads {
 		age := max(0, tick-h.seen)
-		if h.total == 0 || age >= tallySlots*ticksPerSlot {
+		if h.total == 0 || age >= windowTicks {
 			return way
 		}
 		if activity := float64(h.total) / float64(age+headStart); activity < lowest {
