@@ -46,16 +46,16 @@ func TestBadInputChangesNothing(t *testing.T) {
 		return `{"user_id":"u","items":[{"sku":"a","quantity":` + quantity + `}]}`
 	}
 	for body, field := range map[string]string{
-		`{`:                                      "JSON",
-		`[]`:                                     "body",
-		`{"user_id":"u"}`:                        "items",
-		`{"user_id":"u","colour":"red"}`:         "colour",
+		`{`:                                   "JSON",
+		`[]`:                                  "body",
+		`{"user_id":"u"}`:                     "items",
+		`{"user_id":"u","colour":"red"}`:      "colour",
 		basket("", "a"):                       "user_id",
 		basket("u", "a\tb"):                   "items[0].sku",
-		item("0"):                                "items[0].quantity",
-		item("-1"):                               "items[0].quantity",
-		item("1.5"):                              "items[0].quantity",
-		item("9223372036854775808"):              "items[0].quantity",
+		item("0"):                             "items[0].quantity",
+		item("-1"):                            "items[0].quantity",
+		item("1.5"):                           "items[0].quantity",
+		item("9223372036854775808"):           "items[0].quantity",
 		basket(strings.Repeat("u", 129), "a"): "user_id",
 	} {
 		if got := s.do("POST /v1/cart-requests", body).want(400, "code=invalid_request"); !strings.Contains(got.field("detail"), field) {
