@@ -19,8 +19,9 @@ import (
 // hashes at a time, so that each page written takes many. The rows are the
 // truth: OpenTable reads the unflushed keys back from them after any stop.
 type Table struct {
-	name, keys string
-	condition  string
+	name, keys   string
+	condition    string
+	maxUnflushed int
 
 	// The writer alone changes anything; it takes mu to change what Match reads.
 	mu        sync.RWMutex
@@ -40,7 +41,7 @@ const maxUnflushed = 256 << 10
 // OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text
 // keyColumn, and its companion name_keys(hash, row).
 func (db *DB) OpenTable(ctx context.Context, name, keyColumn string) (*Table, error) {
-	t := &Table{name: name, keys: name + "_keys"}
+	t := &Table{name: name, keys: name + "_keys", maxUnflushed: maxUnflushed}
 	t.condition = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + t.keys +
 		" WHERE hash IN (SELECT value FROM json_each($2)))"
 	return t, db.Write(ctx, func(tx *Tx) error {

@@ -21,7 +21,7 @@ const (
 
 // flush writes whole buckets until no more than maxUnflushed keys are in memory only.
 func (t *Table) flush(tx *Tx) error {
-	for left := t.unflushed; left > maxUnflushed; t.flushing++ {
+	for left := t.unflushed; left > t.maxUnflushed; t.flushing++ {
 		entries := slices.Clone(t.buckets[(t.nextFlush+t.flushing)%bucketCount].unflushed)
 		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
 		insert := "INSERT OR IGNORE INTO " + t.keys + " VALUES (?, ?)"

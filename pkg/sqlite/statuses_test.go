@@ -1,0 +1,104 @@
+package sqlite_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"cartq/pkg/batch"
+	"cartq/pkg/cart"
+	"cartq/pkg/cart/carttest"
+	"cartq/pkg/schema"
+	"cartq/pkg/sqlite"
+)
+
+var oneUnit = cart.Item{SKU: "A", Quantity: 1}
+
+func TestARestartKeepsWhatWasToldAndFindsWhatWasDecided(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	untold, waiting, decided := carttest.Request("untold", oneUnit), carttest.Request("waiting", oneUnit), carttest.Request("decided", oneUnit)
+	var committed []cart.Ticket
+	outcomes := func(context.Context, []string) ([]cart.Ticket, error) { return committed, nil }
+
+	db := open(t, dir)
+	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, outcomes))
+	must(statuses.Create(ctx, []cart.Request{untold, waiting, decided}))
+	must(statuses.Get(ctx, []string{waiting.ID, decided.ID}))
+	// The claim stays in memory, the inventory commits, and the process dies.
+	must(statuses.Leave(ctx, []cart.Ticket{decided.Claimed()}))
+	committed = append(committed, decided.Decided(cart.Outcome{}))
+	_ = db.Close()
+
+	statuses = must(sqlite.NewStatuses(ctx, open(t, dir), time.Hour, outcomes))
+	if pending := statuses.Pending(); len(pending) != 1 || pending[0].ID != waiting.ID || pending[0].Items[0] != oneUnit {
+		t.Errorf("pending = %+v, want only the request that waits, with its basket", pending)
+	}
+	if got := must(statuses.Leave(ctx, []cart.Ticket{decided.Expired(time.Now())})); got[0].Status != cart.Succeeded {
+		t.Errorf("a reserved request became %s", got[0].Status)
+	}
+}
+
+func TestAClaimIsOnDiskBeforeAnotherDatabaseActsOnIt(t *testing.T) {
+	ctx, dir, request := t.Context(), t.TempDir(), carttest.Request("u", oneUnit)
+	db := open(t, dir)
+	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, nil))
+	must(statuses.Create(ctx, []cart.Request{request}))
+	must(statuses.Leave(ctx, []cart.Ticket{request.Claimed()}))
+	_ = db.Close()
+
+	statuses = must(sqlite.NewStatuses(ctx, open(t, dir), time.Hour, nil))
+	if got := must(statuses.Leave(ctx, []cart.Ticket{request.Expired(time.Now())})); got[0].Status != cart.IsRequested {
+		t.Errorf("after a restart a claimed request is %q", got[0].Status)
+	}
+}
+
+func TestOldTicketsAreForgottenAndTrimmed(t *testing.T) {
+	ctx, db := t.Context(), open(t, t.TempDir())
+	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, nil))
+	old, fresh := carttest.Request("old", oneUnit), carttest.Request("fresh", oneUnit)
+	old.AcceptedAt = old.AcceptedAt.Add(-2 * time.Hour)
+	must(statuses.Create(ctx, []cart.Request{old, fresh}))
+	err := errors.Join(statuses.Finish(ctx, []cart.Ticket{old.Decided(cart.Outcome{}), fresh.Decided(cart.Outcome{})}), statuses.Trim(ctx))
+	got := must(statuses.Get(ctx, []string{old.ID, fresh.ID}))
+	rows := must(schema.Value[int](ctx, db.Reader, "SELECT count(*) FROM cartq_requests"))
+	if err != nil || got[0].Exists() || got[1].Status != cart.Succeeded || rows != 1 {
+		t.Errorf("old is %q, fresh is %q, %d rows, %v", got[0].Status, got[1].Status, rows, err)
+	}
+}
+
+func TestPendingRequestsAreBounded(t *testing.T) {
+	statuses := must(sqlite.NewStatuses(t.Context(), open(t, t.TempDir()), time.Hour, nil))
+	basket := make([]cart.Item, cart.MaxItems)
+	for range 2000 {
+		if got, err := statuses.Create(t.Context(), []cart.Request{carttest.Request("u", basket...)}); err != nil {
+			if !errors.Is(err, batch.ErrFull) || got[0].Exists() {
+				t.Errorf("the refusal is %v with ticket %q", err, got[0].Status)
+			}
+			return
+		}
+	}
+	t.Error("two million items were let in")
+}
+
+func TestANewerStoreIsRefusedUntouched(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir)
+	err := db.Write(t.Context(), func(tx *sqlite.Tx) error {
+		return tx.Exec("INSERT INTO cartq_store_version (version_id, is_applied) VALUES (9999, 1)")
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	digest := func() [32]byte { return sha256.Sum256(must(os.ReadFile(filepath.Join(dir, "cartq.db")))) }
+	before := digest()
+	if _, err := sqlite.Open(t.Context(), dir); !errors.Is(err, schema.ErrNewer) {
+		t.Errorf("Open: %v, want ErrNewer", err)
+	}
+	if digest() != before {
+		t.Error("the refused store was changed")
+	}
+}

@@ -1,0 +1,124 @@
+package sqlite
+
+import (
+	"database/sql"
+	"errors"
+	"strconv"
+	"testing"
+
+	"cartq/pkg/schema"
+)
+
+type tableRig struct {
+	*testing.T
+	dir   string
+	db    *DB
+	table *Table
+}
+
+func (r *tableRig) check(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+// reopen loses all that was only in memory, as a crash does.
+func (r *tableRig) reopen() {
+	var err error
+	if r.db != nil {
+		r.check(r.db.Close())
+	}
+	r.db, err = Open(r.Context(), r.dir)
+	r.check(err)
+	r.table, err = r.db.OpenTable(r.Context(), "cartq_requests", "request_id")
+	r.check(err)
+	r.table.maxUnflushed = 500
+}
+
+func (r *tableRig) insert(from, to int, fail error) error {
+	return r.db.Write(r.Context(), func(tx *Tx) error {
+		for n := from; n < to; n++ {
+			key := strconv.Itoa(n)
+			if err := tx.Exec("INSERT INTO cartq_requests VALUES (?, ?, 0, 0, '')", r.table.NewID(tx, key), key); err != nil {
+				return err
+			}
+		}
+		return fail
+	})
+}
+
+func (r *tableRig) expect(when string, from, to, want int) {
+	r.Helper()
+	var keys []string
+	for n := from; n < to; n++ {
+		keys = append(keys, strconv.Itoa(n))
+	}
+	found := 0
+	if condition, args := r.table.Match(keys); condition != "" {
+		r.check(schema.Each(r.Context(), r.db.Reader, func(*sql.Rows) error { found++; return nil }, "SELECT 1 FROM cartq_requests WHERE "+condition, args...))
+	}
+	if found != want {
+		r.Fatalf("%s: found %d rows of keys %d to %d, want %d", when, found, from, to, want)
+	}
+}
+
+func (r *tableRig) flushedKeys() int {
+	n, err := schema.Value[int](r.Context(), r.db.Reader, "SELECT count(*) FROM cartq_requests_keys")
+	r.check(err)
+	return n
+}
+
+func (r *tableRig) sweepAll() {
+	for range bucketCount / sweepBuckets {
+		r.check(r.db.sweep(r.Context()))
+	}
+}
+
+func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T) {
+	r := &tableRig{T: t, dir: t.TempDir()}
+	r.reopen()
+	defer func() { r.check(r.db.Close()) }()
+	const rows = 6000
+	for n := 0; n < rows; n += 100 {
+		r.check(r.insert(n, n+100, nil))
+		if refused := errors.New("refused"); !errors.Is(r.insert(rows, rows+20, refused), refused) {
+			t.Fatal("a failed write was not reported")
+		}
+		if n%1700 == 0 {
+			r.reopen()
+		}
+		r.expect("while writing", max(0, n-900), n+100, min(n+100, 1000))
+	}
+	if flushed := r.flushedKeys(); flushed < rows-500 {
+		t.Fatalf("only %d keys are on disk, so memory is not bounded", flushed)
+	}
+	r.expect("rolled back", rows, rows+20, 0)
+	r.reopen()
+	r.expect("after a restart", 0, rows, rows)
+	r.sweepAll()
+	r.expect("with rebuilt filters", 0, rows, rows)
+	if condition, _ := r.table.Match([]string{"never stored"}); condition != "" {
+		t.Error("a new key costs a query even after the filters were rebuilt")
+	}
+
+	last := r.table.lastID
+	r.check(r.db.Write(t.Context(), func(tx *Tx) error { return r.table.DeleteThrough(tx, last) }))
+	r.sweepAll()
+	if flushed := r.flushedKeys(); flushed != 0 {
+		t.Errorf("%d keys outlived their trimmed rows", flushed)
+	}
+	r.reopen()
+	r.check(r.insert(0, 10, nil))
+	r.expect("after a trim", 0, rows, 10)
+	if r.table.lastID != last+10 {
+		t.Errorf("IDs went on from %d, want %d", r.table.lastID-10, last)
+	}
+}
+
+func TestStoredHashNeverChanges(t *testing.T) {
+	// XXH64 of "a" is 0xd24ec4f1a98c6e5b.
+	if got := hashOf("a"); got != 0xd24ec4f1a98c6e5b>>17 {
+		t.Errorf("hashOf = %x", got)
+	}
+}

@@ -1,0 +1,181 @@
+package capacity_test
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"cartq/pkg/cart"
+	"cartq/storedproc/capacity"
+	"cartq/storedproc/rules"
+)
+
+// These tests run on a virtual clock, so the board is in memory. The benchmark
+// watches the cap from a real database.
+type board struct {
+	mu   sync.Mutex
+	docs map[[2]string]cart.Document
+}
+
+func (b *board) Put(_ context.Context, doc cart.Document) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.docs[[2]string{doc.Kind, doc.Key}] = doc
+	return nil
+}
+
+func (b *board) Delete(_ context.Context, kind, key string) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.docs, [2]string{kind, key})
+	return nil
+}
+
+func (b *board) List(_ context.Context, kind string) ([]cart.Document, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(b.docs)), func(doc cart.Document) bool { return doc.Kind != kind }), nil
+}
+
+// deployment is instances that share a board and a database, which records its load.
+type deployment struct {
+	ctx   context.Context
+	tasks sync.WaitGroup
+	board *board
+	caps  capacity.Caps
+
+	mu             sync.Mutex
+	inFlight, peak int
+	starts         []time.Time
+}
+
+func simulate(t *testing.T, caps capacity.Caps, test func(*testing.T, *deployment)) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		d := &deployment{ctx: ctx, caps: caps, board: &board{docs: map[[2]string]cart.Document{}}}
+		defer d.tasks.Wait()
+		defer cancel()
+		test(t, d)
+	})
+}
+
+func (d *deployment) start(name string) *capacity.Controller {
+	c := capacity.New(capacity.Config{Defaults: d.caps, Board: d.board, Instance: name, Log: slog.New(slog.DiscardHandler)})
+	d.tasks.Go(func() { c.Run(d.ctx) })
+	return c
+}
+
+func (d *deployment) transaction(context.Context) error {
+	d.mu.Lock()
+	d.inFlight++
+	d.peak, d.starts = max(d.peak, d.inFlight), append(d.starts, time.Now())
+	d.mu.Unlock()
+	time.Sleep(10 * time.Millisecond)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.inFlight--
+	return nil
+}
+
+func (d *deployment) flood(c *capacity.Controller, classes ...capacity.Class) {
+	for _, class := range slices.Repeat(classes, 20) {
+		d.tasks.Go(func() {
+			for d.ctx.Err() == nil {
+				_ = c.Do(d.ctx, class, time.Second, d.transaction)
+			}
+		})
+	}
+}
+
+// load returns the most transactions at once, and in any one second, since the last call.
+func (d *deployment) load() (peak, perSecond int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	from := 0
+	for to, at := range d.starts {
+		for at.Sub(d.starts[from]) > time.Second {
+			from++
+		}
+		perSecond = max(perSecond, to-from+1)
+	}
+	peak, d.peak, d.starts = d.peak, 0, nil
+	return peak, perSecond
+}
+
+func TestTheCapHoldsWhileInstancesJoinAndFollowsTheOperator(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 8}, func(t *testing.T, d *deployment) {
+		var last *capacity.Controller
+		for _, name := range []string{"c", "a", "b"} {
+			last = d.start(name)
+			d.flood(last, capacity.Hot, capacity.Normal, capacity.Checkout)
+			time.Sleep(1234 * time.Millisecond)
+			if !last.HasShare() {
+				t.Errorf("instance %s got no share", name)
+			}
+		}
+		if peak, _ := d.load(); peak != 8 || last.Status().Instances != 3 {
+			t.Errorf("%d transactions at once on %d instances, want 8 on 3", peak, last.Status().Instances)
+		}
+		if err := last.Apply(d.ctx, capacity.Change{MaxTransactions: rules.Set(3)}); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Second)
+		d.load()
+		time.Sleep(time.Second)
+		if peak, _ := d.load(); peak != 3 {
+			t.Errorf("%d transactions at once after the change, want 3", peak)
+		}
+	})
+}
+
+func TestADeadInstancesShareComesBack(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 4}, func(t *testing.T, d *deployment) {
+		_ = d.board.Put(d.ctx, cart.Document{Kind: "backend", Key: "dead", Body: []byte(`{"v":1,"slots":4}`)})
+		c := d.start("a")
+		if time.Sleep(time.Second); c.HasShare() {
+			t.Error("took slots that another instance may still be using")
+		}
+		if time.Sleep(3 * time.Second); !c.HasShare() {
+			t.Error("a silent instance kept its slots")
+		}
+	})
+}
+
+func TestAFloodedHotLaneLeavesOthersTheirShare(t *testing.T) {
+	for _, caps := range []capacity.Caps{{MaxTransactions: 1}, {MaxTransactions: 8, MaxRequestsPerSecond: 200}} {
+		simulate(t, caps, func(t *testing.T, d *deployment) {
+			c := d.start("a")
+			d.flood(c, capacity.Hot)
+			for _, class := range slices.Repeat([]capacity.Class{capacity.Normal, capacity.Checkout}, 30) {
+				time.Sleep(50 * time.Millisecond)
+				started := time.Now()
+				if err := c.Do(d.ctx, class, time.Second, d.transaction); err != nil || time.Since(started) > 20*time.Millisecond {
+					t.Fatalf("%+v: class %d took %s of virtual time, %v", caps, class, time.Since(started), err)
+				}
+			}
+			if _, rate := d.load(); caps.MaxRequestsPerSecond > 0 && (rate > 200 || rate < 170) {
+				t.Errorf("%d requests in a second, want just under the cap of 200", rate)
+			}
+		})
+	}
+}
+
+func TestAPausedLaneHasNoRoomOnAnyInstance(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 4}, func(t *testing.T, d *deployment) {
+		a, b := d.start("a"), d.start("b")
+		for _, change := range []rules.Field[[]cart.Lane]{rules.Set([]cart.Lane{cart.Hot}), {Given: true, Null: true}} {
+			if err := a.Apply(d.ctx, capacity.Change{PausedLanes: change}); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(2 * time.Second)
+			if paused := b.Room(cart.Hot) == 0; paused == change.Null || b.Room(cart.Normal) == 0 {
+				t.Errorf("after %+v: room %d hot and %d normal", change, b.Room(cart.Hot), b.Room(cart.Normal))
+			}
+		}
+	})
+}
