@@ -1,16 +1,60 @@
+BIN ?= bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+SERVERS = npm postgres mariadbd
+# Without these tags, the linters would skip the slow tests' code.
+ALL_TAGS = chaos,infra
 
-.PHONY: run build local
+.PHONY: run build test lint local chaos bench fuzz dist check-infra help
 
 ## run: serve a made-up catalogue, the demo shop and the console on 127.0.0.1:8080
 run: build
-	@exec bin/cartq serve --demo
+	@exec $(BIN)/cartq serve --demo
 
 ## build: write bin/cartq
 build:
-	$(GO_BUILD) -o bin/cartq ./cmd/cartq
+	go build -ldflags '-X main.version=$(VERSION)' -o $(BIN)/cartq ./cmd/cartq
 
-## local: the three roles on local DynamoDB, Kinesis and PostgreSQL servers, with no Docker
+## test: run the tests, with a short chaos run under the race detector
+test:
+	@.ci/needs $(SERVERS) chromium gcc curl
+	go test $$(go list ./... | grep -v /e2e/chaos)
+	go test -race ./e2e/chaos/...
+
+## lint: run golangci-lint, go vet and tsc
+lint:
+	@.ci/needs golangci-lint npm
+	.tools/conda/golangci-lint/bin/golangci-lint run --build-tags $(ALL_TAGS)
+	go vet -tags $(ALL_TAGS) ./...
+	npm ci --silent --prefix e2e/tsclient
+	e2e/tsclient/node_modules/.bin/tsc --checkJs -p .
+
+## local: run the three roles on local DynamoDB, Kinesis and PostgreSQL servers, with no Docker
 local:
+	@.ci/needs npm postgres
 	go run ./localstack/cmd/local
+
+## chaos: try to break the guarantees, with 200 faults over 200,000 requests
+chaos:
+	@.ci/needs npm postgres
+	go test -tags chaos -count=1 -timeout 40m -v ./e2e/chaos $(ARGS)
+
+## bench: measure cartq beside the alternatives; ARGS=-help lists the scenarios
+bench:
+	@.ci/needs npm postgres valkey-server
+	PATH="$(CURDIR)/.tools/conda/valkey-server/bin:$$PATH" go run ./bench $(ARGS)
+
+## fuzz: fuzz each parser for 20 seconds
+fuzz:
+	for package in pkg/cart pkg/web storedproc/catalog; do go test ./$$package -run '^$$' -fuzz . -fuzztime 20s || exit; done
+
+## dist: build static archives for Linux and macOS into dist/
+dist:
+	VERSION='$(VERSION)' infra/dist.sh
+
+## check-infra: check the OpenTofu module, the chart, the Compose file, the alerts and the archive
+check-infra:
+	@.ci/needs npm postgres promtool
+	infra/check.sh
+
+help:
+	@sed -n 's/^## /make /p' Makefile

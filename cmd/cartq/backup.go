@@ -10,7 +10,7 @@ import (
 )
 
 type backupCmd struct {
-	Data string `default:"./data" placeholder:"DIR" help:"The data folder to copy (default: ${default})."`
+	Data string `default:"./data" help:"The data folder to copy."`
 	Dest string `arg:"" help:"A new folder for the copy. To restore, run: cartq serve --data DEST"`
 }
 

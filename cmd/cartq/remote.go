@@ -16,7 +16,7 @@ import (
 type remote struct {
 	URL      string  `default:"http://127.0.0.1:8080" help:"The running server."`
 	AdminKey keyList `placeholder:"KEY" help:"An admin key. For a server on this machine, it is otherwise read from the data folder."`
-	Data     string  `default:"./data" placeholder:"DIR" help:"The data folder of a server on this machine."`
+	Data     string  `default:"./data" help:"The data folder of a server on this machine."`
 }
 
 func (r *remote) connect() (*client.Client, error) {

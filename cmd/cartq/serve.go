@@ -16,7 +16,7 @@ import (
 
 type serveCmd struct {
 	Server serverFlags `embed:"" set:"port=8080"`
-	Data   string      `default:"./data" placeholder:"DIR" help:"The data folder, made if it is missing (default: ${default}). Keys that are not given are made and kept there."`
+	Data   string      `default:"./data" help:"The data folder, made if it is missing. Keys that are not given are made and kept there."`
 	Demo   bool        `help:"Add a made-up catalogue and a demo shop at /shop. Only on loopback."`
 	apiFlags
 	backendFlags

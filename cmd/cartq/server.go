@@ -20,7 +20,7 @@ import (
 
 // serverFlags are those of every role.
 type serverFlags struct {
-	Listen        string `default:"127.0.0.1:${port}" placeholder:"ADDRESS" help:"Where to answer (default: ${default})."`
+	Listen        string `default:"127.0.0.1:${port}" help:"Where to answer."`
 	TLSCert       string `and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate."`
 	TLSKey        string `and:"tls" placeholder:"FILE" help:"The certificate's private key."`
 	MetricsListen string `placeholder:"ADDRESS" help:"Where to serve /metrics and /debug/pprof. They need no key, so keep this address private. Off by default."`
