@@ -39,6 +39,7 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 			requests = append(requests, *sub.request)
 		default:
 			admissions[i].err = errOverLimit
+			s.waiters.nudge(sub.request.ID)
 		}
 	}
 	tickets, createErr := s.create(ctx, requests)
@@ -56,6 +57,7 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 			}
 			if admitted.err != nil || admitted.ticket.Nonce != sub.request.Nonce {
 				s.door.Refund(sub.request.UserID)
+				s.waiters.nudge(sub.request.ID)
 				continue
 			}
 			accepted++

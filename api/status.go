@@ -9,9 +9,6 @@ import (
 )
 
 const (
-	// volatileGrace lets a decision catch up with a ticket that is not on disk yet.
-	// Telling the client is_queuing would cost a commit, just as the result does.
-	volatileGrace = 25 * time.Millisecond
 	// settleAfter gives a living worker time to finish what it claimed at the last
 	// moment, and covers the difference between clocks.
 	settleAfter = 5 * time.Second
@@ -24,10 +21,8 @@ const (
 // client may be told. It ends a request that is overdue. Without a waiter it
 // does not wait.
 func (s *Server) resolve(ctx context.Context, ticket cart.Ticket, w *waiter, wait time.Duration) (cart.Ticket, error) {
-	if ticket.Volatile {
-		wait = max(wait, volatileGrace)
-	}
 	now := time.Now()
+	s.waiters.schedule(w, &ticket.Acceptance, now)
 	for until := now.Add(wait); !ticket.Status.Final(); now = time.Now() {
 		pause := overdueAt(&ticket).Sub(now)
 		if pause <= 0 {

@@ -17,6 +17,10 @@ import (
 	"cartq/pkg/web"
 )
 
+// decisionGrace is how long every call waits for a worker in this process.
+// Telling the client is_queuing would cost a commit, just as the result does.
+const decisionGrace = 25 * time.Millisecond
+
 // submit takes a call through the door and into the queue, and answers it.
 func (s *Server) submit(c echo.Context, made *call) error {
 	ctx, now := c.Request().Context(), time.Now()
@@ -68,7 +72,13 @@ func (s *Server) accept(c echo.Context, made *call, now time.Time, verdict door.
 	}
 	w := s.waiterFor(made) // before the worker can have anything to tell
 	defer s.waiters.leave(w)
-	admitted, err := s.intake[verdict.Lane].Do(ctx, submission{request: &request})
+	admitting := s.intake[verdict.Lane].Start(submission{request: &request})
+	var decided cart.Ticket
+	if s.cfg.PollInterval == 0 && w != nil && !admitting.Refused() {
+		// Waiting for the decision first lets most calls sleep once instead of twice.
+		decided, _ = s.waiters.await(ctx, w, decisionGrace)
+	}
+	admitted, err := admitting.Wait(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -78,6 +88,9 @@ func (s *Server) accept(c echo.Context, made *call, now time.Time, verdict door.
 		if err := s.resume(ctx, made, admitted.ticket); err != nil {
 			return err
 		}
+	}
+	if decided.Nonce == admitted.ticket.Nonce {
+		return s.answer(c, decided, w, made.wait)
 	}
 	return s.answer(c, *admitted.ticket, w, made.wait)
 }
@@ -127,7 +140,7 @@ func (s *Server) resume(ctx context.Context, made *call, ticket *cart.Ticket) er
 }
 
 // waiterFor returns nil if the call will not wait. With the worker in this
-// process every call may, as it is about to be given a volatile ticket.
+// process every call may, for decisionGrace.
 func (s *Server) waiterFor(made *call) *waiter {
 	if made.wait == 0 && s.cfg.PollInterval > 0 {
 		return nil

@@ -16,6 +16,12 @@ const (
 	// long queue costs few reads and adds little to the wait.
 	pollBackoffShare = 4
 	slowestPoll      = time.Second
+	// A request is first polled when it is nearly as old as the quickest that its
+	// lane has lately decided, as earlier reads would be paid for in vain. "Nearly"
+	// lets that time fall again, and longestHead bounds what a bad guess costs.
+	headShare   = 0.8
+	longestHead = 500 * time.Millisecond
+	lately      = 500 * time.Millisecond
 )
 
 // waiters is the calls that wait for a final ticket.
@@ -28,6 +34,14 @@ type waiters struct {
 	mu    sync.Mutex // guards the fields below, and those of each joined waiter
 	byID  map[string]*waiter
 	total int
+	// quickest is kept only when polling.
+	quickest map[cart.Lane]sighting
+}
+
+// sighting is a request that was seen to be final, at some age.
+type sighting struct {
+	at  time.Time
+	age time.Duration
 }
 
 // waiter is one waiting call. Waiters are pooled, as in `serve` every request has one.
@@ -41,7 +55,10 @@ type waiter struct {
 }
 
 func newWaiters(limit int, pollInterval time.Duration) *waiters {
-	ws := &waiters{limit: limit, pollInterval: pollInterval, stopped: make(chan struct{}), byID: map[string]*waiter{}}
+	ws := &waiters{
+		limit: limit, pollInterval: pollInterval, stopped: make(chan struct{}),
+		byID: map[string]*waiter{}, quickest: map[cart.Lane]sighting{},
+	}
 	ws.pool.New = func() any {
 		w := &waiter{final: make(chan cart.Ticket, 1), timer: time.NewTimer(time.Hour)}
 		w.timer.Stop()
@@ -56,7 +73,7 @@ func (ws *waiters) join(id string) *waiter {
 	w.id = id
 	if ws.pollInterval > 0 {
 		w.joinedAt = time.Now()
-		w.pollAt = w.joinedAt.Add(ws.pollInterval)
+		w.pollAt = w.joinedAt.Add(slowestPoll) // until schedule, there may be nothing to read
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -70,6 +87,33 @@ func (ws *waiters) join(id string) *waiter {
 	}
 	ws.byID[id] = w
 	return w
+}
+
+// schedule sets a waiter's first poll, once its request is known to be stored.
+func (ws *waiters) schedule(w *waiter, request *cart.Acceptance, now time.Time) {
+	if w == nil || ws.pollInterval == 0 {
+		return
+	}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	var head time.Duration
+	if seen := ws.quickest[request.Lane]; now.Sub(seen.at) < lately {
+		head = time.Duration(headShare*float64(seen.age)) - now.Sub(request.AcceptedAt)
+	}
+	w.pollAt = now.Add(max(ws.pollInterval, min(head, longestHead)))
+}
+
+// sight notes how old the final tickets of a poll were.
+func (ws *waiters) sight(tickets []cart.Ticket, now time.Time) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for i := range tickets {
+		t := &tickets[i]
+		seen, age := ws.quickest[t.Lane], now.Sub(t.AcceptedAt)
+		if t.Status.Final() && (age < seen.age || now.Sub(seen.at) >= lately/2) {
+			ws.quickest[t.Lane] = sighting{now, age}
+		}
+	}
 }
 
 // leave gives back what join returned.
@@ -100,19 +144,15 @@ func (ws *waiters) leave(w *waiter) {
 
 // await returns the final ticket, if it comes within the limit.
 func (ws *waiters) await(ctx context.Context, w *waiter, limit time.Duration) (final cart.Ticket, told bool) {
-	if len(w.final) > 0 {
-		return <-w.final, true
-	}
 	w.timer.Reset(limit)
 	defer w.timer.Stop()
 	select {
 	case final = <-w.final:
-		return final, true
 	case <-w.timer.C:
 	case <-ws.stopped:
 	case <-ctx.Done():
 	}
-	return final, false
+	return final, final.Exists()
 }
 
 // deliver wakes the waiters of those tickets that are final.
@@ -120,14 +160,30 @@ func (ws *waiters) deliver(tickets []cart.Ticket) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	for i := range tickets {
-		if !tickets[i].Status.Final() {
-			continue
+		if tickets[i].Status.Final() {
+			ws.wake(tickets[i].ID, &tickets[i])
 		}
-		for w := ws.byID[tickets[i].ID]; w != nil; w = w.next {
-			if len(w.final) == 0 {
-				w.final <- tickets[i]
+	}
+}
+
+// nudge ends the waits for a request with no news, so that its calls look for themselves.
+func (ws *waiters) nudge(id string) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ws.wake(id, &cart.Ticket{})
+}
+
+func (ws *waiters) wake(id string, news *cart.Ticket) {
+	for w := ws.byID[id]; w != nil; w = w.next {
+		latest := *news
+		select {
+		case unread := <-w.final:
+			if unread.Exists() {
+				latest = unread // a nudge must not displace a final ticket
 			}
+		default:
 		}
+		w.final <- latest
 	}
 }
 
@@ -183,6 +239,7 @@ func (s *Server) poll(ctx context.Context) {
 				if ctx.Err() == nil {
 					s.warn("poll statuses", err)
 				}
+				s.waiters.sight(tickets, time.Now())
 				s.Notify(tickets)
 				return nil
 			})

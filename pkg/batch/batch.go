@@ -7,6 +7,7 @@ package batch
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -52,27 +53,45 @@ func New[In, Out any](limits Limits, run Func[In, Out]) *Batcher[In, Out] {
 
 // Do adds input to the next batch, and returns its result with the batch's
 // error. If ctx ends first Do returns early, but the input is still run.
-func (b *Batcher[In, Out]) Do(ctx context.Context, input In) (result Out, err error) {
-	joined, index := b.join(input)
-	if joined == nil {
+func (b *Batcher[In, Out]) Do(ctx context.Context, input In) (Out, error) {
+	return b.Start(input).Wait(ctx)
+}
+
+// Call is an input that has been started.
+type Call[In, Out any] struct {
+	group *group[In, Out] // nil if it was refused
+	index int
+}
+
+// Wait is the second half of Do.
+func (c Call[In, Out]) Wait(ctx context.Context) (result Out, err error) {
+	if c.group == nil {
 		return result, ErrFull
 	}
 	select {
-	case <-joined.done:
-	case <-ctx.Done():
-		return result, ctx.Err()
+	case <-c.group.done: // much cheaper than the select below
+	default:
+		select {
+		case <-c.group.done:
+		case <-ctx.Done():
+			return result, ctx.Err()
+		}
 	}
-	if index < len(joined.results) {
-		result = joined.results[index]
+	if c.index < len(c.group.results) {
+		result = c.group.results[c.index]
 	}
-	return result, joined.err
+	return result, c.group.err
 }
 
-func (b *Batcher[In, Out]) join(input In) (*group[In, Out], int) {
+// Refused reports whether Wait will return ErrFull.
+func (c Call[In, Out]) Refused() bool { return c.group == nil }
+
+// Start is the first half of Do. It does not block.
+func (b *Batcher[In, Out]) Start(input In) Call[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.waiting >= b.limits.Waiting {
-		return nil, 0
+		return Call[In, Out]{}
 	}
 	if n := len(b.pending); n == 0 || len(b.pending[n-1].inputs) >= b.limits.Size {
 		b.pending = append(b.pending, &group[In, Out]{done: make(chan struct{})})
@@ -84,10 +103,12 @@ func (b *Batcher[In, Out]) join(input In) (*group[In, Out], int) {
 	last := b.pending[len(b.pending)-1]
 	last.inputs = append(last.inputs, input)
 	b.waiting++
-	return last, len(last.inputs) - 1
+	return Call[In, Out]{last, len(last.inputs) - 1}
 }
 
 func (b *Batcher[In, Out]) drain() {
+	// A new goroutine runs next, ahead of callers that are about to join.
+	runtime.Gosched()
 	for next := b.take(); next != nil; next = b.take() {
 		// A batch belongs to many callers, so no one caller's context may end it.
 		ctx, cancel := context.WithTimeout(context.Background(), b.limits.Timeout)

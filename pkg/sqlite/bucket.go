@@ -6,19 +6,21 @@ const (
 	// hashBits fits SQLite's six-byte integer. Hashes are stored, so neither this
 	// nor the hash function may change without a migration.
 	hashBits    = 47
-	bucketBits  = 12
+	bucketBits  = 9
 	bucketCount = 1 << bucketBits
 	// filterWords makes a table's filters 8 MB. At ten million keys they spare
 	// nineteen in twenty lookups of a new key; past that they only help less.
-	filterWords = 256
+	filterWords = 2048
 )
 
 type entry struct{ hash, row int64 }
 
+// filter is a Bloom filter, so that a new key costs no query.
+type filter [filterWords]uint64
+
 // bucket is one range of a Table's hashes.
 type bucket struct {
-	// filter is a Bloom filter, so that a new key costs no query.
-	filter [filterWords]uint64
+	filter *filter
 	// filterComplete is false from a restart until the bucket's first sweep.
 	filterComplete bool
 	unflushed      []entry // in row order
@@ -40,9 +42,13 @@ func filterBits(hash int64) (word int64, bits uint64) {
 	return hash >> 24 % filterWords, 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
 }
 
+func (f *filter) add(hash int64) {
+	word, bits := filterBits(hash)
+	f[word] |= bits
+}
+
 func (b *bucket) add(e entry) {
-	word, bits := filterBits(e.hash)
-	b.filter[word] |= bits
+	b.filter.add(e.hash)
 	b.unflushed = append(b.unflushed, e)
 }
 

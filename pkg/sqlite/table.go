@@ -57,8 +57,10 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string) (*Table, er
 		if err != nil {
 			return err
 		}
+		// One block with no pointers: the collector skips it, and it takes memory only as it is used.
+		filters := new([bucketCount]filter)
 		for i := range t.buckets {
-			t.buckets[i].filterComplete = !anyFlushed
+			t.buckets[i] = bucket{filter: &filters[i], filterComplete: !anyFlushed}
 		}
 		db.tables = append(db.tables, t)
 		return schema.Each(ctx, tx, func(rows *sql.Rows) error {

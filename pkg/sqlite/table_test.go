@@ -70,7 +70,7 @@ func (r *tableRig) flushedKeys() int {
 }
 
 func (r *tableRig) sweepAll() {
-	for range bucketCount / sweepBuckets {
+	for range bucketCount {
 		r.check(r.db.sweep(r.Context()))
 	}
 }

@@ -12,32 +12,25 @@ import (
 	"cartq/pkg/schema"
 )
 
-// A sweep holds up the writer, so it takes a few buckets at a time: about three
+// A sweep holds up the writer, so it takes one bucket at a time: about two
 // minutes for a whole table.
-const (
-	sweepInterval = 200 * time.Millisecond
-	sweepBuckets  = 4
-)
+const sweepInterval = 250 * time.Millisecond
 
 // flush writes whole buckets until no more than maxUnflushed keys are in memory only.
 func (t *Table) flush(tx *Tx) error {
 	for left := t.unflushed; left > t.maxUnflushed; t.flushing++ {
 		entries := slices.Clone(t.buckets[(t.nextFlush+t.flushing)%bucketCount].unflushed)
-		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
-		insert := "INSERT OR IGNORE INTO " + t.keys + " VALUES (?, ?)"
-		for _, e := range entries {
-			if e.row <= t.trimmed {
-				continue
-			}
-			if err := tx.Exec(insert, e.hash, e.row); err != nil {
-				return err
-			}
-		}
 		left -= len(entries)
+		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.row <= t.trimmed })
+		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
+		err := tx.Insert("INSERT OR IGNORE INTO "+t.keys, len(entries), func(values []any, i int) []any {
+			return append(values, entries[i].hash, entries[i].row)
+		})
+		if err != nil {
+			return err
+		}
 	}
-	// The mark only saves time at start-up, so it may lag.
-	const bucketsPerMark = 64
-	if t.nextFlush%bucketsPerMark+t.flushing < bucketsPerMark {
+	if t.flushing == 0 {
 		return nil
 	}
 	indexed := t.lastID
@@ -107,10 +100,8 @@ func (db *DB) sweep(ctx context.Context) error {
 	return db.Write(ctx, func(tx *Tx) error {
 		for _, t := range db.tables {
 			t.trimmed = max(t.trimmed, trimmed[t.name])
-			for range sweepBuckets {
-				if err := t.sweepNext(ctx, tx); err != nil {
-					return err
-				}
+			if err := t.sweepNext(ctx, tx); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -129,21 +120,21 @@ func (t *Table) sweepNext(ctx context.Context, tx *Tx) error {
 	if err := tx.Exec("DELETE FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row <= ?", first, last, t.trimmed); err != nil {
 		return err
 	}
-	var rebuilt bucket
+	rebuilt := new(filter)
 	err := schema.Each(ctx, tx, func(rows *sql.Rows) error {
-		var e entry
-		err := rows.Scan(&e.hash)
-		rebuilt.add(e)
+		var hash int64
+		err := rows.Scan(&hash)
+		rebuilt.add(hash)
 		return err
 	}, "SELECT hash FROM "+t.keys+" WHERE hash BETWEEN ? AND ?", first, last)
 	if err != nil {
 		return err
 	}
 	for _, e := range b.unflushed {
-		rebuilt.add(e)
+		rebuilt.add(e.hash)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	b.filter, b.filterComplete, b.sweptThrough = rebuilt.filter, true, t.trimmed
+	*b.filter, b.filterComplete, b.sweptThrough = *rebuilt, true, t.trimmed
 	return nil
 }

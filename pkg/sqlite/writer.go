@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 
 	"cartq/pkg/batch"
@@ -15,6 +16,13 @@ import (
 type Tx struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	inserts    map[insertShape]string
+	values     []any
+}
+
+type insertShape struct {
+	insert string
+	rows   int
 }
 
 func (db *DB) startWriter(ctx context.Context) error {
@@ -22,7 +30,7 @@ func (db *DB) startWriter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	db.tx = &Tx{conn: conn, statements: map[string]*sql.Stmt{}}
+	db.tx = &Tx{conn: conn, statements: map[string]*sql.Stmt{}, inserts: map[insertShape]string{}}
 	db.writes = batch.New(batch.Limits{Size: 256, Waiting: 16384, InFlight: 1, Timeout: time.Minute}, db.commit)
 	return nil
 }
@@ -84,6 +92,34 @@ func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {
 func (tx *Tx) Exec(query string, args ...any) error {
 	_, err := tx.ExecContext(context.Background(), query, args...)
 	return err
+}
+
+// rowsPerInsert spreads a statement's fixed cost, which is near that of a row.
+const rowsPerInsert = 16
+
+// Insert runs an "INSERT INTO table" for n rows. row appends the values of one.
+func (tx *Tx) Insert(insert string, n int, row func(values []any, i int) []any) error {
+	for from := 0; from < n; {
+		// Two sizes only, so that few statements stay prepared.
+		rows := 1
+		if n-from >= rowsPerInsert {
+			rows = rowsPerInsert
+		}
+		tx.values = tx.values[:0]
+		for i := range rows {
+			tx.values = row(tx.values, from+i)
+		}
+		shape := insertShape{insert, rows}
+		if tx.inserts[shape] == "" {
+			tuple := ",(?" + strings.Repeat(",?", len(tx.values)/rows-1) + ")"
+			tx.inserts[shape] = insert + " VALUES " + strings.Repeat(tuple, rows)[1:]
+		}
+		if err := tx.Exec(tx.inserts[shape], tx.values...); err != nil {
+			return err
+		}
+		from += rows
+	}
+	return nil
 }
 
 // ExecContext is Exec with the signature of sql.Tx.

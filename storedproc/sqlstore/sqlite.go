@@ -75,52 +75,6 @@ func (s *SQLite) outcomesOf(requests []cart.Request) (string, []any) {
 	return s.outcomes.Match(column(requests, func(r *cart.Request) string { return r.ID }))
 }
 
-func (s *SQLite) apply(_ context.Context, q schema.Querier, changes *rules.Changes) error {
-	tx := q.(*sqlite.Tx)
-	var err error
-	run := func(query string, args ...any) {
-		if err == nil {
-			err = tx.Exec(query, args...)
-		}
-	}
-	for _, products := range [][]*rules.Product{changes.NewProducts, changes.Products} {
-		for _, p := range products {
-			run("INSERT OR REPLACE INTO cartq_products VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-				p.SKU, p.Name, int64(p.UnitPrice), p.PerUserLimit, p.LimitGroup, p.HoldSeconds,
-				micros(p.SaleStartsAt), micros(p.SaleEndsAt), p.Stock.OnHand, p.Stock.Held, p.Stock.Locked, p.Stock.Paid)
-		}
-	}
-	for _, c := range changes.Carts {
-		lines, encodeErr := encodeLines(c)
-		if encodeErr != nil {
-			return encodeErr
-		}
-		if c.Row == 0 {
-			run("INSERT INTO cartq_carts VALUES (?, ?, ?, ?, ?)", s.carts.NewID(tx, c.UserID), c.UserID, c.Version, micros(c.DueAt()), lines)
-		} else {
-			run("UPDATE cartq_carts SET version = ?, due_at = ?, lines = ? WHERE id = ?", c.Version, micros(c.DueAt()), lines, c.Row)
-		}
-	}
-	for _, p := range changes.Purchases {
-		run("INSERT INTO cartq_purchases VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET quantity = quantity + excluded.quantity", p.UserID, p.SKU, p.Delta)
-		if p.Delta < 0 {
-			run("DELETE FROM cartq_purchases WHERE user_id = ? AND sku = ? AND quantity = 0", p.UserID, p.SKU)
-		}
-	}
-	for i := range changes.Outcomes {
-		t := &changes.Outcomes[i]
-		run("INSERT INTO cartq_outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			s.outcomes.NewID(tx, t.ID), t.ID, t.Nonce, micros(t.AcceptedAt), string(t.Outcome.Reason), t.Outcome.SKU, t.Outcome.MayReturn,
-			t.Fingerprint, t.UserID, t.Source, string(t.Lane), micros(t.Deadline), t.LineRevision)
-	}
-	for i := range changes.Events {
-		e := &changes.Events[i]
-		run("INSERT INTO cartq_events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			s.events.NewID(tx, e.UserID), micros(e.At), string(e.Type), e.SKU, e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason)
-	}
-	return err
-}
-
 func (s *SQLite) deleteCart(_ context.Context, q schema.Querier, c *rules.Cart) error {
 	return s.carts.Delete(q.(*sqlite.Tx), c.UserID, c.Row)
 }

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	garbageBytes = 64 << 20
+	// Below minGCPercent collecting would cost a large heap too much time.
+	minGCPercent, maxGCPercent = 20, 400
+	paceInterval               = 200 * time.Millisecond
+)
+
+// paceCollector lets a fixed amount of garbage gather, unless GOGC is set. By
+// default Go doubles what is live, which collects a small, busy server too often
+// and doubles the memory of one that holds thousands of waiting calls.
+func paceCollector(ctx context.Context) error {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+	for current := 0; os.Getenv("GOGC") == ""; {
+		metrics.Read(samples)
+		live := 1 + samples[0].Value.Uint64() + samples[1].Value.Uint64()
+		// In steps of ten, as a change briefly stops the world.
+		if percent := int(min(max(10*garbageBytes/live*10, minGCPercent), maxGCPercent)); percent != current {
+			current = percent
+			debug.SetGCPercent(percent)
+		}
+		select {
+		case <-time.After(paceInterval):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return nil
+}

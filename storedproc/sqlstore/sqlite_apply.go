@@ -1,0 +1,81 @@
+package sqlstore
+
+import (
+	"context"
+	"slices"
+
+	"cartq/pkg/schema"
+	"cartq/pkg/sqlite"
+	"cartq/storedproc/rules"
+)
+
+// The inserts say OR FAIL because any error rolls the whole transaction back
+// anyway. SQLite then keeps no journal to undo half a statement.
+
+func (s *SQLite) apply(_ context.Context, q schema.Querier, changes *rules.Changes) error {
+	for _, write := range []func(*sqlite.Tx, *rules.Changes) error{s.putProducts, s.putCarts, s.putPurchases, s.putOutcomes, s.putEvents} {
+		if err := write(q.(*sqlite.Tx), changes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (*SQLite) putProducts(tx *sqlite.Tx, changes *rules.Changes) error {
+	products := slices.Concat(changes.NewProducts, changes.Products)
+	return tx.Insert("INSERT OR REPLACE INTO cartq_products", len(products), func(values []any, i int) []any {
+		p := products[i]
+		return append(values, p.SKU, p.Name, int64(p.UnitPrice), p.PerUserLimit, p.LimitGroup, p.HoldSeconds,
+			micros(p.SaleStartsAt), micros(p.SaleEndsAt), p.Stock.OnHand, p.Stock.Held, p.Stock.Locked, p.Stock.Paid)
+	})
+}
+
+func (s *SQLite) putCarts(tx *sqlite.Tx, changes *rules.Changes) error {
+	created, createdLines := make([]*rules.Cart, 0, len(changes.Carts)), make([]string, 0, len(changes.Carts))
+	for _, c := range changes.Carts {
+		lines, err := encodeLines(c)
+		if c.Row == 0 {
+			created, createdLines = append(created, c), append(createdLines, lines)
+		} else if err == nil {
+			err = tx.Exec("UPDATE cartq_carts SET version = ?, due_at = ?, lines = ? WHERE id = ?", c.Version, micros(c.DueAt()), lines, c.Row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return tx.Insert("INSERT OR FAIL INTO cartq_carts", len(created), func(values []any, i int) []any {
+		c := created[i]
+		return append(values, s.carts.NewID(tx, c.UserID), c.UserID, c.Version, micros(c.DueAt()), createdLines[i])
+	})
+}
+
+func (*SQLite) putPurchases(tx *sqlite.Tx, changes *rules.Changes) error {
+	for _, p := range changes.Purchases {
+		err := tx.Exec("INSERT INTO cartq_purchases VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET quantity = quantity + excluded.quantity",
+			p.UserID, p.SKU, p.Delta)
+		if err == nil && p.Delta < 0 {
+			err = tx.Exec("DELETE FROM cartq_purchases WHERE user_id = ? AND sku = ? AND quantity = 0", p.UserID, p.SKU)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *SQLite) putOutcomes(tx *sqlite.Tx, changes *rules.Changes) error {
+	return tx.Insert("INSERT OR FAIL INTO cartq_outcomes", len(changes.Outcomes), func(values []any, i int) []any {
+		t := &changes.Outcomes[i]
+		return append(values, s.outcomes.NewID(tx, t.ID), t.ID, t.Nonce, micros(t.AcceptedAt),
+			string(t.Outcome.Reason), t.Outcome.SKU, t.Outcome.MayReturn,
+			t.Fingerprint, t.UserID, t.Source, string(t.Lane), micros(t.Deadline), t.LineRevision)
+	})
+}
+
+func (s *SQLite) putEvents(tx *sqlite.Tx, changes *rules.Changes) error {
+	return tx.Insert("INSERT OR FAIL INTO cartq_events", len(changes.Events), func(values []any, i int) []any {
+		e := &changes.Events[i]
+		return append(values, s.events.NewID(tx, e.UserID), micros(e.At), string(e.Type), e.SKU,
+			e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason)
+	})
+}
