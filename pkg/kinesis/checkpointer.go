@@ -23,10 +23,10 @@ const restAfterRelease = 250 * time.Millisecond
 // times a second, so it answers from the latest survey, and calls DynamoDB only
 // to take, renew or release.
 type checkpointer struct {
-	// taking ends when the worker is told to stop, and working a little later.
-	taking, working context.Context
-	surveyor        *surveyor
-	log             *slog.Logger
+	// running ends when the worker is told to stop.
+	running  context.Context
+	surveyor *surveyor
+	log      *slog.Logger
 
 	mu      sync.Mutex // guards the maps, which are by shard ID
 	tenures map[string]*tenure
@@ -44,7 +44,7 @@ func (c *checkpointer) GetLease(shard *partition.ShardStatus, worker string) err
 		return held.renew()
 	}
 	view := c.surveyor.latest()
-	if held != nil || c.taking.Err() != nil || !view.began.After(rested) || !view.mayTake(shard.ID, worker) {
+	if held != nil || c.running.Err() != nil || !view.began.After(rested) || !view.mayTake(shard.ID, worker) {
 		return checkpoint.ErrLeaseNotAcquired{}
 	}
 	if err := c.take(view.leases[shard.ID].lease, shard.ID, worker); err != nil {
@@ -94,7 +94,7 @@ func (c *checkpointer) RemoveLeaseInfo(shard string) error {
 	c.mu.Lock()
 	delete(c.rested, shard)
 	c.mu.Unlock()
-	ctx, cancel := context.WithTimeout(c.taking, leaseCallTimeout)
+	ctx, cancel := context.WithTimeout(c.running, leaseCallTimeout)
 	defer cancel()
 	return c.surveyor.table.delete(ctx, shard)
 }
@@ -115,7 +115,7 @@ func (c *checkpointer) ListActiveWorkers(map[string]*partition.ShardStatus) (map
 
 func (c *checkpointer) take(seen lease, shard, worker string) error {
 	// Not cut short by a stop, which could leave a lease taken and never released.
-	ctx, cancel := context.WithTimeout(c.working, leaseCallTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), leaseCallTimeout)
 	defer cancel()
 	began := time.Now()
 	taken := lease{ShardID: shard, AssignedTo: worker, Token: rand.Text(), Beat: 1, Checkpoint: seen.Checkpoint}
@@ -125,7 +125,7 @@ func (c *checkpointer) take(seen lease, shard, worker string) error {
 	c.log.Info("took a shard", "shard", shard, "from", seen.AssignedTo)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tenures[shard] = beginTenure(c.working, c.surveyor.table, taken, began)
+	c.tenures[shard] = beginTenure(c.surveyor.table, taken, began)
 	return nil
 }
 

@@ -14,10 +14,6 @@ import (
 	"cartq/pkg/cart"
 )
 
-// drainTimeout is how long a delivery in hand may take after a stop. What it
-// leaves unfinished goes to the shard's next reader.
-const drainTimeout = 2 * time.Second
-
 // Consumer is cart.Consumer. All the consumers of a prefix share its shards evenly.
 type Consumer struct {
 	cfg       aws.Config
@@ -39,7 +35,8 @@ func NewConsumer(cfg aws.Config, prefix string, log *slog.Logger) *Consumer {
 // Consume implements cart.Consumer. It waits out any outage. When ctx ends it
 // writes its checkpoints and releases its leases, so that others take over at once.
 //
-// The context given to handle ends when the shard's lease is lost.
+// The context given to handle also ends when the shard's lease is lost. After a
+// stop the lease is kept until handle returns, so that it can wind down.
 func (c *Consumer) Consume(ctx context.Context, handle func(context.Context, cart.Delivery) error) error {
 	lanes, ctx := errgroup.WithContext(ctx)
 	for lane, surveyor := range c.surveyors {
@@ -58,10 +55,8 @@ func (c *Consumer) Ready(context.Context) error {
 }
 
 func (c *Consumer) consume(ctx context.Context, lane cart.Lane, surveyor *surveyor, handle func(context.Context, cart.Delivery) error) error {
-	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopWork()
 	leases := &checkpointer{
-		taking: ctx, working: working, surveyor: surveyor, log: surveyor.log,
+		running: ctx, surveyor: surveyor, log: surveyor.log,
 		tenures: map[string]*tenure{}, rested: map[string]time.Time{},
 	}
 	worker := newKCL(ctx, c.cfg, processor{lane: lane, handle: handle, leases: leases})
@@ -69,7 +64,6 @@ func (c *Consumer) consume(ctx context.Context, lane cart.Lane, surveyor *survey
 		return err
 	}
 	surveyor.run(ctx)
-	defer time.AfterFunc(drainTimeout, stopWork).Stop()
 	worker.Shutdown()
 	return nil
 }

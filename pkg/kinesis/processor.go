@@ -36,11 +36,11 @@ func (p *processor) Initialize(input *kcl.InitializationInput) {
 }
 
 func (p *processor) ProcessRecords(input *kcl.ProcessRecordsInput) {
-	if err := context.Cause(p.leases.taking); err != nil {
+	if err := context.Cause(p.leases.running); err != nil {
 		p.tenure.end(err)
 	}
 	if len(input.Records) > 0 && p.tenure.live() {
-		if err := p.handle(p.tenure.ctx, p.delivery(input.Records)); err != nil {
+		if err := p.deliver(input.Records); err != nil {
 			p.tenure.end(err)
 		} else {
 			// This only notes the number, so it cannot fail.
@@ -51,7 +51,7 @@ func (p *processor) ProcessRecords(input *kcl.ProcessRecordsInput) {
 	if seen := p.leases.surveyor.latest().leases[p.shard]; seen.ClaimRequest != "" && seen.Token == p.tenure.current().Token {
 		p.tenure.end(errClaimed)
 	}
-	_ = awsconf.Sleep(p.leases.taking, readInterval-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
+	_ = awsconf.Sleep(p.leases.running, readInterval-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
 }
 
 func (p *processor) Shutdown(input *kcl.ShutdownInput) {
@@ -61,7 +61,7 @@ func (p *processor) Shutdown(input *kcl.ShutdownInput) {
 	}
 }
 
-func (p *processor) delivery(records []types.Record) cart.Delivery {
+func (p *processor) deliver(records []types.Record) error {
 	delivery := cart.Delivery{Lane: p.lane, Shard: p.shard}
 	for _, record := range records {
 		requests, err := cart.DecodeRecord(record.Data)
@@ -71,5 +71,8 @@ func (p *processor) delivery(records []types.Record) cart.Delivery {
 		}
 		delivery.Requests = append(delivery.Requests, requests...)
 	}
-	return delivery
+	ctx, cancel := context.WithCancel(p.tenure.ctx)
+	defer cancel()
+	defer context.AfterFunc(p.leases.running, cancel)()
+	return p.handle(ctx, delivery)
 }

@@ -39,9 +39,9 @@ type tenure struct {
 }
 
 // beginTenure starts the tenure of a lease whose taking began at the given time.
-func beginTenure(ctx context.Context, table leaseTable, taken lease, began time.Time) *tenure {
+func beginTenure(table leaseTable, taken lease, began time.Time) *tenure {
 	t := &tenure{table: table, lease: taken, renewed: began}
-	t.ctx, t.end = context.WithCancelCause(ctx)
+	t.ctx, t.end = context.WithCancelCause(context.Background())
 	t.lapse = time.AfterFunc(leaseDuration-time.Since(began), func() { t.end(errLapsed) })
 	return t
 }
@@ -82,7 +82,7 @@ func (t *tenure) sinceRenewal() time.Duration {
 func (t *tenure) release() error {
 	t.end(errReleased)
 	t.lapse.Stop()
-	if err := t.save(context.WithoutCancel(t.ctx), true); !awsconf.ConditionFailed(err) {
+	if err := t.save(context.Background(), true); !awsconf.ConditionFailed(err) {
 		return err
 	}
 	return nil

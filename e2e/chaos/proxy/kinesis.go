@@ -45,8 +45,8 @@ func Duplicate(call Call, next Next) Reply {
 	return next(call)
 }
 
-// Skew shifts the times in published requests. To workers and backends, that is
-// an API whose clock is off by so much.
+// Skew shifts the deadlines in published requests, so that workers and the API
+// disagree on when they pass, as they would with clocks so far apart.
 func Skew(by time.Duration) Rule {
 	return On(func(call Call, next Next) Reply {
 		put := decode[putRecords](call.Body)
@@ -56,7 +56,7 @@ func Skew(by time.Duration) Rule {
 				continue
 			}
 			for j := range requests {
-				requests[j].AcceptedAt, requests[j].Deadline = requests[j].AcceptedAt.Add(by), requests[j].Deadline.Add(by)
+				requests[j].Deadline = requests[j].Deadline.Add(by)
 			}
 			put.Records[i].Data = with(put.Records[i].Data, "requests", requests)
 		}

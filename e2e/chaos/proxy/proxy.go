@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -35,7 +34,7 @@ const (
 type Call struct {
 	Caller  string
 	Service Service
-	// Op is AWS's name for the operation, or the last part of a backend's path.
+	// Op is AWS's name for the operation, or the backend's for an internal call.
 	Op   string
 	Body []byte
 
@@ -109,9 +108,11 @@ func (p *Proxy) Listen(caller string, service Service, targets ...string) string
 		if err != nil {
 			return
 		}
-		call := Call{Caller: caller, Service: service, Op: path.Base(r.URL.Path), Body: body, method: r.Method, uri: r.RequestURI, header: r.Header}
+		call := Call{Caller: caller, Service: service, Body: body, method: r.Method, uri: r.RequestURI, header: r.Header}
 		if _, op, isAWS := strings.Cut(r.Header.Get("X-Amz-Target"), "."); isAWS {
 			call.Op = op
+		} else if op, internal := strings.CutPrefix(r.URL.Path, "/internal/v1/"); internal {
+			call.Op, _, _ = strings.Cut(op, "/")
 		}
 		p.through(forward)(call).write(w)
 	}))

@@ -1,0 +1,105 @@
+// Package checker compares what shoppers were told with the carts, orders and
+// stock that are there afterwards. It imports nothing of the product, so that it
+// cannot share one of the product's mistakes.
+package checker
+
+// Units counts units by SKU.
+type Units map[string]int64
+
+// Add adds other to u.
+func (u Units) Add(other Units) {
+	for sku, quantity := range other {
+		u[sku] += quantity
+	}
+}
+
+// Answer is one reply about a cart request.
+type Answer struct {
+	// Code is the HTTP status, or 0 if no reply came.
+	Code               int
+	ID, Status, Reason string
+}
+
+// Final reports whether the answer may never change.
+func (a Answer) Final() bool {
+	return a.Status == "succeeded" || a.Status == "rejected" || a.Status == "timed_out"
+}
+
+// Request is one basket under one idempotency key.
+type Request struct {
+	Key   string
+	Items Units
+	// Told has the answers to each client that sent the request, in order.
+	Told [][]Answer
+}
+
+// ID is the request's, or "" if no client was told one.
+func (r *Request) ID() string {
+	for _, answers := range r.Told {
+		for _, answer := range answers {
+			if answer.ID != "" {
+				return answer.ID
+			}
+		}
+	}
+	return ""
+}
+
+// Result is the first final answer, or the zero Answer.
+func (r *Request) Result() Answer {
+	for _, answers := range r.Told {
+		for _, answer := range answers {
+			if answer.Final() {
+				return answer
+			}
+		}
+	}
+	return Answer{}
+}
+
+// Visit is all that one user did and was told.
+type Visit struct {
+	User     string
+	Requests []*Request
+	// Cart is what the user saw once every request was final; nil if never read.
+	Cart Units
+	// Order is the user's order as last told, if there was a checkout.
+	Order *Order
+	// Released says that the user emptied the cart, or left it to lapse.
+	Released bool
+}
+
+// Order is an order.
+type Order struct {
+	ID, User, Status string
+	Items            Units
+}
+
+// Stock is a product's counters.
+type Stock struct {
+	OnHand    int64 `json:"on_hand"`
+	Available int64 `json:"available"`
+	Held      int64 `json:"held"`
+	Locked    int64 `json:"locked"`
+	Paid      int64 `json:"paid"`
+	Shortfall int64 `json:"shortfall"`
+}
+
+// Event is an entry of the event feed.
+type Event struct {
+	Type      string `json:"type"`
+	SKU       string `json:"sku"`
+	RequestID string `json:"request_id"`
+	// Delta is the change to the units on sale.
+	Delta int64 `json:"delta"`
+}
+
+// Shop is the state after the run.
+type Shop struct {
+	// Stocked is what was put on the shelves before it.
+	Stocked Units
+	Stock   map[string]Stock
+	Carts   map[string]Units // by user
+	Orders  []Order
+	Events  []Event // oldest first
+}
