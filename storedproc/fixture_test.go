@@ -1,0 +1,189 @@
+package storedproc_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"cartq/localstack"
+	"cartq/pkg/cart"
+	"cartq/pkg/cart/carttest"
+	"cartq/pkg/client"
+	"cartq/pkg/sqlite"
+	"cartq/storedproc"
+	"cartq/storedproc/capacity"
+	"cartq/storedproc/rules"
+	"cartq/storedproc/sqlboard"
+	"cartq/storedproc/sqlstore"
+)
+
+const (
+	cartHold      = 10 * time.Minute
+	paymentWindow = 15 * time.Minute
+	retention     = 30 * 24 * time.Hour
+)
+
+var postgres *localstack.Postgres
+
+func TestMain(m *testing.M) {
+	var err error
+	if postgres, err = localstack.StartPostgres(context.Background()); err == nil {
+		m.Run()
+		err = postgres.Stop()
+	}
+	if err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+}
+
+// inventory is a new database with its backends, on a clock that only the test moves.
+type inventory struct {
+	*testing.T
+	// instances is one backend on SQLite, and two on PostgreSQL.
+	instances []instance
+	// databaseURL is empty on SQLite.
+	databaseURL string
+	elapsed     atomic.Int64
+}
+
+type instance struct {
+	*storedproc.Backend
+	api *client.Client
+}
+
+func onBothDatabases(t *testing.T, test func(*inventory)) {
+	for name, open := range map[string]func(*testing.T) *inventory{"sqlite": onSQLite, "postgres": onPostgres} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(open(t))
+		})
+	}
+}
+
+func onSQLite(t *testing.T) *inventory {
+	v, db := &inventory{T: t}, must(sqlite.Open(t.Context(), t.TempDir()))(t)
+	t.Cleanup(func() { check(t, db.Close()) })
+	v.start(storedproc.Config{Store: must(sqlstore.OpenSQLite(t.Context(), db))(t), Board: sqlite.NewBoard(db)})
+	return v
+}
+
+func onPostgres(t *testing.T) *inventory {
+	v := &inventory{T: t, databaseURL: must(postgres.NewDatabase(t.Context()))(t)}
+	for range 2 {
+		store := must(sqlstore.OpenPostgres(v.databaseURL))(t)
+		t.Cleanup(func() { check(t, store.Close()) })
+		v.start(storedproc.Config{Store: store, Migrate: store.Migrate, Board: sqlboard.New(store.DB(), sqlboard.Postgres)})
+	}
+	return v
+}
+
+func (v *inventory) start(config storedproc.Config) {
+	config.Instance, config.Now = fmt.Sprint(len(v.instances)), v.now
+	config.Caps = capacity.Caps{MaxTransactions: 16}
+	config.Defaults = rules.Defaults{Hold: cartHold, PaymentWindow: paymentWindow}
+	config.Retention = storedproc.Retention{Outcomes: retention, Events: retention, Orders: retention}
+	config.Log = slog.New(slog.NewTextHandler(v.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	backend := storedproc.New(config)
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := backend.Run(v.Context()); err != nil {
+			v.Error(err)
+		}
+	})
+	v.Cleanup(running.Wait)
+	carttest.Eventually(v, "the backend is ready", func() bool { return backend.Ready(v.Context()) == nil })
+	api := must(client.New(client.Config{URL: "http://127.0.0.1", Key: "unchecked", Attempts: 1, Transport: direct{backend.Routes()}}))(v)
+	v.instances = append(v.instances, instance{backend, api})
+}
+
+// direct calls a handler without a network.
+type direct struct{ http.Handler }
+
+func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	d.ServeHTTP(recorder, request)
+	return recorder.Result(), nil
+}
+
+// The clock starts in the future, so that a use of the real one shows.
+func (v *inventory) now() time.Time {
+	return time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(v.elapsed.Load()))
+}
+
+func (v *inventory) advance(by time.Duration) { v.elapsed.Add(int64(by)) }
+
+func (v *inventory) request(user string, items ...cart.Item) cart.Request {
+	request := carttest.Request(user, items...)
+	request.AcceptedAt = v.now()
+	return request
+}
+
+func (v *inventory) api() *client.Client { return v.instances[0].api }
+
+func (v *inventory) stockProduct(sku string, onHand int64, update client.ProductUpdate) {
+	v.Helper()
+	update.Name, update.UnitPrice = "Product "+sku, "1.00"
+	must(v.api().PutProduct(v.Context(), sku, update))(v)
+	must(v.api().SetStock(v.Context(), sku, client.StockCount{OnHand: onHand}))(v)
+}
+
+func (v *inventory) reserve(request cart.Request) cart.Outcome {
+	v.Helper()
+	return must(v.instances[0].Reserve(v.Context(), cart.Normal, []cart.Request{request}))(v)[0]
+}
+
+func (v *inventory) events() []client.Event {
+	v.Helper()
+	return must(client.Collect(v.api().Events(v.Context(), client.EventFilter{})))(v)
+}
+
+func (v *inventory) wantCleanAudit() {
+	v.Helper()
+	if report := must(v.api().Audit(v.Context()))(v); !report.OK || len(report.Problems) > 0 {
+		v.Fatalf("the audit found %q", report.Problems)
+	}
+}
+
+// wantLogToAddUp checks that the log explains every unit on sale.
+func (v *inventory) wantLogToAddUp(events []client.Event) {
+	v.Helper()
+	sums := map[string]int64{}
+	for _, event := range events {
+		sums[event.SKU] += event.Delta
+	}
+	for _, product := range must(client.Collect(v.api().Products(v.Context(), "")))(v) {
+		v.want("the sum of the deltas of "+product.SKU, sums[product.SKU], product.Stock.Available-product.Stock.Shortfall)
+	}
+}
+
+func (v *inventory) want(what string, got, want any) {
+	v.Helper()
+	if !reflect.DeepEqual(got, want) {
+		v.Fatalf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// must turns a call's error into the test's failure: must(call())(t).
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}

@@ -1,0 +1,316 @@
+package storedproc_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/client"
+)
+
+var seeds = flag.Uint64("seeds", 4, "how many seeds the property test runs")
+
+var (
+	users = []string{"ann", "Ann", "bob", "guest"}
+	skus  = []string{"cap", "pin", "shoe-8", "shoe-9", "tee"}
+)
+
+func TestRandomOperationsMatchTheModel(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			onBothDatabases(t, func(v *inventory) { newGame(v, seed).play(500) })
+		})
+	}
+}
+
+// game makes each random move on the inventory and on the model.
+type game struct {
+	*inventory
+	dice
+	model model
+	// at is the instance that gets this move.
+	at instance
+	// told holds past requests and their outcomes, to deliver them again.
+	told  []toldRequest
+	moves []string
+}
+
+type toldRequest struct {
+	request cart.Request
+	outcome cart.Outcome
+}
+
+type dice struct{ *rand.Rand }
+
+func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
+
+// basket names each SKU once, and now and then one that does not exist.
+func (d dice) basket() (items []cart.Item) {
+	for _, i := range d.Perm(len(skus))[:pick(d, 1, 1, 2, 3)] {
+		items = append(items, cart.Item{SKU: skus[i], Quantity: pick[int64](d, 1, 1, 2, 3)})
+	}
+	if d.IntN(30) == 0 {
+		items = append(items, cart.Item{SKU: "nothing", Quantity: 1})
+	}
+	return items
+}
+
+func (d dice) statusChange() client.StatusChange {
+	return client.StatusChange{
+		Status:         pick(d, client.Paid, client.Paid, client.Shipped, client.Delivered, client.Cancelled, client.Cancelled),
+		ExpectedStatus: pick(d, "", "", "", client.Created, client.Paid),
+	}
+}
+
+func newGame(v *inventory, seed uint64) *game {
+	g := &game{inventory: v, dice: dice{rand.New(rand.NewPCG(seed, 0))}}
+	g.model = model{now: v.now(), products: map[string]*modelProduct{}, lines: map[lineKey]*modelLine{}}
+	for _, sku := range skus {
+		v.stockProduct(sku, 8, client.ProductUpdate{})
+		g.model.products[sku] = &modelProduct{onHand: 8, cents: 100}
+	}
+	return g
+}
+
+func (g *game) note(format string, args ...any) {
+	g.moves = append(g.moves, g.now().Format("15:04:05 ")+fmt.Sprintf(format, args...))
+}
+
+func (g *game) play(moves int) {
+	defer func() {
+		if g.Failed() {
+			g.Log("the last moves:\n" + strings.Join(g.moves[max(0, len(g.moves)-15):], "\n"))
+		}
+	}()
+	for range moves {
+		g.at = pick(g.dice, g.instances...)
+		g.pass(time.Second)
+		check(g, g.at.Lapse(g.Context()))
+		pick(g.dice, g.add, g.add, g.add, g.add, g.setQuantity, g.setQuantity, g.remove, g.merge, g.checkOut,
+			g.moveOrder, g.moveOrder, g.changeStock, g.changeProduct, g.wait)()
+		g.compare()
+	}
+	for _, order := range g.model.orders {
+		g.compareOrder(must(g.api().Order(g.Context(), order.id))(g), order)
+	}
+	g.wantLogToAddUp(g.events())
+	g.wantCleanAudit()
+}
+
+func (g *game) pass(d time.Duration) {
+	g.advance(d)
+	g.model.advance(d)
+}
+
+// wait lets things fall due, sometimes to the very instant, and makes a move
+// before they are swept up: what has lapsed must be gone all the same.
+func (g *game) wait() {
+	d := time.Duration(g.IntN(300)) * time.Second
+	if keys := g.model.newestFirst(); len(keys) > 0 && g.IntN(3) == 0 {
+		d = g.model.lines[pick(g.dice, keys...)].expires.Sub(g.now())
+	}
+	g.note("wait %s", d)
+	g.pass(d)
+	g.compareCart(pick(g.dice, users...))
+	pick(g.dice, g.checkOut, g.moveOrder, g.remove, g.merge)()
+	check(g, g.at.Lapse(g.Context()))
+}
+
+// add sends a batch, in which some requests are old ones delivered again.
+func (g *game) add() {
+	var batch []cart.Request
+	var allowed [][]cart.Outcome
+	sharedSKU := map[string]bool{}
+	for range pick(g.dice, 1, 1, 3) {
+		if len(g.told) > 0 && g.IntN(6) == 0 {
+			old := pick(g.dice, g.told...)
+			batch, allowed = append(batch, old.request), append(allowed, []cart.Outcome{old.outcome})
+			continue
+		}
+		// Two holds on one SKU from one instant have no order of age to model.
+		items := slices.DeleteFunc(g.basket(), func(item cart.Item) bool { return sharedSKU[item.SKU] })
+		if len(items) == 0 {
+			continue
+		}
+		for _, item := range items {
+			sharedSKU[item.SKU] = true
+		}
+		request := g.request(pick(g.dice, users...), items...)
+		g.note("%s adds %v", request.UserID, items)
+		batch, allowed = append(batch, request), append(allowed, g.model.add(request.UserID, items))
+	}
+	for i, outcome := range must(g.at.Reserve(g.Context(), cart.Normal, batch))(g) {
+		g.wantOneOf(outcome, allowed[i])
+		g.told = append(g.told, toldRequest{batch[i], outcome})
+	}
+}
+
+func (g *game) wantOneOf(outcome cart.Outcome, allowed []cart.Outcome) {
+	g.Helper()
+	if !slices.Contains(allowed, outcome) {
+		g.Fatalf("got %+v, want one of %+v", outcome, allowed)
+	}
+}
+
+func (g *game) setQuantity() {
+	key := pick(g.dice, append(g.model.newestFirst(), lineKey{"bob", "tee"})...)
+	item, line := cart.Item{SKU: key.sku, Quantity: 1 + g.Int64N(5)}, g.model.lines[key]
+	g.note("%s sets %v", key.user, item)
+	lowered, err := g.at.Lower(g.Context(), cart.LineChange{UserID: key.user, Item: item})
+	if line == nil {
+		g.want("the refusal", client.Code(err), "not_found")
+		return
+	}
+	check(g, err)
+	g.want("whether it is a raise", lowered.LineRevision != 0, item.Quantity > line.quantity)
+	if item.Quantity <= line.quantity {
+		g.model.release(key, line.quantity-item.Quantity)
+		return
+	}
+	raise := g.request(key.user, item)
+	raise.LineRevision = lowered.LineRevision
+	if g.IntN(4) == 0 {
+		g.note("and removes it while the raise is queued")
+		must(g.at.api.RemoveLine(g.Context(), key.user, key.sku))(g)
+		delete(g.model.lines, key)
+		g.want("the raise", g.reserve(raise).Reason, cart.CartChanged)
+		return
+	}
+	g.wantOneOf(g.reserve(raise), g.model.add(key.user, []cart.Item{{SKU: key.sku, Quantity: item.Quantity - line.quantity}}))
+}
+
+func (g *game) remove() {
+	user, sku := pick(g.dice, users...), pick(g.dice, append(skus[:len(skus):len(skus)], "")...)
+	g.note("%s removes %q", user, sku)
+	if sku == "" {
+		must(g.at.api.EmptyCart(g.Context(), user))(g)
+	} else {
+		must(g.at.api.RemoveLine(g.Context(), user, sku))(g)
+	}
+	maps.DeleteFunc(g.model.lines, func(key lineKey, _ *modelLine) bool { return key == lineKey{user, cmp.Or(sku, key.sku)} })
+}
+
+func (g *game) merge() {
+	pair := g.Perm(len(users))
+	user, guest := users[pair[0]], users[pair[1]]
+	if g.model.hasTie(user, guest) {
+		return
+	}
+	g.note("%s takes over the cart of %s", user, guest)
+	released := map[string]int64{}
+	for _, item := range must(g.at.api.MergeCart(g.Context(), user, guest))(g).Released {
+		released[item.SKU] += item.Quantity
+	}
+	g.want("what the merge released", released, g.model.merge(user, guest))
+}
+
+func (g *game) checkOut() {
+	user := pick(g.dice, users...)
+	g.note("%s checks out", user)
+	got, err := g.at.api.CreateOrder(g.Context(), client.Checkout{UserID: user})
+	want := g.model.checkOut(user)
+	if want == nil {
+		g.want("the refusal", client.Code(err), "cart_empty")
+		return
+	}
+	check(g, err)
+	want.id = got.ID
+	g.compareOrder(got, want)
+}
+
+func (g *game) moveOrder() {
+	orders := g.model.orders
+	if len(orders) == 0 {
+		return
+	}
+	order, change := pick(g.dice, orders[max(0, len(orders)-4):]...), g.statusChange()
+	g.note("an order of %s, with history %v, gets %+v", order.user, order.history, change)
+	got, err := g.at.api.SetOrderStatus(g.Context(), order.id, change)
+	if g.want("the refusal", client.Code(err), g.model.move(order, change)); err == nil {
+		g.compareOrder(got, order)
+	}
+}
+
+func (g *game) changeStock() {
+	sku, onHand := pick(g.dice, skus...), g.Int64N(16)-1
+	before := g.model.products[sku].onHand
+	g.note("%s goes from %d to %d on hand", sku, before, onHand)
+	var err error
+	var refusal string
+	if expected := before + pick[int64](g.dice, 0, 0, 0, 1); onHand >= 0 && (onHand == before || g.IntN(2) == 0) {
+		_, err = g.at.api.SetStock(g.Context(), sku, client.StockCount{OnHand: onHand, ExpectedOnHand: &expected})
+		if expected != before {
+			refusal = "stock_changed"
+		}
+	} else if _, err = g.at.api.AdjustStock(g.Context(), sku, client.StockAdjustment{Delta: onHand - before}); onHand < 0 {
+		refusal = "insufficient_stock"
+	}
+	if g.want("the refusal", client.Code(err), refusal); err == nil {
+		g.model.count(sku, onHand)
+	}
+}
+
+func (g *game) changeProduct() {
+	sku := pick(g.dice, skus...)
+	p := g.model.products[sku]
+	p.cents, p.hold = 1+g.Int64N(9999), pick(g.dice, 0, time.Minute, time.Hour)
+	p.limit, p.group = pick[int64](g.dice, 0, 0, 3, 8, 20), pick(g.dice, "", "shoes")
+	p.starts = pick(g.dice, time.Time{}, time.Time{}, g.now().Add(10*time.Second))
+	p.ends = pick(g.dice, time.Time{}, time.Time{}, g.now().Add(10*time.Minute))
+	g.note("%s becomes %+v", sku, *p)
+	must(g.at.api.PutProduct(g.Context(), sku, client.ProductUpdate{
+		UnitPrice: money(p.cents), HoldSeconds: setOrClear(int64(p.hold / time.Second)), PerUserLimit: setOrClear(p.limit),
+		LimitGroup: setOrClear(p.group), SaleStartsAt: setOrClear(p.starts), SaleEndsAt: setOrClear(p.ends),
+	}))(g)
+}
+
+func setOrClear[T comparable](value T) client.Field[T] {
+	if value == *new(T) {
+		return client.Clear[T]()
+	}
+	return client.Set(value)
+}
+
+func (g *game) compare() {
+	for _, user := range users {
+		g.compareCart(user)
+	}
+	for _, product := range must(client.Collect(g.api().Products(g.Context(), "")))(g) {
+		g.want("the stock of "+product.SKU, product.Stock, g.model.stock(product.SKU))
+	}
+}
+
+func (g *game) compareCart(user string) {
+	got := must(g.api().Cart(g.Context(), user))(g)
+	slices.SortFunc(got.Items, func(a, b client.Line) int { return cmp.Compare(a.SKU, b.SKU) })
+	want, total := []client.Line{}, int64(0)
+	for _, sku := range skus {
+		if line := g.model.lines[lineKey{user, sku}]; line != nil {
+			want = append(want, client.Line{SKU: sku, Name: "Product " + sku, Quantity: line.quantity,
+				UnitPrice: money(line.cents), AddedAt: line.added, ExpiresAt: line.expires})
+			total += line.quantity * line.cents
+		}
+	}
+	g.want("the cart of "+user, got.Items, want)
+	g.want("the total of "+user, got.Total, money(total))
+}
+
+func (g *game) compareOrder(got client.Order, want *modelOrder) {
+	var history []client.OrderStatus
+	for _, step := range got.History {
+		history = append(history, step.Status)
+	}
+	var total int64
+	for _, line := range want.lines {
+		total += line.quantity * line.cents
+	}
+	g.want("the order", []any{got.UserID, got.Status, history, got.PayBy, got.Total, len(got.Items)},
+		[]any{want.user, want.status(), want.history, want.payBy, money(total), len(want.lines)})
+}
