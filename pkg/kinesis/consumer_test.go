@@ -2,6 +2,7 @@ package kinesis
 
 import (
 	"context"
+	"crypto/md5"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -141,7 +142,9 @@ func TestOrderIsKeptThroughASplitAndAMerge(t *testing.T) {
 func TestUnreadableRecordsAreHandedOverAndStallNothing(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t, 1)
-	bad := []string{"not JSON", `{"v":99}`}
+	const aggregateMagic, notProtobuf = "\xf3\x89\x9a\xc2", "\xff\xff"
+	digest := md5.Sum([]byte(notProtobuf))
+	bad := []string{"not JSON", `{"v":99}`, aggregateMagic + notProtobuf + string(digest[:])}
 	for _, data := range bad {
 		_, err := kinesis.NewFromConfig(emulators.Config()).PutRecord(t.Context(),
 			&kinesis.PutRecordInput{StreamName: aws.String(q.hotStream()), PartitionKey: aws.String("k"), Data: []byte(data)})

@@ -24,6 +24,10 @@ const (
 	roundMillis, renewalMillis = 50, 100
 	// maxReadRecords is twice what a shard can be sent in a second.
 	maxReadRecords = 2000
+	// wrapper goes before each record on its way through KCL, which would unpack
+	// one that looks like the Kinesis Producer Library's. Given a malformed one it
+	// drops the whole read, or panics.
+	wrapper = "\x00"
 )
 
 // newKCL returns a KCL worker for the stream of the given processor. Its calls
@@ -72,6 +76,11 @@ func (c kclCalls) HandleInitialize(
 	out, metadata, err := next.HandleInitialize(ctx, in)
 	if c.running.Err() == nil && !throttled(err) {
 		c.surveyor.reportRead(err)
+	}
+	if read, isRead := out.Result.(*kinesis.GetRecordsOutput); isRead && err == nil {
+		for i := range read.Records {
+			read.Records[i].Data = append([]byte(wrapper), read.Records[i].Data...)
+		}
 	}
 	return out, metadata, err
 }

@@ -64,10 +64,11 @@ func (p *processor) Shutdown(input *kcl.ShutdownInput) {
 func (p *processor) deliver(records []types.Record) error {
 	delivery := cart.Delivery{Lane: p.lane, Shard: p.shard}
 	for _, record := range records {
-		requests, err := cart.DecodeRecord(record.Data)
+		data := record.Data[len(wrapper):]
+		requests, err := cart.DecodeRecord(data)
 		if err != nil {
 			delivery.Unreadable = append(delivery.Unreadable,
-				cart.Unreadable{Sequence: aws.ToString(record.SequenceNumber), Data: record.Data, Cause: err.Error()})
+				cart.Unreadable{Sequence: aws.ToString(record.SequenceNumber), Data: data, Cause: err.Error()})
 		}
 		delivery.Requests = append(delivery.Requests, requests...)
 	}
