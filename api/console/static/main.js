@@ -51,6 +51,7 @@ function showGate(message = "") {
   find("#app").hidden = true;
   find("#gate").hidden = false;
   find("#sign-in-error").textContent = message;
+  keyInput.focus();
   keyInput.select();
 }
 
@@ -79,9 +80,12 @@ addEventListener("hashchange", () => {
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || document.activeElement?.matches("input, select")) return;
   event.preventDefault();
+  searchInput.focus();
   searchInput.select();
 });
 
+events.addEventListener("answered", () => (find("#offline").hidden = true));
+events.addEventListener("unanswered", () => (find("#offline").hidden = false));
 events.addEventListener("signed-out", () => showGate("Your session has ended. Sign in again."));
 
 isSignedIn().then((yes) => (yes ? showConsole() : showGate()), (error) => showGate(describe(error)));

@@ -21,7 +21,7 @@ const ERRORS = {
   blocked: "We cannot take this request. Please contact us.",
   cart_changed: "Your cart has changed. Check it and order again.",
   cart_empty: "Your hold ran out, so the cart is empty.",
-  order_cancelled: "The time to pay ran out. You have not been charged.",
+  order_cancelled: "That order was cancelled. You have not been charged.",
 };
 
 /**

@@ -32,6 +32,7 @@ function onClick(button, note, waiting, action) {
   button.onclick = async () => {
     if (button.ariaDisabled) return;
     button.ariaDisabled = "true"; // unlike disabled, this keeps the focus
+    for (const old of document.querySelectorAll("main .note:not(.waiting)")) old.textContent = "";
     say(note, { text: waiting, tone: "waiting" });
     const message = await action().catch(forError);
     await refresh();

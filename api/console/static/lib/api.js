@@ -4,10 +4,13 @@ const TIMEOUT_MS = 10_000;
 /** For the calls that go through the whole catalogue. */
 export const LONG_TIMEOUT_MS = 30 * 60_000;
 
-/** Fires "signed-out" when the session has ended, and "changed" after every change. */
+/**
+ * Fires "answered" or "unanswered" after every call, "changed" after every
+ * change, and "signed-out" when the session has ended.
+ */
 export const events = new EventTarget();
 
-/** The server's refusal of a call. */
+/** Why a call failed. */
 export class Problem extends Error {
   /** @param {{code: string, detail: string}} document */
   constructor({ code, detail }) {
@@ -68,9 +71,9 @@ export function newKey() {
  */
 async function send(url, { method = "GET", body, headers, timeoutMs = TIMEOUT_MS }) {
   const signal = AbortSignal.timeout(timeoutMs);
-  const response = await fetch(url, { method, body, signal, headers: { "Cartq-Console": "1", ...headers } }).catch(() => {
-    throw new Error("the server did not answer");
-  });
+  const response = await fetch(url, { method, body, signal, headers: { "Cartq-Console": "1", ...headers } }).catch(() => undefined);
+  events.dispatchEvent(new Event(response ? "answered" : "unanswered"));
+  if (!response) throw new Problem({ code: "unanswered", detail: "the server did not answer" });
   if (response.ok) return response;
   const problem = new Problem(await response.json().catch(() => ({ detail: `the server answered ${response.status}` })));
   if (problem.code === "signed_out") events.dispatchEvent(new Event("signed-out"));

@@ -1,5 +1,5 @@
 // Runs the audit when asked: it reads every cart and order, so never on a timer.
-import { LONG_TIMEOUT_MS, describe, get } from "../lib/api.js";
+import { LONG_TIMEOUT_MS, describe, get, hasCode } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { button, card, empty } from "../ui/parts.js";
@@ -11,7 +11,7 @@ export function auditCard() {
     if (outcome.ariaBusy) return;
     outcome.ariaBusy = "true";
     update(outcome, h("progress", { "aria-label": "Auditing" }));
-    const content = await get("/v1/admin/audit", LONG_TIMEOUT_MS).then(report, (error) => h("p", { class: "notice bad" }, describe(error)));
+    const content = await get("/v1/admin/audit", LONG_TIMEOUT_MS).then(report, failure);
     outcome.ariaBusy = null;
     update(outcome, content);
   }
@@ -22,6 +22,11 @@ export function auditCard() {
     tools: button("Run audit", run),
     size: "half",
   }, outcome);
+}
+
+/** @param {unknown} error */
+function failure(error) {
+  return hasCode(error, "not_implemented") ? empty(describe(error)) : h("p", { class: "notice bad" }, describe(error));
 }
 
 /** @param {{ok: boolean, problems: string[]}} audit */

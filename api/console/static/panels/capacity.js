@@ -32,15 +32,16 @@ export function backendLoad({ load, max_transactions, max_requests_per_second })
 
 /**
  * @param {Live} live
- * @param {Capacity | undefined} capacity
+ * @param {import("../lib/feed.js").Feed<Capacity>} backend
  */
-export function lanes(live, capacity) {
+export function lanes(live, backend) {
+  const capacity = backend.error ? undefined : backend.data;
   return [
     live.worker_instances === 0 && h("p", { class: "notice bad" }, "No worker is reporting, so queued requests will time out."),
     ...live.lanes.map((lane) => laneRow(lane, capacity?.paused_lanes.includes(lane.lane))),
     h("p", { class: "quiet instances" },
-      `Running: ${number(live.api_instances)} API · ${counted(live.worker_instances, "worker")} · `,
-      capacity ? counted(capacity.instances, "backend") : "backend not answering"),
+      `Running: ${number(live.api_instances)} API · ${counted(live.worker_instances, "worker")}`,
+      backend.error ? " · backend not answering" : capacity && ` · ${counted(capacity.instances, "backend")}`),
   ];
 }
 

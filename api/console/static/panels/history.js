@@ -11,12 +11,18 @@ const TONES = {
   created: "warn", paid: "good", shipped: "accent", delivered: "accent",
 };
 
-/** @type {Record<string, string>} */
-const STATUS_NAMES = { is_queuing: "Queuing", is_requested: "Being decided", created: "Awaiting payment" };
+/** @type {Record<string, string>} The statuses and event types that do not read well as they are. */
+const NAMES = {
+  is_queuing: "Queuing", is_requested: "Being decided", created: "Awaiting payment",
+  cart_added: "Added to cart", cart_removed: "Removed from cart",
+};
+
+/** @param {string} code */
+const nameOf = (code) => NAMES[code] ?? words(code);
 
 /** @param {string} status A request's or an order's. */
 export function statusBadge(status) {
-  return badge(STATUS_NAMES[status] ?? words(status), TONES[status]);
+  return badge(nameOf(status), TONES[status]);
 }
 
 /**
@@ -32,7 +38,7 @@ export function eventTable(events) {
   if (events.length === 0) return empty("Nothing is on record.");
   return table(events, ({ id }) => String(id), [
     { title: "When", cell: ({ at }) => when(at) },
-    { title: "What", cell: ({ type, reason }) => h("div", { class: "named" }, words(type), reason && h("bdi", { class: "quiet" }, reason)) },
+    { title: "What", cell: ({ type, reason }) => h("div", { class: "named" }, nameOf(type), reason && h("bdi", { class: "quiet" }, reason)) },
     { title: "Product", cell: ({ sku, quantity }) => [quantity ? `${number(quantity)} × ` : undefined, link("product", sku)] },
     { title: "User", cell: ({ user_id }) => link("user", user_id) },
     { title: "Part of", cell: ({ order_id, request_id }) => shortLink("order", order_id) || shortLink("request", request_id) },

@@ -16,15 +16,17 @@ export async function loadMarks() {
 }
 
 /**
- * Loads the busiest hot products. Each costs a database read, hence the limit.
+ * Loads the busiest hot products, by SKU so that rows do not swap under the
+ * pointer. Each costs a database read, hence the limit.
  * @param {number} limit
  * @returns {Promise<Hot>}
  */
 export async function loadHot(limit) {
-  const marks = (await loadMarks()).sort((a, b) => b.requests_per_minute - a.requests_per_minute);
+  const marks = await loadMarks();
+  const busiest = [...marks].sort((a, b) => b.requests_per_minute - a.requests_per_minute).slice(0, limit);
   // A mark is worth showing without stock: it may be for a product to come, or the backend may be down.
   const withoutStock = allow("not_found", "not_implemented", "backend_unavailable", "overloaded");
-  const rows = await Promise.all(marks.slice(0, limit).map(async (mark) =>
+  const rows = await Promise.all(marks.filter((mark) => busiest.includes(mark)).map(async (mark) =>
     ({ ...mark, product: await get(path`/v1/products/${mark.sku}`).catch(withoutStock) })));
   return { rows, others: marks.length - rows.length };
 }

@@ -11,17 +11,20 @@ import { attempt } from "../ui/toast.js";
 
 export const BLOCK_DURATIONS = { "10m": "10 minutes", "1h": "1 hour", "24h": "1 day" };
 
+/** In requests a minute. Without it, a lone shopper would fill the bar like a bot. */
+const SHORTEST_SCALE = 60;
+
 /** @param {Page<Source>} page */
 export function sourceTable({ items }) {
   if (items.length === 0) return empty("No requests in the last minute.", "The busiest sources appear here, suspected bots first.");
-  const busiest = Math.max(...items.map((source) => source.requests_per_minute));
+  const scale = Math.max(SHORTEST_SCALE, ...items.map((source) => source.requests_per_minute));
   return table(items, ({ source }) => source, [
     { title: "Source", cell: (row) => h("div", { class: "tagged" }, link("source", row.source), sourceBadge(row)) },
     {
       title: "Requests/min",
       kind: "bar",
       cell: ({ requests_per_minute: value, suspected_bot, blocked }) => h("div", { class: "rate" },
-        h("b", {}, number(value)), meter([{ value, colour: blocked ? "grey" : suspected_bot ? "red" : "indigo" }], busiest)),
+        h("b", {}, number(value)), meter([{ value, colour: blocked ? "grey" : suspected_bot ? "red" : "indigo" }], scale)),
     },
     { title: "Actions", kind: "tools", cell: (row) => (row.blocked ? unblockButton(row.source) : blockButton(row.source, row.suspected_bot)) },
   ]);

@@ -34,7 +34,9 @@ export function panel(feed, render, also) {
     element.classList.toggle("stale", Boolean(error));
     if (hasCode(error, "not_implemented")) update(element, empty(describe(error)));
     else if (error || data !== undefined) {
-      const trouble = error ? h("p", { class: "notice bad", "data-key": "trouble" }, `${describe(error)} Trying again…`) : undefined;
+      // That the server is not answering is said once, above the page.
+      const explain = Boolean(error) && (data === undefined || !hasCode(error, "unanswered"));
+      const trouble = explain && h("p", { class: "notice bad", "data-key": "trouble" }, `${describe(error)} Trying again…`);
       update(element, [trouble, data !== undefined && h("div", { class: "data", "data-key": "data" }, render(data))]);
     }
   };

@@ -30,7 +30,7 @@ export function liveView(signal) {
     tile("Time to a decision", panel(live, latency)),
     tile("Backend load", panel(capacity, backendLoad)),
     card({ title: "Requests a second, by outcome", size: "two-thirds" }, panel(live, outcomes)),
-    card({ title: "Lanes", size: "third" }, panel(live, (data) => lanes(data, capacity.error ? undefined : capacity.data), capacity)),
+    card({ title: "Lanes", size: "third" }, panel(live, (data) => lanes(data, capacity), capacity)),
     card({ title: "Hot products", tools: markButton(), size: "half" }, panel(hot, hotTable)),
     card({ title: "Busiest sources", tools: h("a", { href: address("sources") }, "All sources"), size: "half" }, panel(sources, sourceTable)),
   ];

@@ -10,7 +10,7 @@ import { card, panel } from "../ui/parts.js";
 export function operationsView(signal) {
   const more = new More(25);
   const capacity = new Feed(signal, 2000, () => get(CAPACITY));
-  const parked = new Feed(signal, 10_000, () => get(`/v1/admin/parked?limit=${more.limit}`));
+  const parked = new Feed(signal, 5000, () => get(`/v1/admin/parked?limit=${more.limit}`));
   return [
     card({ title: "Backend caps", hint: "The most that cartq asks of the database. What does not fit waits in the queue.", size: "half" },
       panel(capacity, caps)),

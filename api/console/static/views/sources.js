@@ -14,7 +14,7 @@ const REFRESH_MS = 2000;
 
 /** @param {AbortSignal} signal */
 export function sourcesView(signal) {
-  const moreSources = new More(25);
+  const moreSources = new More(15);
   const moreBlocks = new More(25);
   const sources = new Feed(signal, REFRESH_MS, () => get(`/v1/admin/sources?limit=${moreSources.limit}`));
   const blocks = new Feed(signal, REFRESH_MS, () => get(`/v1/admin/blocks?limit=${moreBlocks.limit}`));
