@@ -17,34 +17,35 @@ const (
 	overduePause = 500 * time.Millisecond
 )
 
-// resolve waits for a ticket to become final, and returns a status that the
+// resolve waits for a ticket to become final, and updates it to a status that the
 // client may be told. It ends a request that is overdue. Without a waiter it
 // does not wait.
-func (s *Server) resolve(ctx context.Context, ticket cart.Ticket, w *waiter, wait time.Duration) (cart.Ticket, error) {
+func (s *Server) resolve(ctx context.Context, ticket *cart.Ticket, w *waiter, wait time.Duration) (err error) {
 	now := time.Now()
-	s.waiters.schedule(w, &ticket.Acceptance, now)
 	for until := now.Add(wait); !ticket.Status.Final(); now = time.Now() {
-		pause := overdueAt(&ticket).Sub(now)
+		pause := overdueAt(ticket).Sub(now)
 		if pause <= 0 {
-			if ticket, pause = s.endOverdue(ctx, ticket), overduePause; ticket.Status.Final() {
+			if s.endOverdue(ctx, ticket); ticket.Status.Final() {
 				break
 			}
+			pause = overduePause
 		}
 		if w == nil || !now.Before(until) || s.waiters.released() {
 			break
 		}
 		if final, told := s.waiters.await(ctx, w, min(pause, until.Sub(now))); told {
-			return final, nil
+			*ticket = final
+			return nil
 		}
 		if ctx.Err() != nil {
-			return ticket, ctx.Err()
+			return ctx.Err()
 		}
-		ticket = s.reread(ctx, ticket)
+		s.reread(ctx, ticket)
 	}
 	if ticket.Volatile {
-		return s.read(ctx, ticket.ID)
+		*ticket, err = s.read(ctx, ticket.ID)
 	}
-	return ticket, nil
+	return err
 }
 
 // read returns a ticket that is on disk, or the zero Ticket.
@@ -59,12 +60,11 @@ func (s *Server) read(ctx context.Context, id string) (cart.Ticket, error) {
 	return ticket, nil
 }
 
-// reread returns the latest ticket, or the known one, which is still true to tell.
-func (s *Server) reread(ctx context.Context, known cart.Ticket) cart.Ticket {
-	if latest, err := s.read(ctx, known.ID); err == nil && latest.Exists() {
-		return latest
+// reread updates a ticket if it can. The known one is still true to tell.
+func (s *Server) reread(ctx context.Context, ticket *cart.Ticket) {
+	if latest, err := s.read(ctx, ticket.ID); err == nil && latest.Exists() {
+		*ticket = latest
 	}
-	return known
 }
 
 func overdueAt(ticket *cart.Ticket) time.Time {
@@ -74,20 +74,19 @@ func overdueAt(ticket *cart.Ticket) time.Time {
 	return ticket.Deadline
 }
 
-// endOverdue returns the ticket unchanged if it cannot be ended now.
-func (s *Server) endOverdue(ctx context.Context, ticket cart.Ticket) cart.Ticket {
+// endOverdue leaves the ticket unchanged if it cannot be ended now.
+func (s *Server) endOverdue(ctx context.Context, ticket *cart.Ticket) {
 	if ticket.Status == cart.IsQueuing {
 		// The ticket exists whenever the outcome is known, and the batch has logged any error.
 		if stored, _ := s.expirations.Do(ctx, ticket.Acceptance); stored.Exists() {
-			ticket = stored
+			*ticket = stored
 		}
 	}
-	if ticket.Status == cart.IsRequested && !time.Now().Before(overdueAt(&ticket)) {
+	if ticket.Status == cart.IsRequested && !time.Now().Before(overdueAt(ticket)) {
 		if settled, _ := s.settlements.Do(ctx, ticket.Acceptance); settled.Exists() {
-			ticket = settled
+			*ticket = settled
 		}
 	}
-	return ticket
 }
 
 // expire times out the requests that no worker has claimed.
