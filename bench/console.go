@@ -12,8 +12,8 @@ import (
 // consoleCalls is all that api/console/static/views/live.js repeats, with as
 // many products as it shows. It makes some of them only every other second.
 var consoleCalls = append([]string{
-	"/v1/admin/live", "/v1/admin/capacity", "/v1/admin/hot-products?limit=1000", "/v1/admin/top-products?limit=8", "/v1/admin/sources?limit=8",
-}, slices.Repeat([]string{"/v1/products/" + oneProduct.SKU(0)}, 8)...)
+	"/v1/admin/live", "/v1/admin/capacity", "/v1/admin/hot-products?limit=1000", "/v1/admin/sources?limit=6",
+}, slices.Repeat([]string{"/v1/products/" + oneProduct.SKU(0)}, 6)...)
 
 // openConsole replays the console's calls every second. A real browser would
 // take its own CPU from the server, which an operator's does not.

@@ -23,7 +23,7 @@ import (
 const peerVariable = "CARTQ_BENCH_PEER"
 
 // poolSizes are tried for A, each for poolTrial.
-var poolSizes = []int{2, 4, 8, 16, 32}
+var poolSizes = []int{2, 4, 8, 16, 32, 64}
 
 const poolTrial = 600 * time.Millisecond
 

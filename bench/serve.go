@@ -93,7 +93,7 @@ func endurance(r *run) {
 
 // trim restarts on a full store with retentions that make nearly all of it due.
 func trim(r *run, data string) {
-	const retention = "1m"
+	const retention = "10s" // the least that covers the request timeout
 	s := r.serve(localstack.ServeOptions{Data: data, Flags: []string{
 		"--status-retention", retention, "--outcome-retention", retention, "--event-retention", retention,
 	}})

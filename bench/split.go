@@ -16,7 +16,7 @@ import (
 // A shard is read five times a second, so a closed loop needs enough requests in
 // flight to fill a read. C has fewer: more would only poll more, and time out.
 const (
-	splitConnections   = 2048
+	splitConnections   = 1024
 	patternConnections = 256
 )
 
@@ -46,12 +46,12 @@ func (r *run) hotSplit(endpoints localstack.Endpoints) *server {
 }
 
 // splitContenders starts the split roles and C, each on emulators of its own.
-func (r *run) splitContenders(ourTap, theirTap func(string, []byte)) []*server {
-	cartq := r.hotSplit(r.emulators(ourTap))
+func (r *run) splitContenders(ours, theirs localstack.Endpoints) []*server {
+	cartq := r.hotSplit(ours)
 	if r.alone {
 		return []*server{cartq}
 	}
-	pattern, _ := r.startPeer(peer.Config{Kind: peer.Pattern, Store: r.postgres(), PoolSize: 2}, r.emulators(theirTap).Env()...)
+	pattern, _ := r.startPeer(peer.Config{Kind: peer.Pattern, Store: r.postgres(), PoolSize: 2}, theirs.Env()...)
 	pattern.connections = patternConnections
 	r.stock(oneProduct.Catalog, pattern)
 	return []*server{cartq, pattern}
@@ -61,17 +61,20 @@ func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*ru
 	result := row{Work: "Split roles, one hot SKU", Must: all(atLeast(mustTimes).times("C")), Goal: all(atLeast(goalTimes).times("C"))}
 	var tap func(string, []byte)
 	if delay > 0 {
-		result.Work += fmt.Sprintf(", %d ms added to each AWS call", delay.Milliseconds())
 		tap = func(string, []byte) { time.Sleep(delay) }
+		result.Work += fmt.Sprintf(", %d ms added to each AWS call", delay.Milliseconds())
 	}
-	return func(r *run) { r.compareThroughput(result, oneProduct, r.splitContenders(tap, tap)) }
+	return func(r *run) {
+		r.duration *= 2 // each run takes about half a second to fill the pipeline, and to drain it
+		r.compareThroughput(result, oneProduct, r.splitContenders(r.emulators(tap), r.emulators(tap)))
+	}
 }
 
 // awsCalls counts every call that the roles make, their upkeep included.
 func awsCalls(r *run) {
 	var ours, theirs awsMeter
 	meters := map[string]*awsMeter{"cartq": &ours, "C": &theirs}
-	servers := r.splitContenders(ours.count, theirs.count)
+	servers := r.splitContenders(r.emulators(ours.count), r.emulators(theirs.count))
 	usage := func(s *server, load drill.Load) awsUsage {
 		meters[s.name].take()
 		requests := r.shop(s, oneProduct, load).Requests

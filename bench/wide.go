@@ -135,11 +135,14 @@ func first[T any](list iter.Seq2[T, error]) (none T, err error) {
 
 // timeCalls gives each call's median on the two fixtures, which take turns.
 func (r *run) timeCalls(calls []call, small, large *fixture) (timings []timing) {
+	fixtures := [2]*fixture{small, large}
 	for _, c := range calls {
 		var took [2]samples
 		for start := time.Now(); len(took[0]) < callRepeats && time.Since(start) < callBudget; {
-			for i, f := range []*fixture{small, large} {
-				err := attempt(func() { took[i] = append(took[i], c.time(f).Seconds()*1000) })
+			// Going second is a little faster, as the machine is awake.
+			leader := len(took[0]) % 2
+			for _, i := range []int{leader, 1 - leader} {
+				err := attempt(func() { took[i] = append(took[i], c.time(fixtures[i]).Seconds()*1000) })
 				require(err == nil, "%s: %w", c.name, err)
 			}
 		}
