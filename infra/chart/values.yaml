@@ -54,7 +54,8 @@ worker:
   serviceAccountAnnotations: {}
 
 # It does not autoscale: its instances share one cap on the database, so more of
-# them do no more work.
+# them do no more work. Each needs a transaction to be ready, so a rollout needs
+# max-transactions to be above replicas.
 backend:
   flags: {}
   replicas: 2
