@@ -29,7 +29,7 @@ func (c *exportCmd) Run(ctx context.Context, _ *slog.Logger) error {
 	// A broken export must not pass for a whole one, nor replace one.
 	partial, err := os.CreateTemp(filepath.Dir(c.File), filepath.Base(c.File)+".*.partial")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write %s: %w", c.File, errors.Unwrap(err))
 	}
 	defer os.Remove(partial.Name())
 	if err := errors.Join(server.Export(ctx, partial), partial.Close()); err != nil {

@@ -43,8 +43,8 @@ func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
 		// A bar fails only to draw, which is no reason to stop an import.
 		Progress: func(done, total int) {
 			started = true
-			bar.Describe("Rows")
 			bar.ChangeMax(total)
+			bar.Describe("Rows")
 			_ = bar.Set(done)
 		},
 	})
@@ -66,6 +66,7 @@ func newImportBar() *progressbar.ProgressBar {
 		progressbar.OptionSetWriter(os.Stderr),
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
 		progressbar.OptionSetDescription("Checking the file"),
+		progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionShowCount(),
 		progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionClearOnFinish(),

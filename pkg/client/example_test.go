@@ -73,8 +73,8 @@ func ExampleClient_Follow() {
 	ctx := context.Background()
 	orderID := buy("linus", "CAP")
 
-	var cursor string // a real follower keeps it in its own database
-	for page, err := range admin.Follow(ctx, client.EventFilter{Type: "order_paid", SKU: "CAP", After: cursor}) {
+	position := client.EventFilter{Type: "order_paid", SKU: "CAP"}
+	for page, err := range admin.Follow(ctx, position) {
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -84,7 +84,7 @@ func ExampleClient_Follow() {
 				return
 			}
 		}
-		cursor = page.Next
+		position.After = page.Next // store this, to go on from it after a restart
 	}
 	// Output: ship CAP to linus
 }

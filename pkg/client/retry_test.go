@@ -120,7 +120,7 @@ func TestAddSaysWhetherItMayHaveBeenAccepted(t *testing.T) {
 	}{
 		"blocked":               {[]http.HandlerFunc{refuse(403, "blocked", "")}, 1, "blocked", false},
 		"not implemented":       {[]http.HandlerFunc{refuse(501, "not_implemented", "")}, 1, "not_implemented", false},
-		"redirected":            {[]http.HandlerFunc{http.RedirectHandler("/login", 302).ServeHTTP}, 1, client.CodeUnexpectedAnswer, false},
+		"redirected":            {[]http.HandlerFunc{http.RedirectHandler("/login", http.StatusFound).ServeHTTP}, 1, client.CodeUnexpectedAnswer, false},
 		"always overloaded":     {[]http.HandlerFunc{refuse(503, "overloaded", "")}, 2, "overloaded", false},
 		"told to wait too long": {[]http.HandlerFunc{refuse(429, "rate_limited", "3600")}, 1, "rate_limited", false},
 		"never answered":        {[]http.HandlerFunc{hangUp}, 2, "", true},

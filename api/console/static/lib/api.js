@@ -72,6 +72,8 @@ export function newKey() {
 async function send(url, { method = "GET", body, headers, timeoutMs = TIMEOUT_MS }) {
   const signal = AbortSignal.timeout(timeoutMs);
   const response = await fetch(url, { method, body, signal, headers: { "Cartq-Console": "1", ...headers } }).catch(() => undefined);
+  // One slow call, as to a backend that hangs, says nothing of the server as a whole.
+  if (signal.aborted) throw new Error("the answer is taking too long");
   events.dispatchEvent(new Event(response ? "answered" : "unanswered"));
   if (!response) throw new Problem({ code: "unanswered", detail: "the server did not answer" });
   if (response.ok) return response;
