@@ -76,8 +76,13 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.summarise()
-	return checker.Check(r.visits, shop)
+	found, results := checker.Check(r.visits, shop), r.results()
+	t.Logf("seed %d: %d faults over %d accepted requests in %.0f s: %v",
+		p.seed, r.faults.Load(), r.accepted.Load(), time.Since(r.began).Seconds(), results)
+	if len(found) == 0 && (results["succeeded"] == 0 || results["sold_out"]+results[atTheDoor] == 0) {
+		t.Error("the run shows nothing: it did not both sell and sell out")
+	}
+	return found
 }
 
 type runner struct {
@@ -132,23 +137,20 @@ func (r *runner) shop(ctx context.Context) error {
 	return nil
 }
 
-// summarise also fails a run in which nothing was sold, or nothing sold out: it
-// would keep every promise and show nothing.
-func (r *runner) summarise() {
+const atTheDoor = "at the door"
+
+// results counts the requests by how they ended.
+func (r *runner) results() map[string]int {
 	results := map[string]int{}
 	for _, visit := range r.visits {
 		for _, request := range visit.Requests {
 			result := request.Result()
 			if result.ID == "" {
-				results["at the door"]++
+				results[atTheDoor]++
 			} else {
 				results[cmp.Or(result.Reason, result.Status)]++
 			}
 		}
 	}
-	r.Logf("seed %d: %d faults over %d accepted requests in %.0f s: %v",
-		r.plan.seed, r.faults.Load(), r.accepted.Load(), time.Since(r.began).Seconds(), results)
-	if results["succeeded"] == 0 || results["sold_out"]+results["at the door"] == 0 {
-		r.Error("the run did not both sell and sell out")
-	}
+	return results
 }

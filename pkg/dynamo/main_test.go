@@ -26,8 +26,11 @@ func TestMain(m *testing.M) {
 	if emulators, err = localstack.StartAWS(context.Background()); err != nil {
 		log.Fatal(err)
 	}
-	defer emulators.Stop()
+
 	m.Run()
+	if err := emulators.Stop(); err != nil {
+		log.Fatal(err)
+	}
 }
 
 // What the adapter may use of DynamoDB: no more than Alternator supports.

@@ -30,8 +30,11 @@ func TestMain(m *testing.M) {
 	if emulators, err = localstack.StartAWS(context.Background()); err != nil {
 		log.Fatal(err)
 	}
-	defer emulators.Stop()
+
 	m.Run()
+	if err := emulators.Stop(); err != nil {
+		log.Fatal(err)
+	}
 }
 
 // queue is a fresh pair of streams behind a proxy that has the real shard limits.
