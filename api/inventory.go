@@ -42,6 +42,9 @@ func (s *Server) passToInventory(c echo.Context) error {
 	if c.Request().Method != http.MethodGet {
 		defer s.Reopen()
 	}
+	if c.Request().Method == http.MethodPut && c.Path() == adminPrefix+"capacity" {
+		defer s.learnCap(c.Request().Context())
+	}
 	s.cfg.Inventory.ServeHTTP(c.Response().Writer, c.Request())
 	return nil
 }

@@ -68,7 +68,15 @@ func (s *Server) postRequest(c echo.Context) error {
 		return err
 	}
 	made.setItems("add", items)
-	return s.submit(c, &made)
+	return s.submitAndAnswer(c, &made)
+}
+
+func (s *Server) submitAndAnswer(c echo.Context, made *call) error {
+	ticket, err := s.submit(c.Request().Context(), made)
+	if err != nil {
+		return err
+	}
+	return s.answer(c, ticket)
 }
 
 func (s *Server) getRequest(c echo.Context) error {
@@ -92,7 +100,7 @@ func (s *Server) getRequest(c echo.Context) error {
 	if !ticket.Exists() {
 		return errNoSuchRequest
 	}
-	if ticket, err = s.resolve(ctx, ticket, w, wait); err != nil {
+	if err := s.resolve(ctx, &ticket, w, wait); err != nil {
 		return err
 	}
 	return s.writeTicket(c, http.StatusOK, &ticket)
@@ -107,12 +115,12 @@ func (s *Server) patchLine(c echo.Context) error {
 		return err
 	}
 	// An earlier attempt may have raised the line, and this one would then look like a lowering.
-	earlier, err := s.earlierAttempt(c.Request().Context(), &made)
+	earlier, err := s.retry(c.Request().Context(), &made)
 	if err != nil {
 		return err
 	}
-	if earlier.Exists() {
-		return s.answerRetry(c, &made, earlier)
+	if earlier != nil {
+		return s.answer(c, earlier)
 	}
 
 	ctx, cancel := context.WithTimeout(c.Request().Context(), callTimeout)
@@ -120,7 +128,7 @@ func (s *Server) patchLine(c echo.Context) error {
 	lowered, err := s.cfg.Backend.Lower(ctx, cart.LineChange{UserID: made.UserID, Item: made.Items[0], IdempotencyKey: made.key})
 	if lowered.LineRevision != 0 && err == nil {
 		made.lineRevision = lowered.LineRevision
-		return s.submit(c, &made)
+		return s.submitAndAnswer(c, &made)
 	}
 	s.Reopen() // after an error too, as the change may have been made
 	if err != nil {

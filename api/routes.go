@@ -73,6 +73,9 @@ func (s *Server) add(e *echo.Echo, route string, handle echo.HandlerFunc) {
 				return echo.ErrNotFound
 			}
 		}
+		if err := web.CheckQuery(c); err != nil {
+			return err
+		}
 		return handle(c)
 	})
 }

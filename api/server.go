@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -37,6 +38,8 @@ const (
 	// remoteBatches run at once against stores across a network, so that one slow
 	// reply does not hold up everybody. More would only make the batches smaller.
 	remoteBatches = 4
+	// capInterval is how often the backend is asked for its rate cap. That costs its database nothing.
+	capInterval = 500 * time.Millisecond
 )
 
 // Config sets up a Server.
@@ -127,11 +130,26 @@ func (s *Server) Handler() http.Handler { return s.handler }
 // their current status, and no later call waits.
 func (s *Server) Run(ctx context.Context) error {
 	defer s.waiters.release()
+	var polling sync.WaitGroup
+	defer polling.Wait()
 	if s.cfg.PollInterval > 0 {
-		s.poll(ctx)
+		polling.Go(func() { s.poll(ctx) })
 	}
-	<-ctx.Done()
-	return nil
+	for {
+		s.learnCap(ctx)
+		select {
+		case <-time.After(capInterval):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// learnCap keeps the last known cap while the backend is out of reach.
+func (s *Server) learnCap(ctx context.Context) {
+	if state, err := s.cfg.Backend.State(ctx, nil); err == nil {
+		s.cfg.Hub.CapRate(time.Now(), state.MaxPerSecond)
+	}
 }
 
 // Notify hands final tickets to the calls that wait for them.

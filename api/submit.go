@@ -1,50 +1,44 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"time"
-
-	"github.com/labstack/echo/v4"
 
 	"cartq/api/door"
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
-	"cartq/pkg/web"
 )
 
 // decisionGrace is how long every call waits for a worker in this process.
 // Telling the client is_queuing would cost a commit, just as the result does.
 const decisionGrace = 25 * time.Millisecond
 
-// submit takes a call through the door and into the queue, and answers it.
-func (s *Server) submit(c echo.Context, made *call) error {
-	ctx, now := c.Request().Context(), time.Now()
+// submit takes a call through the door and into the queue, and returns what to
+// tell the client. An early answer has no ID.
+func (s *Server) submit(ctx context.Context, made *call) (*cart.Ticket, error) {
+	now := time.Now()
 	s.cfg.Hub.Seen(now, made.Source, made.Items)
 	for firstTry := true; ; firstTry = false {
 		verdict := s.door.Check(ctx, now, made.Arrival)
 		if verdict.Answer == control.Accepted {
-			switch err := s.accept(c, made, now, verdict); {
+			switch ticket, err := s.accept(ctx, made, now, verdict); {
 			case errors.Is(err, errOverLimit):
-				verdict = s.door.TooFast(verdict)
+				verdict = s.door.TooFast(now, made.UserID, verdict)
 			case errors.Is(err, batch.ErrFull):
 				verdict = door.Full(verdict, time.Second)
 			default:
-				return err
+				return ticket, err
 			}
 		}
 
 		// Whatever the door says, a retry gets its own result.
-		earlier, err := s.earlierAttempt(ctx, made)
-		if err != nil {
-			return err
-		}
-		if earlier.Exists() {
-			return s.answerRetry(c, made, earlier)
+		if earlier, err := s.retry(ctx, made); earlier != nil || err != nil {
+			return earlier, err
 		}
 		// The user's retries are charged until the store shows them to be retries.
 		if verdict.Answer == control.RateLimited && firstTry && !s.door.OverLimit(now, made.UserID) {
@@ -52,16 +46,16 @@ func (s *Server) submit(c echo.Context, made *call) error {
 		}
 		s.cfg.Hub.Answered(now, verdict.Answer, 1)
 		if verdict.Refusal != nil {
-			return verdict.Refusal
+			return nil, verdict.Refusal
 		}
-		return web.JSON(c, http.StatusOK, earlyView(verdict))
+		return &cart.Ticket{Acceptance: cart.Acceptance{Lane: verdict.Lane}, Status: cart.Rejected, Outcome: verdict.Outcome}, nil
 	}
 }
 
-// accept stores and queues a request, and answers it. With errOverLimit or
-// batch.ErrFull it has stored nothing and answered nothing.
-func (s *Server) accept(c echo.Context, made *call, now time.Time, verdict door.Verdict) error {
-	ctx, acceptedAt := c.Request().Context(), now.UTC().Truncate(time.Millisecond)
+// accept stores and queues a request, and waits for it. With errOverLimit or
+// batch.ErrFull it has stored nothing.
+func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict door.Verdict) (*cart.Ticket, error) {
+	acceptedAt := now.UTC().Truncate(time.Millisecond)
 	request := cart.Request{
 		Acceptance: cart.Acceptance{
 			ID: made.id, Nonce: 1 + rand.Int64N(1<<63-1), Fingerprint: made.fingerprint,
@@ -79,41 +73,40 @@ func (s *Server) accept(c echo.Context, made *call, now time.Time, verdict door.
 		decided, _ = s.waiters.await(ctx, w, decisionGrace)
 	}
 	admitted, err := admitting.Wait(ctx)
-	switch {
-	case err != nil:
-		return err
-	case admitted.err != nil:
-		return admitted.err
-	case admitted.ticket.Nonce != request.Nonce:
-		if err := s.resume(ctx, made, admitted.ticket); err != nil {
-			return err
+	if err = cmp.Or(err, admitted.err); err != nil {
+		return nil, err
+	}
+	ticket := admitted.ticket
+	if ticket.Nonce != request.Nonce {
+		if err := s.resume(ctx, made, ticket); err != nil {
+			return nil, err
 		}
 	}
-	if decided.Nonce == admitted.ticket.Nonce {
-		return s.answer(c, decided, w, made.wait)
+	if decided.Nonce == ticket.Nonce {
+		*ticket = decided
 	}
-	return s.answer(c, *admitted.ticket, w, made.wait)
+	return ticket, s.resolve(ctx, ticket, w, made.wait)
 }
 
-// earlierAttempt returns the ticket that the call's key already has, if any.
-func (s *Server) earlierAttempt(ctx context.Context, made *call) (cart.Ticket, error) {
+// retry waits for the request that the call's key already has. It returns nil if there is none.
+func (s *Server) retry(ctx context.Context, made *call) (*cart.Ticket, error) {
 	if made.key == "" {
-		return cart.Ticket{}, nil
+		return nil, nil
 	}
-	return s.read(ctx, made.id)
-}
-
-func (s *Server) answerRetry(c echo.Context, made *call, earlier cart.Ticket) error {
-	ctx, w := c.Request().Context(), s.waiterFor(made)
+	earlier, err := s.read(ctx, made.id)
+	if err != nil || !earlier.Exists() {
+		return nil, err
+	}
+	ticket, w := new(earlier), s.waiterFor(made)
 	defer s.waiters.leave(w)
-	if err := s.resume(ctx, made, &earlier); err != nil {
-		return err
+	if err := s.resume(ctx, made, ticket); err != nil {
+		return nil, err
 	}
-	if !earlier.Status.Final() && w != nil {
+	if !ticket.Status.Final() && w != nil {
 		// It may have become final before there was a waiter to tell.
-		earlier = s.reread(ctx, earlier)
+		s.reread(ctx, ticket)
 	}
-	return s.answer(c, earlier, w, made.wait)
+	return ticket, s.resolve(ctx, ticket, w, made.wait)
 }
 
 // resume checks that a call is a true retry of a ticket. If that still waits it
@@ -146,18 +139,6 @@ func (s *Server) waiterFor(made *call) *waiter {
 		return nil
 	}
 	return s.waiters.join(made.id)
-}
-
-func (s *Server) answer(c echo.Context, ticket cart.Ticket, w *waiter, wait time.Duration) error {
-	ticket, err := s.resolve(c.Request().Context(), ticket, w, wait)
-	if err != nil {
-		return err
-	}
-	c.Response().Header()[echo.HeaderLocation] = []string{requestsPath + "/" + ticket.ID}
-	if ticket.Status.Final() {
-		return s.writeTicket(c, http.StatusOK, &ticket)
-	}
-	return s.writeTicket(c, http.StatusAccepted, &ticket)
 }
 
 // inDoubt makes a 500 of any error. It does not wrap it, as a cause that maps to

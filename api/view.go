@@ -1,11 +1,11 @@
 package api
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"cartq/api/door"
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
 )
@@ -36,8 +36,15 @@ func viewOf(t *cart.Ticket) *requestView {
 	return view
 }
 
-func earlyView(verdict door.Verdict) *requestView {
-	return viewOf(new(cart.Acceptance{Lane: verdict.Lane}.Decided(verdict.Outcome)))
+// answer answers a call that made a request.
+func (s *Server) answer(c echo.Context, ticket *cart.Ticket) error {
+	if ticket.ID != "" {
+		c.Response().Header()[echo.HeaderLocation] = []string{requestsPath + "/" + ticket.ID}
+	}
+	if ticket.Status.Final() {
+		return s.writeTicket(c, http.StatusOK, ticket)
+	}
+	return s.writeTicket(c, http.StatusAccepted, ticket)
 }
 
 func (s *Server) writeTicket(c echo.Context, status int, ticket *cart.Ticket) error {

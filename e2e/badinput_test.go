@@ -101,6 +101,10 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 			{"GET /v1/admin/orders?reference=%00", "", "", 400, "reference"},
 			{"GET /v1/admin/products?prefix=%FF", "", "", 400, "prefix"},
 			{"GET /v1/admin/events?sku=%00", "", "", 400, "sku"},
+			{"GET /v1/admin/orders?reference=", "", "", 400, "reference"},
+			{"GET /v1/admin/orders?reference=a;b", "", "", 400, "query"},
+			{"POST /v1/admin/imports?dry_run", "sku,on_hand\n" + sku + ",0", "", 400, "dry_run"},
+			{"POST /v1/admin/imports?dryrun=true", "sku,on_hand\n" + sku + ",0", "", 400, "dryrun"},
 			{"GET /v1/admin/events?limit=-1", "", "", 400, "limit"},
 		}
 		for _, quantity := range []string{"0", "-1", "1.5", "9223372036854775808", "1000001", `"1"`, "null"} {

@@ -113,3 +113,19 @@ func TestAnOrderIsTheCartThatTheShopperSaw(t *testing.T) {
 		s.want("the operator's list after a price change", found, []client.Order{order})
 	})
 }
+
+func TestEachRefusedPaymentIsOnTheRefundListOnce(t *testing.T) {
+	everywhere(t, func(s *shop) {
+		order := s.move(s.order(s.product(1), 1), client.Cancelled)
+		for _, payment := range []string{"ch_1", "ch_2", "ch_1"} {
+			_, err := s.api.SetOrderStatus(s.Context(), order.ID, client.StatusChange{Status: client.Paid, Details: payment})
+			s.wantProblem(err, http.StatusConflict, "order_cancelled")
+		}
+		var reasons []string
+		for _, refund := range must(client.Collect(s.api.Events(s.Context(), client.EventFilter{Type: "payment_refused", OrderID: order.ID})))(s) {
+			reasons = append(reasons, refund.Reason)
+		}
+		s.want("refunds due", reasons, []string{"cancelled_unpaid: ch_1", "cancelled_unpaid: ch_2"})
+		s.want("the order", must(s.api.Order(s.Context(), order.ID))(s), order)
+	})
+}

@@ -20,20 +20,24 @@ func (s *shop) pause(lanes ...cart.Lane) {
 func TestWhatWasToldSurvivesAStopAndAKill(t *testing.T) {
 	onOwnServers(t, nil, func(s *shop, server *localstack.Serve) {
 		const shoppers = 600
-		for name, end := range map[string]func() error{
-			"SIGTERM": server.Process.Stop,
-			"SIGKILL": func() error { server.Kill(); return nil },
+		for name, end := range map[string]func(){
+			"SIGKILL": server.Kill,
+			"SIGTERM": func() {
+				if err := server.Process.Stop(); err != nil {
+					s.Error("not a clean stop:", err)
+				}
+			},
 		} {
 			sku := s.product(shoppers)
 			told := make([]client.Result, shoppers)
 			var answers atomic.Int64
-			s.together(shoppers, func(i int) (_ string, err error) {
+			s.together(shoppers, func(i int) (string, error) {
 				// An error means that the server went away, and the shopper was told nothing.
 				told[i], _ = s.api.Add(s.Context(), basket(fmt.Sprint(name, i), sku, 1), client.WithKey("click"))
 				if answers.Add(1) == shoppers/4 {
-					err = end()
+					end()
 				}
-				return "", err
+				return "", nil
 			})
 			check(s, server.Start(s.Context()))
 			s.connections.CloseIdleConnections()
@@ -76,7 +80,10 @@ func TestARestartReservesNeitherADoneNorATimedOutRequest(t *testing.T) {
 	})
 }
 
-func TestARaiseDoesNotUndoALaterLowering(t *testing.T) {
+func TestARaiseDoesNotUndoALaterLowering(t *testing.T) { raiseThenSet(t, 1) }
+func TestARaiseIsOffWhenTheOldTotalIsSet(t *testing.T) { raiseThenSet(t, 3) }
+
+func raiseThenSet(t *testing.T, total int64) {
 	onOwnServers(t, nil, func(s *shop, _ *localstack.Serve) {
 		sku, user := s.product(10), unique("user")
 		s.hold(user, sku, 3)
@@ -89,9 +96,9 @@ func TestARaiseDoesNotUndoALaterLowering(t *testing.T) {
 		carttest.Eventually(s, "the raise is queued", func() bool {
 			return len(must(client.Collect(s.api.SourceRequests(s.Context(), user)))(s)) == 2
 		})
-		must(s.api.SetQuantity(s.Context(), client.QuantityChange{UserID: user, SKU: sku, Quantity: 1}))(s)
+		must(s.api.SetQuantity(s.Context(), client.QuantityChange{UserID: user, SKU: sku, Quantity: total}))(s)
 		s.pause()
 		s.want("the raise", (<-raised).Reason, cart.CartChanged)
-		s.wantCart(user, map[string]int64{sku: 1})
+		s.wantCart(user, map[string]int64{sku: total})
 	})
 }

@@ -132,6 +132,7 @@ func (b *Backend) Settle(ctx context.Context, overdue []cart.Acceptance) ([]cart
 // State implements cart.Backend.
 func (b *Backend) State(ctx context.Context, skus []string) (state cart.BackendState, err error) {
 	state = cart.BackendState{Room: map[cart.Lane]int{}, Healthy: b.capacity.Healthy(), OwnProcedure: b.inventory == nil}
+	state.MaxPerSecond = b.capacity.MaxPerSecond()
 	for _, lane := range cart.Lanes {
 		state.Room[lane] = b.capacity.Room(lane)
 	}
@@ -146,6 +147,11 @@ func (b *Backend) State(ctx context.Context, skus []string) (state cart.BackendS
 
 // Ready says why the backend would not take work now.
 func (b *Backend) Ready(context.Context) error {
+	select {
+	case <-b.stopping:
+		return web.NotReady("this instance is stopping")
+	default:
+	}
 	switch {
 	case !b.capacity.Healthy():
 		return web.NotReady("the database is not answering, or its tables are not made yet")

@@ -53,6 +53,12 @@ func (b *Backend) importCatalogue(c echo.Context) error {
 	if err := cmp.Or(dryRunErr, keyErr); err != nil {
 		return err
 	}
+	for name := range c.QueryParams() {
+		// A misspelt dry_run must not become a real import.
+		if name != "dry_run" && name != "encoding" {
+			return cart.Invalid("%.100s is not a parameter of an import: it takes dry_run and encoding", name)
+		}
+	}
 	if c.Request().ContentLength > catalog.MaxBytes {
 		return web.TooLarge(catalog.MaxBytes)
 	}

@@ -127,29 +127,26 @@ func (g *game) wait() {
 func (g *game) add() {
 	var batch []cart.Request
 	var allowed [][]cart.Outcome
-	sharedSKU := map[string]bool{}
+	var took time.Duration
 	for range pick(g.dice, 1, 1, 3) {
 		if len(g.told) > 0 && g.IntN(6) == 0 {
 			old := pick(g.dice, g.told...)
 			batch, allowed = append(batch, old.request), append(allowed, []cart.Outcome{old.outcome})
 			continue
 		}
-		// Two holds on one SKU from one instant have no order of age to model.
-		items := slices.DeleteFunc(g.basket(), func(item cart.Item) bool { return sharedSKU[item.SKU] })
-		if len(items) == 0 {
-			continue
-		}
-		for _, item := range items {
-			sharedSKU[item.SKU] = true
-		}
+		items := g.basket()
 		request := g.request(pick(g.dice, users...), items...)
 		g.note("%s adds %v", request.UserID, items)
 		batch, allowed = append(batch, request), append(allowed, g.model.add(request.UserID, items))
+		// The requests of a batch are a microsecond apart, which orders their holds.
+		took += time.Microsecond
+		g.model.advance(time.Microsecond)
 	}
 	for i, outcome := range must(g.at.Reserve(g.Context(), cart.Normal, batch))(g) {
 		g.wantOneOf(outcome, allowed[i])
 		g.told = append(g.told, toldRequest{batch[i], outcome})
 	}
+	g.advance(took)
 }
 
 func (g *game) wantOneOf(outcome cart.Outcome, allowed []cart.Outcome) {

@@ -57,7 +57,7 @@ func New(cfg Config) *Worker {
 	}
 	cfg.Hub.JoinAsWorker()
 	metrics := promauto.With(cfg.Metrics)
-	return &Worker{
+	w := &Worker{
 		cfg:      cfg,
 		log:      cmp.Or(cfg.Log, slog.Default()),
 		complain: rate.Sometimes{Interval: 5 * time.Second},
@@ -71,6 +71,11 @@ func New(cfg Config) *Worker {
 			Buckets: prometheus.ExponentialBuckets(1, 2, 10),
 		}),
 	}
+	// A series must exist at zero for its first failure to show as a rate.
+	for _, step := range []string{"room", "claim", "reserve", "finish", "park"} {
+		w.failures.WithLabelValues(step)
+	}
+	return w
 }
 
 // Run consumes until ctx ends. Requests that are claimed by then get StopGrace

@@ -21,8 +21,6 @@ const (
 	// admitShare of the timeout may go on waiting. A request let in with less to
 	// spare would time out as often as not.
 	admitShare = 0.9
-	// limitRetryAfter is one step of the window that the limit slides by.
-	limitRetryAfter = 6 * time.Second
 )
 
 // Config sets up a Door.
@@ -72,7 +70,7 @@ func (d *Door) Check(ctx context.Context, now time.Time, arrival Arrival) Verdic
 		return verdict.refuse(control.Blocked, cart.Refuse(http.StatusForbidden, "blocked", "source is blocked"))
 	}
 	if d.OverLimit(now, arrival.UserID) {
-		return d.TooFast(verdict)
+		return d.TooFast(now, arrival.UserID, verdict)
 	}
 	if !arrival.NoEarlyAnswer {
 		for _, item := range arrival.Items {
@@ -118,10 +116,10 @@ func (d *Door) Refund(userID string) {
 }
 
 // TooFast turns a verdict into the 429.
-func (d *Door) TooFast(verdict Verdict) Verdict {
+func (d *Door) TooFast(now time.Time, userID string, verdict Verdict) Verdict {
 	problem := cart.Refuse(http.StatusTooManyRequests, "rate_limited",
 		"user_id has made its %d new requests of this minute", d.cfg.UserRateLimit)
-	problem.RetryAfter = limitRetryAfter
+	problem.RetryAfter = d.cfg.Hub.UserWait(now, userID)
 	return verdict.refuse(control.RateLimited, problem)
 }
 

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	garbageBytes = 64 << 20
+	garbageBytes = 48 << 20
 	// Below minGCPercent collecting would cost a large heap too much time.
-	minGCPercent, maxGCPercent = 20, 400
+	minGCPercent, maxGCPercent = 10, 400
 	paceInterval               = 200 * time.Millisecond
 )
 

@@ -105,11 +105,11 @@ func post[Answer any](ctx context.Context, c *Client, path string, body []byte, 
 	c.authorize(request)
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return answer, fmt.Errorf("calling the backend: %w", err)
+		return answer, fmt.Errorf("%w: %w", unavailable(), err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	if err := checkAuthorized(response); err != nil {
-		return answer, err
+		return answer, fmt.Errorf("%w: %w", unavailable(), err)
 	}
 	reader := io.LimitReader(response.Body, maxAnswerBytes)
 	if response.StatusCode == http.StatusOK {
@@ -124,6 +124,11 @@ func post[Answer any](ctx context.Context, c *Client, path string, body []byte, 
 		problem.RetryAfter = time.Second
 	}
 	return answer, problem
+}
+
+func unavailable() *cart.Problem {
+	return cart.Refuse(http.StatusBadGateway, "backend_unavailable",
+		"the inventory did not answer; the call may or may not have taken effect, so retry it with the same Idempotency-Key")
 }
 
 func (c *Client) authorize(request *http.Request) {

@@ -6,10 +6,11 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/web"
 )
 
@@ -28,6 +29,7 @@ func (c *Client) Proxy(log *slog.Logger) http.Handler {
 	proxy := &httputil.ReverseProxy{
 		Transport: c.transport,
 		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.RawPath = strictlyEscaped(r.In.URL.RawPath)
 			r.SetURL(c.base)
 			r.Out.Header.Del("Cookie")
 			c.authorize(r.Out)
@@ -38,8 +40,7 @@ func (c *Client) Proxy(log *slog.Logger) http.Handler {
 			if !errors.Is(r.Context().Err(), context.Canceled) {
 				log.Error("the backend did not answer", "error", err)
 			}
-			web.WriteProblem(w, cart.Refuse(http.StatusBadGateway, "backend_unavailable",
-				"the inventory did not answer; the call may or may not have taken effect, so retry it with the same Idempotency-Key"))
+			web.WriteProblem(w, unavailable())
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -52,4 +53,16 @@ func (c *Client) Proxy(log *slog.Logger) http.Handler {
 		defer cancel()
 		proxy.ServeHTTP(w, r.WithContext(ctx))
 	})
+}
+
+// strictlyEscaped escapes what a client left raw, such as "|". Otherwise net/url
+// would drop the raw path, and a %2F inside a name would become a separator.
+func strictlyEscaped(rawPath string) string {
+	segments := strings.Split(rawPath, "/")
+	for i, segment := range segments {
+		// The server has already refused a path with a bad escape.
+		name, _ := url.PathUnescape(segment)
+		segments[i] = url.PathEscape(name)
+	}
+	return strings.Join(segments, "/")
 }

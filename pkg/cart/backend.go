@@ -35,6 +35,9 @@ type BackendState struct {
 	// Room is how many requests of a lane the backend would start on now. It is
 	// zero in an outage, a pause, or at the cap.
 	Room map[Lane]int `json:"room"`
+	// MaxPerSecond is the most requests that all instances together will decide
+	// in a second. It is zero when there is no such cap.
+	MaxPerSecond float64 `json:"max_per_second,omitzero"`
 	// Healthy says that the database answered lately.
 	Healthy bool `json:"healthy"`
 	// OwnProcedure says that a shop's procedure keeps the stock. Availability is

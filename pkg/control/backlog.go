@@ -40,11 +40,50 @@ func (s *arrivalSlots) between(from, to time.Time) (sum int) {
 type arrivals struct {
 	mu    sync.Mutex
 	slots arrivalSlots
+	// Under a cap on the backend's rate, at least owed of the arrivals were still
+	// undecided at owedAt. That is known at once, before any worker has reported.
+	maxPerSecond, owed float64
+	owedAt             time.Time
+}
+
+func (a *arrivals) owedBy(now time.Time) float64 {
+	if a.maxPerSecond == 0 {
+		return 0
+	}
+	return max(0, a.owed-a.maxPerSecond*max(0, now.Sub(a.owedAt).Seconds()))
+}
+
+// leastWait is how long the cap alone holds up a request accepted at the given time.
+func (a *arrivals) leastWait(now, acceptedAt time.Time) time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	ahead := a.owedBy(now)
+	if ahead == 0 {
+		return 0
+	}
+	if acceptedAt.Before(now) {
+		ahead -= float64(a.slots.between(acceptedAt, now))
+	}
+	return time.Duration(max(0, ahead) / a.maxPerSecond * float64(time.Second))
+}
+
+// CapRate tells the hub cart.BackendState.MaxPerSecond.
+func (h *Hub) CapRate(now time.Time, maxPerSecond float64) {
+	for _, lane := range cart.Lanes {
+		a := h.traffic.Load().arrivals.of(lane)
+		a.mu.Lock()
+		a.owed, a.owedAt, a.maxPerSecond = a.owedBy(now), now, maxPerSecond
+		a.mu.Unlock()
+	}
 }
 
 func (a *arrivals) add(at time.Time, requests int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.owed = a.owedBy(at) + float64(requests)
+	if at.After(a.owedAt) {
+		a.owedAt = at
+	}
 	s := &a.slots
 	slot := at.UnixMilli() / s.WidthMS
 	if next := s.First + int64(len(s.Counts)); slot >= next+arrivalSlotCount || slot < s.First-arrivalSlotCount {
@@ -80,9 +119,14 @@ func (h *Hub) Accepted(acceptedAt time.Time, lane cart.Lane, requests int) {
 }
 
 // Wait estimates how much longer a request accepted at the given time waits for
-// its turn. It is zero unless the lane is behind and draining at a known rate: a
-// cold start, a quiet spell, a pause and an outage all give no estimate.
+// its turn. It is zero when nothing says that it will.
 func (h *Hub) Wait(now time.Time, lane cart.Lane, acceptedAt time.Time) time.Duration {
+	return max(h.measuredWait(now, lane, acceptedAt), h.traffic.Load().arrivals.of(lane).leastWait(now, acceptedAt))
+}
+
+// measuredWait is zero unless the lane is behind and draining at a known rate: a
+// cold start, a quiet spell, a pause and an outage all give no estimate.
+func (h *Hub) measuredWait(now time.Time, lane cart.Lane, acceptedAt time.Time) time.Duration {
 	others := h.peersAt(now)
 	if len(others.paces) == 0 && !h.drains.of(lane).behind.Load() {
 		return 0

@@ -122,6 +122,19 @@ func (t *tally) count(now time.Time, name string) int {
 	return 0
 }
 
+// nextLapse is how long until the name's count next falls: one slot if it has none here.
+func (t *tally) nextLapse(now time.Time, name string) time.Duration {
+	b, hash := t.lock(name)
+	defer b.mu.Unlock()
+	tick, way := t.tickAt(now), b.find(hash)
+	for slots := int64(1); way >= 0 && slots <= tallySlots; slots++ {
+		if later := (tick/ticksPerSlot + slots) * ticksPerSlot; b.count(way, later) < b.count(way, tick) {
+			return time.Duration(later-tick) * t.tick
+		}
+	}
+	return ticksPerSlot * t.tick
+}
+
 // top returns the n highest counts of at least floor, highest first.
 func (t *tally) top(now time.Time, n, floor int) []Count {
 	var found []Count

@@ -16,6 +16,10 @@ const (
 	talliedProducts = 1 << 13
 )
 
+// heatedItems of a basket count towards becoming hot. Drops are bought in small
+// baskets, and a run of huge ones must not use up the automatic marks.
+const heatedItems = 20
+
 // maxListed bounds a list of top names.
 const maxListed = 1000
 
@@ -50,9 +54,9 @@ func newTraffic(requestTimeout time.Duration) *traffic {
 func (h *Hub) Seen(now time.Time, source string, items []cart.Item) {
 	t := h.traffic.Load()
 	t.sources.add(now, source, math.MaxInt32)
-	for _, item := range items {
+	for i, item := range items {
 		t.products.add(now, item.SKU, math.MaxInt32)
-		if h.cfg.HotThreshold == 0 {
+		if h.cfg.HotThreshold == 0 || i >= heatedItems {
 			continue
 		}
 		if perSecond, _ := t.productRate.add(now, item.SKU, math.MaxInt32); perSecond > h.cfg.HotThreshold {
@@ -71,6 +75,11 @@ func (h *Hub) UserRequests(now time.Time, userID string) int {
 func (h *Hub) ChargeUser(now time.Time, userID string, limit int) bool {
 	_, charged := h.traffic.Load().users.add(now, userID, limit-h.peersAt(now).users[userID])
 	return charged
+}
+
+// UserWait is how long until a user's oldest requests stop counting.
+func (h *Hub) UserWait(now time.Time, userID string) time.Duration {
+	return h.traffic.Load().users.nextLapse(now, userID)
 }
 
 // RefundUser takes back a charge, for a request that was not new after all.

@@ -8,19 +8,28 @@ const (
 	hashBits    = 47
 	bucketBits  = 9
 	bucketCount = 1 << bucketBits
-	// filterWords makes a table's filters 8 MB. At ten million keys they spare
-	// nineteen in twenty lookups of a new key; past that they only help less.
-	filterWords = 2048
+)
+
+// FilterSize is the memory, in bytes, that a Table spends on knowing that a key
+// is new without a query. A full filter is still right; it only helps less.
+type FilterSize int
+
+// The sizes.
+const (
+	// SmallFilter suits a table that has few rows or is seldom searched.
+	SmallFilter FilterSize = 1 << 20
+	// LargeFilter spares nineteen in twenty queries at ten million keys.
+	LargeFilter FilterSize = 8 << 20
 )
 
 type entry struct{ hash, row int64 }
 
 // filter is a Bloom filter, so that a new key costs no query.
-type filter [filterWords]uint64
+type filter []uint64
 
 // bucket is one range of a Table's hashes.
 type bucket struct {
-	filter *filter
+	filter filter
 	// filterComplete is false from a restart until the bucket's first sweep.
 	filterComplete bool
 	unflushed      []entry // in row order
@@ -37,14 +46,14 @@ func hashRange(bucket int) (first, last int64) {
 	return first, first + 1<<(hashBits-bucketBits) - 1
 }
 
-// filterBits puts a hash's four bits in one word, for one cache miss a lookup.
-func filterBits(hash int64) (word int64, bits uint64) {
-	return hash >> 24 % filterWords, 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
+// bits puts a hash's four bits in one word, for one cache miss a lookup.
+func (f filter) bits(hash int64) (word *uint64, bits uint64) {
+	return &f[int(hash>>24)&(len(f)-1)], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
 }
 
-func (f *filter) add(hash int64) {
-	word, bits := filterBits(hash)
-	f[word] |= bits
+func (f filter) add(hash int64) {
+	word, bits := f.bits(hash)
+	*word |= bits
 }
 
 func (b *bucket) add(e entry) {
@@ -53,6 +62,6 @@ func (b *bucket) add(e entry) {
 }
 
 func (b *bucket) mayHave(hash int64) bool {
-	word, bits := filterBits(hash)
-	return b.filter[word]&bits == bits || !b.filterComplete
+	word, bits := b.filter.bits(hash)
+	return *word&bits == bits || !b.filterComplete
 }

@@ -11,7 +11,7 @@ import (
 	"cartq/pkg/cart"
 )
 
-// maxPendingItems bounds the undecided requests at about 100,000 small ones, or 70 MB.
+// maxPendingItems bounds a lane's undecided requests at about 100,000 small ones, or 70 MB.
 const maxPendingItems = 1_100_000
 
 // Outcomes finds the tickets that an inventory in the same database has decided.
@@ -35,7 +35,7 @@ type Statuses struct {
 
 	mu           sync.Mutex // guards the fields below, and every liveTicket
 	live         map[string]*liveTicket
-	pendingItems int
+	pendingItems map[cart.Lane]int
 	recent       recentSources
 }
 
@@ -62,16 +62,20 @@ func (l *liveTicket) set(t *cart.Ticket) {
 
 // NewStatuses opens the tickets in db, and takes up those that a stop left undecided.
 func NewStatuses(ctx context.Context, db *DB, retention time.Duration, outcomes Outcomes) (*Statuses, error) {
-	table, err := db.OpenTable(ctx, "cartq_requests", "request_id")
+	size := LargeFilter
+	if outcomes != nil {
+		size = SmallFilter // few tickets get a row here
+	}
+	table, err := db.OpenTable(ctx, "cartq_requests", "request_id", size)
 	if err != nil {
 		return nil, err
 	}
-	s := &Statuses{db: db, table: table, retention: retention, outcomes: outcomes, live: map[string]*liveTicket{}}
+	s := &Statuses{db: db, table: table, retention: retention, outcomes: outcomes, live: map[string]*liveTicket{}, pendingItems: map[cart.Lane]int{}}
 	return s, s.recover(ctx)
 }
 
-// Create implements cart.Statuses. When too much is pending it stores nothing
-// new, and its error wraps batch.ErrFull.
+// Create implements cart.Statuses. When too much of a lane is pending it stores
+// nothing new there, and its error wraps batch.ErrFull.
 func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, error) {
 	tickets, live, err := s.create(ctx, requests)
 	if storeErr := s.store(ctx, tickets, live, func(status cart.Status) bool { return status.Final() }); storeErr != nil {
@@ -93,20 +97,21 @@ func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pendingItems >= maxPendingItems {
-		return tickets, live, fmt.Errorf("creating tickets: %w", batch.ErrFull)
-	}
 	for i, id := range ids {
 		if tickets[i].Exists() {
 			continue
 		}
 		if live[i] = s.live[id]; live[i] == nil {
+			if s.pendingItems[requests[i].Lane] >= maxPendingItems {
+				err = fmt.Errorf("creating tickets: %w", batch.ErrFull)
+				continue
+			}
 			live[i] = &liveTicket{request: requests[i], status: cart.IsQueuing}
 			s.add(live[i])
 		}
 		tickets[i] = live[i].ticket()
 	}
-	return tickets, live, nil
+	return tickets, live, err
 }
 
 // Get implements cart.Statuses.
@@ -174,7 +179,7 @@ func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]ca
 
 func (s *Statuses) add(l *liveTicket) {
 	s.live[l.request.ID] = l
-	s.pendingItems += weight(&l.request)
+	s.pendingItems[l.request.Lane] += weight(&l.request)
 	s.recent.add(&l.request.Acceptance)
 }
 
@@ -185,7 +190,7 @@ func (s *Statuses) markStored(l *liveTicket, status cart.Status) {
 	}
 	if status.Final() && s.live[l.request.ID] == l {
 		delete(s.live, l.request.ID)
-		s.pendingItems -= weight(&l.request)
+		s.pendingItems[l.request.Lane] -= weight(&l.request)
 	}
 }
 

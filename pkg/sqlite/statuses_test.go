@@ -78,6 +78,11 @@ func TestPendingRequestsAreBounded(t *testing.T) {
 			if !errors.Is(err, batch.ErrFull) || got[0].Exists() {
 				t.Errorf("the refusal is %v with ticket %q", err, got[0].Status)
 			}
+			other := carttest.Request("u", oneUnit)
+			other.Lane = cart.Hot
+			if _, err := statuses.Create(t.Context(), []cart.Request{other}); err != nil {
+				t.Errorf("the other lane was refused too: %v", err)
+			}
 			return
 		}
 	}

@@ -40,7 +40,7 @@ const maxUnflushed = 256 << 10
 
 // OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text
 // keyColumn, and its companion name_keys(hash, row).
-func (db *DB) OpenTable(ctx context.Context, name, keyColumn string) (*Table, error) {
+func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size FilterSize) (*Table, error) {
 	t := &Table{name: name, keys: name + "_keys", maxUnflushed: maxUnflushed}
 	t.condition = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + t.keys +
 		" WHERE hash IN (SELECT value FROM json_each($2)))"
@@ -58,9 +58,9 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string) (*Table, er
 			return err
 		}
 		// One block with no pointers: the collector skips it, and it takes memory only as it is used.
-		filters := new([bucketCount]filter)
+		filters, words := make(filter, size/8), int(size)/8/bucketCount
 		for i := range t.buckets {
-			t.buckets[i] = bucket{filter: &filters[i], filterComplete: !anyFlushed}
+			t.buckets[i] = bucket{filter: filters[i*words:][:words], filterComplete: !anyFlushed}
 		}
 		db.tables = append(db.tables, t)
 		return schema.Each(ctx, tx, func(rows *sql.Rows) error {

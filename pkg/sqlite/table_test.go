@@ -31,7 +31,7 @@ func (r *tableRig) reopen() {
 	}
 	r.db, err = Open(r.Context(), r.dir)
 	r.check(err)
-	r.table, err = r.db.OpenTable(r.Context(), "cartq_requests", "request_id")
+	r.table, err = r.db.OpenTable(r.Context(), "cartq_requests", "request_id", SmallFilter)
 	r.check(err)
 	r.table.maxUnflushed = 500
 }

@@ -120,7 +120,7 @@ func (t *Table) sweepNext(ctx context.Context, tx *Tx) error {
 	if err := tx.Exec("DELETE FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row <= ?", first, last, t.trimmed); err != nil {
 		return err
 	}
-	rebuilt := new(filter)
+	rebuilt := make(filter, len(b.filter))
 	err := schema.Each(ctx, tx, func(rows *sql.Rows) error {
 		var hash int64
 		err := rows.Scan(&hash)
@@ -135,6 +135,7 @@ func (t *Table) sweepNext(ctx context.Context, tx *Tx) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	*b.filter, b.filterComplete, b.sweptThrough = *rebuilt, true, t.trimmed
+	copy(b.filter, rebuilt)
+	b.filterComplete, b.sweptThrough = true, t.trimmed
 	return nil
 }

@@ -30,7 +30,7 @@ func New(log *slog.Logger) *echo.Echo {
 		}
 		problem := AsProblem(err)
 		clientLeft := errors.Is(r.Context().Err(), context.Canceled)
-		if problem.Status == http.StatusInternalServerError && !clientLeft {
+		if failed := problem.Status == http.StatusInternalServerError || problem.Status == http.StatusBadGateway; failed && !clientLeft {
 			log.Error("call failed", "method", r.Method, "route", c.Path(), "error", err)
 		}
 		if !c.Response().Committed {

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	headerTimeout = 5 * time.Second
+	headerTimeout = 10 * time.Second
 	// callTimeout bounds reading a call and writing its answer. It must outlast
 	// MaxWait; imports and exports extend it for themselves.
 	callTimeout = MaxWait + 15*time.Second
 	// idleTimeout outlasts the 60 s of common load balancers, so that they close
 	// an idle connection first and never send a call down a closing one.
 	idleTimeout    = 75 * time.Second
-	maxHeaderBytes = 256 << 10 // /v1/availability carries its SKUs in the URL
+	maxHeaderBytes = 512 << 10 // /v1/availability carries its SKUs in the URL
 	// DrainTimeout is how long calls in flight get to finish on a stop.
 	DrainTimeout = 15 * time.Second
 	readyTimeout = 2 * time.Second
@@ -73,18 +73,19 @@ func Extend(w http.ResponseWriter, by time.Duration) {
 
 // Health adds /healthz, which says that the process is up, and /readyz, which
 // asks ready. They need no key, so ready's error is shown only if it is a
-// *cart.Problem.
+// *cart.Problem of status 503.
 func Health(e *echo.Echo, ready func(context.Context) error) {
 	ok := func(c echo.Context) error { return JSON(c, http.StatusOK, map[string]string{"status": "ok"}) }
-	e.GET("/healthz", ok)
-	e.GET("/readyz", func(c echo.Context) error {
+	probes := []string{http.MethodGet, http.MethodHead}
+	e.Match(probes, "/healthz", ok)
+	e.Match(probes, "/readyz", func(c echo.Context) error {
 		ctx, cancel := context.WithTimeout(c.Request().Context(), readyTimeout)
 		defer cancel()
 		err := ready(ctx)
 		if err == nil {
 			return ok(c)
 		}
-		if problem, shown := errors.AsType[*cart.Problem](err); shown {
+		if problem, shown := errors.AsType[*cart.Problem](err); shown && problem.Status == http.StatusServiceUnavailable {
 			return problem
 		}
 		return NotReady("something that this role depends on is not answering; see its log")

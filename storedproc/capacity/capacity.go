@@ -131,6 +131,11 @@ func (c *Controller) Room(lane cart.Lane) int {
 	return max(0, room-int(c.pending[LaneClass(lane)].Load()))
 }
 
+// MaxPerSecond is the most that the deployment decides over time, or 0 with no cap.
+func (c *Controller) MaxPerSecond() float64 {
+	return steadyRate(float64(c.Status().MaxRequestsPerSecond))
+}
+
 // Healthy reports whether the latest heartbeat reached the database and is recent.
 func (c *Controller) Healthy() bool {
 	at := c.healthyAt.Load()

@@ -179,3 +179,21 @@ func TestAPausedLaneHasNoRoomOnAnyInstance(t *testing.T) {
 		}
 	})
 }
+
+func TestASlowTransactionCostsNeitherTheShareNorTheOperatorsControl(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 2}, func(t *testing.T, d *deployment) {
+		slow, other := d.start("a"), d.start("b")
+		time.Sleep(2 * time.Second)
+		d.tasks.Go(func() {
+			_ = slow.Do(d.ctx, capacity.Admin, time.Minute, func(context.Context) error { <-d.ctx.Done(); return nil })
+		})
+		d.flood(other, capacity.Hot, capacity.Normal)
+		time.Sleep(10 * time.Second)
+		if peak, _ := d.load(); peak != 1 || !slow.Healthy() {
+			t.Errorf("the other instance ran %d at once; the slow one is healthy: %v", peak, slow.Healthy())
+		}
+		if err := slow.Apply(d.ctx, capacity.Change{MaxTransactions: rules.Set(4)}); err != nil {
+			t.Error(err)
+		}
+	})
+}

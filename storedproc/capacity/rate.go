@@ -74,27 +74,31 @@ func (l *limiter) take(class Class, wanted int, now time.Time) int {
 	return wanted
 }
 
-func (l *limiter) burst(share float64) float64 { return max(1, share*l.perSecond*burstSeconds) }
+func burst(perSecond, share float64) float64 { return max(1, share*perSecond*burstSeconds) }
 
-// refill adds less than the cap by what the buckets can hold, so that not even
+// steadyRate is less than the cap by what the buckets can hold, so that not even
 // a second that starts with all of them full passes it.
-func (l *limiter) refill(now time.Time) {
-	stored := l.burst(1)
+func steadyRate(perSecond float64) float64 {
+	stored := burst(perSecond, 1)
 	for _, share := range shares {
 		if share > 0 {
-			stored += l.burst(share)
+			stored += burst(perSecond, share)
 		}
 	}
-	added := max(l.perSecond-stored, l.perSecond/2) * max(now.Sub(l.refilledAt).Seconds(), 0)
+	return max(perSecond-stored, perSecond/2)
+}
+
+func (l *limiter) refill(now time.Time) {
+	added := steadyRate(l.perSecond) * max(now.Sub(l.refilledAt).Seconds(), 0)
 	l.refilledAt = now
 	for class, share := range shares {
 		if share > 0 {
 			filled := l.tokens[class] + added*share
-			l.tokens[class] = min(filled, l.burst(share))
+			l.tokens[class] = min(filled, burst(l.perSecond, share))
 			l.spare += filled - l.tokens[class]
 		}
 	}
-	l.spare = min(l.spare, l.burst(1))
+	l.spare = min(l.spare, burst(l.perSecond, 1))
 }
 
 func (l *limiter) setRate(perSecond float64) {

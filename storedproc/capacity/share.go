@@ -71,7 +71,6 @@ func (c *Controller) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
-	c.healthyAt.Store(nil)
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
 	defer cancel()
 	// If this fails the claim lapses by itself.
@@ -81,17 +80,21 @@ func (c *Controller) Run(ctx context.Context) {
 func (c *Controller) beat(ctx context.Context) (err error) {
 	c.beating.Lock()
 	defer c.beating.Unlock()
-	if c.HasShare() {
-		err = c.Do(ctx, Upkeep, beatTimeout, c.claimShare)
+	// A heartbeat that gets no slot soon goes without one. Were it to wait behind
+	// a slow transaction, the others would take this instance's share as well.
+	waiting, cancel := context.WithTimeout(ctx, beatInterval)
+	defer cancel()
+	if c.HasShare() && c.gate.enter(waiting, Upkeep) == nil {
+		err = c.inSlot(ctx, Upkeep, beatTimeout, c.claimShare)
 	} else {
 		ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 		defer cancel()
 		err = c.claimShare(ctx)
 	}
-	if err != nil {
-		c.healthyAt.Store(nil)
-	} else {
+	if err == nil {
 		c.healthyAt.Store(new(time.Now()))
+	} else if ctx.Err() == nil {
+		c.healthyAt.Store(nil)
 	}
 	return err
 }

@@ -32,8 +32,8 @@ type Line struct {
 	UnitPrice Price
 	AddedAt   time.Time
 	ExpiresAt time.Time
-	// Revision changes when the line is made or lowered, so that a queued raise
-	// cannot undo what the shopper did after asking for it.
+	// Revision changes when the line is made, lowered or confirmed, so that a
+	// queued raise cannot undo what the shopper did after asking for it.
 	Revision int64
 }
 
@@ -46,6 +46,10 @@ func (c *Cart) DueAt() time.Time {
 	}
 	return slices.MinFunc(c.Lines, func(a, b Line) int { return a.ExpiresAt.Compare(b.ExpiresAt) }).ExpiresAt
 }
+
+// newRevision is one that no earlier line of the cart had. It leaves room for
+// confirmations, which do not change the cart's version.
+func (c *Cart) newRevision() int64 { return c.Version << 20 }
 
 func (c *Cart) line(sku string) *Line {
 	for i := range c.Lines {
@@ -89,7 +93,7 @@ func (s *State) release(c *Cart, sku string, units int64, event Event) {
 	s.cartChanged(c)
 	line := c.line(sku)
 	line.Quantity -= units
-	line.Revision = c.Version
+	line.Revision = c.newRevision()
 	if line.Quantity == 0 {
 		s.setLines(c, slices.DeleteFunc(c.Lines, func(l Line) bool { return l.Quantity == 0 }))
 	}
@@ -141,6 +145,10 @@ func (s *State) Lower(userID string, total cart.Item) (raiseFrom int64, err erro
 		return line.Revision, nil
 	case total.Quantity < line.Quantity:
 		s.release(c, total.SKU, line.Quantity-total.Quantity, Event{Type: CartRemoved})
+	default:
+		// Plus and then minus during a backlog: the raise that still waits is off.
+		line.Revision++
+		s.storeCart(c)
 	}
 	return 0, nil
 }

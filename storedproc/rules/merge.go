@@ -89,7 +89,7 @@ func addItem(items []cart.Item, sku string, quantity int64) []cart.Item {
 func (s *State) adopt(c *Cart, from Line) {
 	line := c.line(from.SKU)
 	if line == nil {
-		from.Revision = c.Version
+		from.Revision = c.newRevision()
 		c.Lines = append(c.Lines, from)
 		return
 	}

@@ -62,8 +62,9 @@ type Order struct {
 	Items     []OrderItem `json:"items"`
 	// History is newest first.
 	History []StatusChange `json:"history"`
-	// PaymentRefused keeps a repeated notice off the refund list.
-	PaymentRefused bool `json:"-"`
+	// RefusedPayments has the fingerprints of their details, to keep a repeated
+	// notice off the refund list.
+	RefusedPayments []int64 `json:"-"`
 }
 
 // OrderItem is one line of an order.
@@ -150,6 +151,10 @@ func (s *State) Checkout(id string, checkout Checkout) (*Order, error) {
 
 func (s *State) orderChanged(o *Order) {
 	o.UpdatedAt = s.Now
+	s.storeOrder(o)
+}
+
+func (s *State) storeOrder(o *Order) {
 	if !slices.Contains(s.changes.Orders, o) {
 		s.changes.Orders = append(s.changes.Orders, o)
 	}

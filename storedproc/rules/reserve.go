@@ -1,6 +1,10 @@
 package rules
 
-import "cartq/pkg/cart"
+import (
+	"time"
+
+	"cartq/pkg/cart"
+)
 
 // Reserve decides a request, all or nothing, or returns its stored outcome. A
 // request with no items is being settled, and fails.
@@ -15,6 +19,8 @@ func (s *State) Reserve(request *cart.Request) cart.Outcome {
 	}
 	s.Outcomes[key] = outcome
 	s.changes.Outcomes = append(s.changes.Outcomes, request.Decided(outcome))
+	// So that holds made in one batch still have an order, for releasing the newest.
+	s.Now = s.Now.Add(time.Microsecond)
 	return outcome
 }
 
@@ -29,7 +35,8 @@ func (s *State) decide(request *cart.Request) cart.Outcome {
 	if request.LineRevision != 0 {
 		total := items[0]
 		line := c.line(total.SKU)
-		if line == nil || line.Revision != request.LineRevision {
+		// Only a line that is already at the total can have moved on harmlessly.
+		if line == nil || line.Revision != request.LineRevision && line.Quantity != total.Quantity {
 			return cart.Outcome{Reason: cart.CartChanged, SKU: total.SKU}
 		}
 		if line.Quantity >= total.Quantity {
@@ -89,7 +96,7 @@ func (s *State) refusal(c *Cart, items []cart.Item) cart.Outcome {
 func (s *State) hold(c *Cart, item cart.Item, requestID string) {
 	line := c.line(item.SKU)
 	if line == nil {
-		c.Lines = append(c.Lines, Line{SKU: item.SKU, AddedAt: s.Now, Revision: c.Version})
+		c.Lines = append(c.Lines, Line{SKU: item.SKU, AddedAt: s.Now, Revision: c.newRevision()})
 		line = &c.Lines[len(c.Lines)-1]
 	}
 	line.Quantity += item.Quantity

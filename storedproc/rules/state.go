@@ -147,6 +147,10 @@ func (s *State) productChanged(p *Product) {
 
 func (s *State) cartChanged(c *Cart) {
 	c.Version++
+	s.storeCart(c)
+}
+
+func (s *State) storeCart(c *Cart) {
 	if !s.changedCarts[c.UserID] {
 		s.changedCarts[c.UserID] = true
 		s.changes.Carts = append(s.changes.Carts, c)

@@ -31,7 +31,7 @@ func (s *State) SetStatus(o *Order, notice StatusNotice) (refusal *cart.Problem)
 		return nil
 	case o.Status == Cancelled:
 		if notice.Status == Paid {
-			s.refusePayment(o)
+			s.refusePayment(o, notice.Details)
 		}
 		return cart.Conflict("order_cancelled", "the order is cancelled and its units are back on sale, so its status cannot become %s", notice.Status)
 	case !cancelling && step < 0:
@@ -61,17 +61,23 @@ func (s *State) advance(o *Order, to OrderStatus, details string) {
 	s.orderChanged(o)
 }
 
-// refusePayment puts an order on the refund list, once. The reason tells money
+// refusePayment puts a payment on the refund list, once. The reason tells money
 // that came too late from the echo of a payment that the shop already knew of.
-func (s *State) refusePayment(o *Order) {
-	if o.PaymentRefused {
+func (s *State) refusePayment(o *Order, details string) {
+	const remembered = 100
+	payment := cart.Fingerprint(details)
+	if slices.Contains(o.RefusedPayments, payment) {
 		return
 	}
+	o.RefusedPayments = append(o.RefusedPayments[max(0, len(o.RefusedPayments)-remembered):], payment)
+	s.storeOrder(o)
+
 	reason := "cancelled_unpaid"
 	if slices.ContainsFunc(o.History, func(change StatusChange) bool { return change.Status == Paid }) {
 		reason = "cancelled_after_payment"
 	}
-	o.PaymentRefused = true
-	s.orderChanged(o)
+	if details != "" {
+		reason += ": " + details
+	}
 	s.log(Event{Type: PaymentRefused, UserID: o.UserID, OrderID: o.ID, Reason: reason})
 }

@@ -45,6 +45,7 @@ const (
 // Postgres is the inventory in PostgreSQL.
 type Postgres struct {
 	Store
+	config       pgx.ConnConfig
 	knownHorizon atomic.Int64
 }
 
@@ -67,7 +68,7 @@ func OpenPostgres(url string) (*Postgres, error) {
 	}))
 	db.SetMaxIdleConns(maxIdleConnections)
 	db.SetConnMaxIdleTime(maxIdleTime)
-	p := &Postgres{}
+	p := &Postgres{config: *config}
 	p.Store = Store{reader: db, dialect: p}
 	return p, nil
 }
@@ -88,7 +89,10 @@ func (p *Postgres) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return schema.Migrate(ctx, p.reader, goose.DialectPostgres, files, versionTable, goose.WithSessionLocker(locker))
+	// On connections without sessionSettings: a migration may scan a table, and take long.
+	db := stdlib.OpenDB(p.config)
+	defer db.Close()
+	return schema.Migrate(ctx, db, goose.DialectPostgres, files, versionTable, goose.WithSessionLocker(locker))
 }
 
 func (p *Postgres) transact(ctx context.Context, scope rules.Scope, work func(schema.Querier) error) (err error) {

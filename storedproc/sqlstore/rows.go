@@ -88,31 +88,32 @@ func encodeLines(c *rules.Cart) (string, error) {
 }
 
 const selectOrders = `SELECT id, user_id, status, reference, pay_by, total, created_at, updated_at,
-	items, history, payment_refused FROM cartq_orders `
+	items, history, refused_payments FROM cartq_orders `
 
 func scanOrder(rows *sql.Rows) (*rules.Order, error) {
 	var o rules.Order
 	var payBy, created, updated int64
-	var items, history []byte
-	err := rows.Scan(&o.ID, &o.UserID, &o.Status, &o.Reference, &payBy, &o.Total, &created, &updated, &items, &history, &o.PaymentRefused)
+	var items, history, refused []byte
+	err := rows.Scan(&o.ID, &o.UserID, &o.Status, &o.Reference, &payBy, &o.Total, &created, &updated, &items, &history, &refused)
 	if err != nil {
 		return nil, err
 	}
 	o.PayBy, o.CreatedAt, o.UpdatedAt = fromMicros(payBy), fromMicros(created), fromMicros(updated)
-	return &o, errors.Join(json.Unmarshal(items, &o.Items), json.Unmarshal(history, &o.History))
+	return &o, errors.Join(json.Unmarshal(items, &o.Items), json.Unmarshal(history, &o.History), json.Unmarshal(refused, &o.RefusedPayments))
 }
 
 func putOrder(ctx context.Context, q schema.Querier, o *rules.Order) error {
 	items, itemsErr := json.Marshal(o.Items)
 	history, historyErr := json.Marshal(o.History)
-	if err := errors.Join(itemsErr, historyErr); err != nil {
+	refused, refusedErr := json.Marshal(o.RefusedPayments)
+	if err := errors.Join(itemsErr, historyErr, refusedErr); err != nil {
 		return err
 	}
 	return exec(ctx, q, `INSERT INTO cartq_orders VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 		ON CONFLICT (id) DO UPDATE SET user_id = excluded.user_id, status = excluded.status,
-			updated_at = excluded.updated_at, history = excluded.history, payment_refused = excluded.payment_refused`,
+			updated_at = excluded.updated_at, history = excluded.history, refused_payments = excluded.refused_payments`,
 		o.ID, o.UserID, string(o.Status), o.Reference, micros(o.PayBy), o.Total, micros(o.CreatedAt), micros(o.UpdatedAt),
-		string(items), string(history), o.PaymentRefused)
+		string(items), string(history), string(refused))
 }
 
 const selectEvents = "SELECT id, at, type, sku, user_id, order_id, request_id, quantity, delta, reason FROM cartq_events "

@@ -26,9 +26,9 @@ func OpenSQLite(ctx context.Context, db *sqlite.DB) (*SQLite, error) {
 	if err := db.Migrate(ctx, migrations, "migrations/sqlite", versionTable); err != nil {
 		return nil, err
 	}
-	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id")
-	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_id")
-	events, eventsErr := db.OpenTable(ctx, "cartq_events", "user_id")
+	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id", sqlite.LargeFilter)
+	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_id", sqlite.LargeFilter)
+	events, eventsErr := db.OpenTable(ctx, "cartq_events", "user_id", sqlite.SmallFilter)
 	s := &SQLite{db: db, carts: carts, outcomes: outcomes, events: events}
 	s.Store = Store{reader: db.Reader, dialect: s}
 	return s, errors.Join(cartsErr, outcomesErr, eventsErr)

@@ -68,7 +68,7 @@ CREATE TABLE cartq_orders (
   updated_at      bigint NOT NULL,
   items           text NOT NULL,
   history         text NOT NULL,
-  payment_refused boolean NOT NULL
+  refused_payments text NOT NULL
 );
 CREATE INDEX cartq_orders_user ON cartq_orders (user_id, created_at, id);
 CREATE INDEX cartq_orders_updated ON cartq_orders (updated_at, id);

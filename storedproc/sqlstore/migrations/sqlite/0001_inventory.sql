@@ -75,7 +75,7 @@ CREATE TABLE cartq_orders (
   updated_at      INTEGER NOT NULL,
   items           TEXT NOT NULL,
   history         TEXT NOT NULL,
-  payment_refused INTEGER NOT NULL
+  refused_payments TEXT NOT NULL
 ) STRICT;
 CREATE INDEX cartq_orders_user ON cartq_orders (user_id, created_at, id);
 CREATE INDEX cartq_orders_updated ON cartq_orders (updated_at, id);
