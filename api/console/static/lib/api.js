@@ -58,6 +58,14 @@ export function path(parts, ...values) {
   return String.raw(parts, ...values.map(encodeURIComponent));
 }
 
+/**
+ * Makes a query of the values that are not empty, as the API may refuse an empty one.
+ * @param {Record<string, string>} values
+ */
+export function query(values) {
+  return new URLSearchParams(Object.entries(values).filter(([, value]) => value !== ""));
+}
+
 /** Makes an idempotency key. randomUUID would not do, as plain HTTP lacks it. */
 export function newKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");

@@ -1,5 +1,5 @@
 // Imports a CSV file, showing its progress.
-import { LONG_TIMEOUT_MS, Problem, describe, events, hasCode, open, path } from "../lib/api.js";
+import { LONG_TIMEOUT_MS, Problem, describe, events, hasCode, open, query } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted, number } from "../lib/format.js";
 import { field } from "../ui/dialog.js";
@@ -14,7 +14,7 @@ import { field } from "../ui/dialog.js";
  * @returns {Promise<ImportResult>}
  */
 async function upload(file, encoding, dryRun, onProgress) {
-  const response = await open(path`/v1/admin/imports?dry_run=${dryRun}&encoding=${encoding}`, {
+  const response = await open(`/v1/admin/imports?${query({ dry_run: String(dryRun), encoding })}`, {
     method: "POST",
     body: file,
     headers: { "Content-Type": "text/csv", Accept: "application/x-ndjson" },

@@ -1,4 +1,4 @@
-import { get, path } from "../lib/api.js";
+import { get, query } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { Feed } from "../lib/feed.js";
 import { number } from "../lib/format.js";
@@ -41,7 +41,7 @@ function catalogCard(signal) {
   const more = new More(10);
   const prefix = h("input", { type: "search", "aria-label": "SKU starts with", placeholder: "SKU starts with…", autocapitalize: "off" });
   const feed = new Feed(signal, REFRESH_MS, () =>
-    Promise.all([get(path`/v1/admin/products?prefix=${prefix.value}&limit=${more.limit}`), loadMarks()]));
+    Promise.all([get(`/v1/admin/products?${query({ prefix: prefix.value, limit: String(more.limit) })}`), loadMarks()]));
   prefix.oninput = feed.refresh;
 
   /** @param {[Page<Product>, HotProduct[]]} data */
