@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,6 +20,8 @@ type notation struct {
 	decimalPoint, decimalComma bool
 	currency                   rune // the first sign seen
 }
+
+var scientific = regexp.MustCompile(`^[0-9.,]+[eE][+-]?[0-9]+$`)
 
 // numeral is a number's digits on each side of its decimal mark.
 type numeral struct{ whole, fraction string }
@@ -70,6 +73,8 @@ func (n *notation) read(digits string) (numeral, error) {
 	switch {
 	case strings.HasPrefix(digits, "-") && len(digits) > 1:
 		return numeral{}, errors.New("is negative")
+	case !byPoint && !byComma && scientific.MatchString(digits):
+		return numeral{}, errors.New("is in scientific notation, which a spreadsheet saves rounded; format the column as plain numbers")
 	case !byPoint && !byComma:
 		return numeral{}, errors.New("is not a number; leave the cell empty to keep the present value")
 	case !byPoint:

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/width"
 )
 
 // Read reads and checks a whole file. A fault in the file is a *cart.Problem
@@ -103,6 +104,7 @@ func (f *File) load(source *boundedReader, charset encoding.Encoding) error {
 					"save the file as UTF-8, or name its encoding, such as Shift_JIS or windows-1252", column.name)
 			}
 			if column.numeric {
+				cells[i] = width.Fold.String(cells[i]) // １２８０, as a Japanese keyboard types it
 				f.notation.observe(cells[i])
 			}
 		}
@@ -114,17 +116,17 @@ func hasText(cell string) bool { return strings.TrimSpace(cell) != "" }
 
 // checkShape refuses a row whose cells may have slipped into other columns.
 func (f *File) checkShape(line int, record []string) error {
-	width := f.header.width
+	want := f.header.width
 	switch {
 	case f.Len() == MaxRows:
 		return refuse("line %d: the limit is %d products a file; import it in parts", line, MaxRows)
-	case len(record) < width:
+	case len(record) < want:
 		return refuse("line %d, column %d: the row ends after %d of the header's %d cells; it needs a %q for each empty cell",
-			line, len(record)+1, len(record), width, f.header.separator)
+			line, len(record)+1, len(record), want, f.header.separator)
 	}
-	if extra := slices.IndexFunc(record[width:], hasText); extra >= 0 {
+	if extra := slices.IndexFunc(record[want:], hasText); extra >= 0 {
 		return refuse("line %d, column %d: %s is past the header's %d columns; a cell with %q in it must be in double quotes",
-			line, width+extra+1, excerpt(record[width+extra]), width, f.header.separator)
+			line, want+extra+1, excerpt(record[want+extra]), want, f.header.separator)
 	}
 	return nil
 }

@@ -60,6 +60,7 @@ func TestSpreadsheetFormsGiveTheSameCatalogue(t *testing.T) {
 		"German":           "sep=;\nsku;name;price;qty\n007a;Café;0,85 €;1.200\n007A;Pan;1.250 €;0\n",
 		"French":           "sku;name;price;qty\n007a;Café;0,85;1\u202f200\n007A;Pan;1 250,00;0,00\n",
 		"American":         header + "007a,Café,$.85,\"1,200\"\n007A,Pan,\"$1,250\",0.0\n",
+		"full-width":       header + "007a,Café,０．８５,１２００\n007A,Pan,￥１，２５０,０\n",
 		"quoted commas":    header + "007a,Café,\"0,850000\",1200\n007A,Pan,1.250,0\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -132,6 +133,7 @@ var refusals = []struct{ text, detail string }{
 	{"sku;price\nA;1.5\nB;1,5\nC;1,234\n", "line 4, column 2"},
 	{"sku,price\nA,0.12345\n", "at most 14 digits before the point and 4 after"},
 	{"sku,price\nA,$1\nB,€1\n", "line 3, column 2"},
+	{"sku,price\nA,1.99E+01\n", "scientific notation"},
 	{"sku,price\nA,50¢\n", "is not a number"},
 	{"sku,price\nA,1,25\n", `line 2, column 3: "25" is past the header's 2 columns`},
 	{"sku,price,qty\nA,5\n", "line 2, column 3: the row ends after 2"},
