@@ -149,17 +149,11 @@ func (m *model) topUp(sku string, line *modelLine, quantity int64, until time.Ti
 	}
 }
 
-// release takes up to quantity off a line, and returns what it took.
-func (m *model) release(key lineKey, quantity int64) int64 {
-	line := m.lines[key]
-	if line == nil {
-		return 0
-	}
-	quantity = min(quantity, line.quantity)
-	if line.quantity -= quantity; line.quantity == 0 {
+// release takes up to quantity off a line.
+func (m *model) release(key lineKey, quantity int64) {
+	if m.lines[key].quantity -= quantity; m.lines[key].quantity <= 0 {
 		delete(m.lines, key)
 	}
-	return quantity
 }
 
 func (m *model) newestFirst() []lineKey {

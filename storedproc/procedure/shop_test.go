@@ -3,6 +3,7 @@ package procedure
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -38,17 +39,17 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func runOnServers(m *testing.M) error {
+func runOnServers(m *testing.M) (err error) {
 	postgres, err := localstack.StartPostgres(context.Background(), "deadlock_timeout=100ms")
 	if err != nil {
 		return err
 	}
-	defer postgres.Stop()
+	defer func() { err = errors.Join(err, postgres.Stop()) }()
 	mariaDB, err := localstack.StartMariaDB(context.Background())
 	if err != nil {
 		return err
 	}
-	defer mariaDB.Stop()
+	defer func() { err = errors.Join(err, mariaDB.Stop()) }()
 	servers = []server{
 		{"postgres", "PostgreSQL", orFail(postgres.NewDatabase), postgres.Process},
 		{"mysql", "MariaDB and MySQL", orFail(mariaDB.NewDatabase), mariaDB.Process},
