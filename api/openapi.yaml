@@ -431,7 +431,7 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409":
-          description: "`insufficient_stock`: it would leave less than nothing on hand."
+          description: "`insufficient_stock`: it would take units that are not there, or that orders need."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }

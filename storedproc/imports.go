@@ -122,7 +122,7 @@ func (b *Backend) checkImport(ctx context.Context, file *catalog.File) (importRe
 		for i := range rows {
 			_, effect, err := rows[i].Preview(state.Products[rows[i].SKU])
 			if err != nil {
-				return result, cart.Refuse(http.StatusBadRequest, "invalid_import", "line %d, column %s", rows[i].Line, err)
+				return result, cart.Refuse(http.StatusBadRequest, "invalid_import", "line %d: %s", rows[i].Line, err)
 			}
 			result.count(effect)
 		}

@@ -241,12 +241,13 @@ func (g *game) changeStock() {
 	g.note("%s goes from %d to %d on hand", sku, before, onHand)
 	var err error
 	var refusal string
+	ordered := g.model.stock(sku).Locked + g.model.stock(sku).Paid
 	if expected := before + pick[int64](g.dice, 0, 0, 0, 1); onHand >= 0 && (onHand == before || g.IntN(2) == 0) {
 		_, err = g.at.api.SetStock(g.Context(), sku, client.StockCount{OnHand: onHand, ExpectedOnHand: &expected})
 		if expected != before {
 			refusal = "stock_changed"
 		}
-	} else if _, err = g.at.api.AdjustStock(g.Context(), sku, client.StockAdjustment{Delta: onHand - before}); onHand < 0 {
+	} else if _, err = g.at.api.AdjustStock(g.Context(), sku, client.StockAdjustment{Delta: onHand - before}); onHand < min(before, ordered) {
 		refusal = "insufficient_stock"
 	}
 	if g.want("the refusal", client.Code(err), refusal); err == nil {

@@ -79,8 +79,10 @@ func (s *State) Adjust(sku string, delta int64, reason string) (*Product, error)
 		return nil, err
 	}
 	onHand := p.Stock.OnHand + delta
-	if onHand < 0 {
-		return nil, cart.Conflict("insufficient_stock", "delta is %d, but on_hand is only %d", delta, p.Stock.OnHand)
+	// Only a count may cause a shortfall.
+	if spare := p.Stock.Available + p.Stock.Held; -delta > spare {
+		return nil, cart.Conflict("insufficient_stock",
+			"delta is %d, but only %d units are on hand and in no order; if more are gone, send a count", delta, spare)
 	}
 	if onHand > MaxOnHand {
 		return nil, cart.Invalid("delta would take on_hand past the limit of %d", MaxOnHand)
