@@ -2,26 +2,10 @@ package api
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"cartq/pkg/cart"
-)
-
-const (
-	// A waiter is polled again after this share of the time it has waited, so a
-	// long queue costs few reads and adds little to the wait.
-	pollBackoffShare = 4
-	slowestPoll      = time.Second
-	// A request is first polled when it is nearly as old as the quickest that its
-	// lane has lately decided, as earlier reads would be paid for in vain. "Nearly"
-	// lets that time fall again, and longestHead bounds what a bad guess costs.
-	headShare   = 0.8
-	longestHead = 500 * time.Millisecond
-	lately      = 500 * time.Millisecond
 )
 
 // waiters is the calls that wait for a final ticket.
@@ -36,12 +20,6 @@ type waiters struct {
 	total int
 	// quickest is kept only when polling.
 	quickest map[cart.Lane]sighting
-}
-
-// sighting is a request that was seen to be final, at some age.
-type sighting struct {
-	at  time.Time
-	age time.Duration
 }
 
 // waiter is one waiting call. Waiters are pooled, as in `serve` every request has one.
@@ -87,33 +65,6 @@ func (ws *waiters) join(id string) *waiter {
 	}
 	ws.byID[id] = w
 	return w
-}
-
-// schedule sets a waiter's first poll, once its request is known to be stored.
-func (ws *waiters) schedule(w *waiter, request *cart.Acceptance, now time.Time) {
-	if w == nil || ws.pollInterval == 0 {
-		return
-	}
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	var head time.Duration
-	if seen := ws.quickest[request.Lane]; now.Sub(seen.at) < lately {
-		head = time.Duration(headShare*float64(seen.age)) - now.Sub(request.AcceptedAt)
-	}
-	w.pollAt = now.Add(max(ws.pollInterval, min(head, longestHead)))
-}
-
-// sight notes how old the final tickets of a poll were.
-func (ws *waiters) sight(tickets []cart.Ticket, now time.Time) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	for i := range tickets {
-		t := &tickets[i]
-		seen, age := ws.quickest[t.Lane], now.Sub(t.AcceptedAt)
-		if t.Status.Final() && (age < seen.age || now.Sub(seen.at) >= lately/2) {
-			ws.quickest[t.Lane] = sighting{now, age}
-		}
-	}
 }
 
 // leave gives back what join returned.
@@ -187,19 +138,6 @@ func (ws *waiters) wake(id string, news *cart.Ticket) {
 	}
 }
 
-// due returns the IDs to poll now, and sets their next turn.
-func (ws *waiters) due(now time.Time) (ids []string) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	for id, w := range ws.byID {
-		if !now.Before(w.pollAt) {
-			ids = append(ids, id)
-			w.pollAt = now.Add(min(now.Sub(w.joinedAt)/pollBackoffShare, slowestPoll))
-		}
-	}
-	return ids
-}
-
 func (ws *waiters) count() int {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -215,34 +153,5 @@ func (ws *waiters) released() bool {
 		return true
 	default:
 		return false
-	}
-}
-
-// poll reads the tickets of the waiting calls, in shared batches, until ctx ends.
-func (s *Server) poll(ctx context.Context) {
-	var reads errgroup.Group
-	reads.SetLimit(remoteBatches)
-	defer func() { _ = reads.Wait() }() // no read returns an error
-	ticker := time.NewTicker(s.cfg.PollInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		for ids := range slices.Chunk(s.waiters.due(time.Now()), cart.MaxBatchRequests) {
-			reads.Go(func() error {
-				call, cancel := context.WithTimeout(ctx, callTimeout)
-				defer cancel()
-				tickets, err := s.cfg.Statuses.Get(call, ids)
-				if ctx.Err() == nil {
-					s.warn("poll statuses", err)
-				}
-				s.waiters.sight(tickets, time.Now())
-				s.Notify(tickets)
-				return nil
-			})
-		}
 	}
 }
