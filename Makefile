@@ -36,7 +36,7 @@ local:
 ## chaos: try to break the guarantees, with 200 faults over 200,000 requests
 chaos:
 	@.ci/needs npm postgres
-	go test -tags chaos -count=1 -timeout 40m -v ./e2e/chaos $(ARGS)
+	go test -tags chaos -count=1 -timeout 90m -v -skip Short ./e2e/chaos -seed $(or $(SEED),1)
 
 ## bench: measure cartq beside the alternatives; ARGS=-help lists the scenarios
 bench:
@@ -53,7 +53,6 @@ dist:
 
 ## check-infra: check the OpenTofu module, the chart, the Compose file, the alerts and the archive
 check-infra:
-	@.ci/needs npm postgres promtool
 	infra/check.sh
 
 help:

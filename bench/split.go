@@ -16,7 +16,7 @@ import (
 // A shard is read five times a second, so a closed loop needs enough requests in
 // flight to fill a read. C has fewer: more would only poll more, and time out.
 const (
-	splitConnections   = 1024
+	splitConnections   = 2048
 	patternConnections = 256
 )
 
@@ -59,14 +59,19 @@ func (r *run) splitContenders(ours, theirs localstack.Endpoints) []*server {
 
 func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*run) {
 	result := row{Work: "Split roles, one hot SKU", Must: all(atLeast(mustTimes).times("C")), Goal: all(atLeast(goalTimes).times("C"))}
-	var tap func(string, []byte)
 	if delay > 0 {
-		tap = func(string, []byte) { time.Sleep(delay) }
 		result.Work += fmt.Sprintf(", %d ms added to each AWS call", delay.Milliseconds())
 	}
 	return func(r *run) {
 		r.duration *= 2 // each run takes about half a second to fill the pipeline, and to drain it
-		r.compareThroughput(result, oneProduct, r.splitContenders(r.emulators(tap), r.emulators(tap)))
+		emulators := func() localstack.Endpoints {
+			aws := r.emulators(nil)
+			if delay == 0 {
+				return aws
+			}
+			return localstack.Endpoints{DynamoDB: r.delayed(aws.DynamoDB, delay), Kinesis: r.delayed(aws.Kinesis, delay)}
+		}
+		r.compareThroughput(result, oneProduct, r.splitContenders(emulators(), emulators()))
 	}
 }
 
