@@ -121,8 +121,8 @@ func (r *run) held(s *server, sku string) int {
 }
 
 // call makes a call that the Go client does not have, and aborts unless it succeeds.
-func (r *run) call(s *server, method, path, body string) []byte {
-	return r.fetch(plainClient, method, s.url+path, body, http.Header{"Authorization": {"Bearer " + s.key}})
+func (r *run) call(s *server, method, path, body string) {
+	r.fetch(plainClient, method, s.url+path, body, http.Header{"Authorization": {"Bearer " + s.key}})
 }
 
 var plainClient = &http.Client{Timeout: 5 * time.Minute}

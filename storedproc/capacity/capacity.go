@@ -58,7 +58,7 @@ func New(config Config) *Controller {
 		promauto.With(config.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
 	gauge("cartq_backend_transaction_slots", "This instance's share of the cap on concurrent transactions.",
-		func() int { slots, _, _ := c.gate.state(); return slots })
+		func() int { slots, _ := c.gate.state(); return slots })
 	gauge("cartq_backend_paused_lanes", "Lanes that an operator has paused.", func() int { return len(c.Status().PausedLanes) })
 	gauge("cartq_backend_healthy", "1 while the database answers.", func() int {
 		if c.Healthy() {
@@ -68,7 +68,7 @@ func New(config Config) *Controller {
 	})
 	promauto.With(config.Metrics).NewCounterFunc(prometheus.CounterOpts{
 		Name: "cartq_backend_busy_seconds_total", Help: "Time spent in transactions. Its rate is the mean number in flight.",
-	}, func() float64 { _, _, busy := c.gate.state(); return busy.Seconds() })
+	}, func() float64 { _, busy := c.gate.state(); return busy.Seconds() })
 	return c
 }
 
@@ -123,7 +123,7 @@ func (c *Controller) Room(lane cart.Lane) int {
 	if !c.Healthy() || slices.Contains(c.Status().PausedLanes, lane) {
 		return 0
 	}
-	slots, _, _ := c.gate.state()
+	slots, _ := c.gate.state()
 	room := slots * cart.MaxBatchRequests
 	if perSecond, _ := c.limiter.state(); perSecond > 0 {
 		room = min(room, max(1, int(perSecond*roomSeconds)))
@@ -144,6 +144,6 @@ func (c *Controller) Healthy() bool {
 
 // HasShare reports whether this instance may run any transaction.
 func (c *Controller) HasShare() bool {
-	slots, _, _ := c.gate.state()
+	slots, _ := c.gate.state()
 	return slots > 0
 }

@@ -112,8 +112,8 @@ func (g *gate) resize(slots int) {
 	g.admit()
 }
 
-func (g *gate) state() (slots, running int, busy time.Duration) {
+func (g *gate) state() (slots int, busy time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.slots, g.total, g.busy
+	return g.slots, g.busy
 }

@@ -115,7 +115,7 @@ func (c *Controller) claimShare(ctx context.Context) error {
 		}
 	}
 	fair := (caps.MaxTransactions + len(others) - rank) / (len(others) + 1)
-	slots, _, busy := c.gate.state()
+	slots, busy := c.gate.state()
 	c.use(caps, min(slots, fair))
 
 	_, admitted := c.limiter.state()
