@@ -32,3 +32,15 @@ func TestFirstPollFollowsTheLanesQuickestRecentResult(t *testing.T) {
 		}
 	}
 }
+
+func TestResolveSchedulesTheFirstPoll(t *testing.T) {
+	const interval = 40 * time.Millisecond
+	s := &Server{waiters: newWaiters(1, interval)}
+	ticket := cart.Acceptance{ID: "id", Deadline: time.Now().Add(time.Hour)}.Queued()
+	if err := s.resolve(t.Context(), &ticket, s.waiters.join(ticket.ID), 0); err != nil {
+		t.Fatal(err)
+	}
+	if due := s.waiters.due(time.Now().Add(interval)); len(due) != 1 {
+		t.Errorf("due after one interval: %v", due)
+	}
+}

@@ -22,6 +22,7 @@ const (
 // does not wait.
 func (s *Server) resolve(ctx context.Context, ticket *cart.Ticket, w *waiter, wait time.Duration) (err error) {
 	now := time.Now()
+	s.waiters.schedule(w, &ticket.Acceptance, now)
 	for until := now.Add(wait); !ticket.Status.Final(); now = time.Now() {
 		pause := overdueAt(ticket).Sub(now)
 		if pause <= 0 {
