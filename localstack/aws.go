@@ -77,7 +77,8 @@ func (a *AWS) launch(node, home, name, options string) (*Process, error) {
 	emulator, err := NewProcess(name, a.dir, func(host, port string) *exec.Cmd {
 		// Node closes an idle connection after 5 s, which races with its next use.
 		script := fmt.Sprintf("require(%q)(%s).listen(%s, %q).keepAliveTimeout = 0", name, options, port, host)
-		return command(home, nil, node, "--eval", script)
+		// A large young generation spares the emulator's one thread most collections.
+		return command(home, nil, node, "--min-semi-space-size=64", "--max-semi-space-size=64", "--eval", script)
 	})
 	if err != nil {
 		return nil, err

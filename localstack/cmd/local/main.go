@@ -41,16 +41,17 @@ Ctrl-C stops everything and removes the data.
 func main() {
 	port := flag.String("port", "8080", "the API's port on loopback; empty for any free one")
 	flag.Parse()
-	if err := run(*port); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, *port, os.Stdout)
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "local:", err)
 		os.Exit(1)
 	}
 }
 
-func run(port string) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	fmt.Println("Starting dynalite, kinesalite, PostgreSQL and the three roles...")
+func run(ctx context.Context, port string, out io.Writer) (err error) {
+	_, _ = fmt.Fprintln(out, "Starting dynalite, kinesalite, PostgreSQL and the three roles...")
 	roles, err := localstack.StartRoles(ctx, localstack.RolesOptions{Prefix: "cartq", Port: port})
 	if err != nil {
 		return err
@@ -59,10 +60,10 @@ func run(port string) (err error) {
 	if err := importCatalogue(ctx, roles); err != nil {
 		return err
 	}
-	fmt.Printf(banner, roles.URL, roles.StorefrontKey, roles.AdminKey,
+	_, _ = fmt.Fprintf(out, banner, roles.URL, roles.StorefrontKey, roles.AdminKey,
 		roles.Endpoints.DynamoDB, roles.Endpoints.Kinesis, roles.Database, filepath.Dir(roles.APIs[0].LogPath))
 	<-ctx.Done()
-	fmt.Println("Stopping...")
+	_, _ = fmt.Fprintln(out, "Stopping...")
 	return nil
 }
 
