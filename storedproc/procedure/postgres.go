@@ -70,8 +70,10 @@ func callPostgres(ctx context.Context, conn *sql.Conn, name, userID string, item
 var (
 	// Rolled back by the server; lock not available.
 	postgresContention = regexp.MustCompile(`^(40|55P03)`)
-	// Connection, read-only standby, idle limit, log-in, resources, shutdown, I/O, internal.
-	postgresOutage = regexp.MustCompile(`^(08|25006|25P03|28|53|57|58|XX)`)
+	// Connection, read-only standby, idle limit, log-in, resources, shutdown, I/O, corruption.
+	// A statement's own timeout, temporary files and internal errors are left out: one
+	// request can cause them every time, and would then stall its shard.
+	postgresOutage = regexp.MustCompile(`^(08|25006|25P03|28|53[0-3]|57P|58|XX00[12])`)
 )
 
 func classifyPostgres(err error) trouble {

@@ -2,19 +2,26 @@ package procedure
 
 import (
 	"context"
-	"maps"
-	"sync"
+	"errors"
+	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"cartq/pkg/cart"
 )
 
+// Refusals that hold for every shopper go on the board, because the API may ask
+// another backend instance than the one that the worker called.
 const (
+	refusalKind    = "refusal"
+	refusalVersion = 1
 	// refusalLife outlasts the half second between the door's probes, so a
 	// sold-out SKU stays listed for as long as they are refused.
 	refusalLife = 900 * time.Millisecond
-	// maxRefusals is more SKUs than one instance can be refused in that time.
-	maxRefusals = 10_000
+	// maxRefusals bounds the writes that listing costs: more SKUs than this are
+	// seldom in demand and sold out in one second.
+	maxRefusals = 100
 	// saleHorizon stands in for the start of a sale, which the procedure does
 	// not tell. It is well past the margin that the door allows for clocks.
 	saleHorizon = time.Hour
@@ -27,40 +34,49 @@ type answer struct {
 }
 
 type refusal struct {
-	availability cart.Availability
-	until        time.Time
+	Version int `json:"v"`
+	cart.Availability
 }
 
-// refusals remembers the SKUs whose latest call was refused for a reason that
-// holds for every shopper.
-type refusals struct {
-	mu      sync.Mutex
-	bySKU   map[string]refusal
-	sweptAt time.Time
-}
-
-// Availability implements storedproc.Reserver. It lists only the SKUs that were
-// just refused, and never touches the database.
-func (s *Store) Availability(_ context.Context, skus []string) ([]cart.Availability, error) {
-	return s.refusals.list(skus, time.Now()), nil
-}
-
-func (r *refusals) note(answers []answer, now time.Time) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.bySKU == nil {
-		r.bySKU = map[string]refusal{}
-	}
-	if now.Sub(r.sweptAt) > refusalLife {
-		maps.DeleteFunc(r.bySKU, func(_ string, old refusal) bool { return now.After(old.until) })
-		r.sweptAt = now
-	}
-	for _, answer := range answers {
-		delete(r.bySKU, answer.SKU)
-		if availability, shared := answer.availability(now); shared && len(r.bySKU) < maxRefusals {
-			r.bySKU[answer.SKU] = refusal{availability, now.Add(refusalLife)}
+// Availability implements storedproc.Reserver. It lists only the SKUs whose
+// latest call was just refused.
+func (s *Store) Availability(ctx context.Context, skus []string) (listed []cart.Availability, err error) {
+	docs, err := s.Board().List(ctx, refusalKind)
+	for _, doc := range docs {
+		var stored refusal
+		if slices.Contains(skus, doc.Key) && json.Unmarshal(doc.Body, &stored) == nil && stored.Version == refusalVersion {
+			listed = append(listed, stored.Availability)
 		}
 	}
+	return listed, err
+}
+
+// noteRefusals lists the SKUs whose latest answer was such a refusal, and unlists the others.
+func (s *Store) noteRefusals(ctx context.Context, answers []answer, now time.Time) error {
+	if len(answers) == 0 {
+		return nil
+	}
+	board := s.Board()
+	docs, err := board.List(ctx, refusalKind)
+	listed, seen := map[string]bool{}, map[string]bool{}
+	for _, doc := range docs {
+		listed[doc.Key] = true
+	}
+	for _, latest := range slices.Backward(answers) {
+		if err != nil || seen[latest.SKU] {
+			continue
+		}
+		seen[latest.SKU] = true
+		switch availability, shared := latest.availability(now); {
+		case shared && (listed[latest.SKU] || len(listed) < maxRefusals):
+			listed[latest.SKU] = true
+			body, encodeErr := json.Marshal(refusal{refusalVersion, availability})
+			err = errors.Join(encodeErr, board.Put(ctx, cart.Document{Kind: refusalKind, Key: latest.SKU, Body: body, ExpiresAt: now.Add(refusalLife)}))
+		case listed[latest.SKU]:
+			err = board.Delete(ctx, refusalKind, latest.SKU)
+		}
+	}
+	return err
 }
 
 // availability is the most that could be on sale, given the answer.
@@ -69,15 +85,4 @@ func (a answer) availability(now time.Time) (_ cart.Availability, shared bool) {
 		return cart.Availability{SKU: a.SKU, SaleStartsAt: now.Add(saleHorizon).UTC()}, true
 	}
 	return cart.Availability{SKU: a.SKU, Available: a.Quantity - 1, MayReturn: a.outcome.MayReturn}, a.outcome.Reason == cart.SoldOut
-}
-
-func (r *refusals) list(skus []string, now time.Time) (listed []cart.Availability) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, sku := range skus {
-		if refusal := r.bySKU[sku]; now.Before(refusal.until) {
-			listed = append(listed, refusal.availability)
-		}
-	}
-	return listed
 }

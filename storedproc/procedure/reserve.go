@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/pause"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 func (s *Store) Reserve(ctx context.Context, requests []cart.Request) ([]cart.Outcome, error) {
 	requests = inLockOrder(requests)
 	outcomes := make([]cart.Outcome, 0, len(requests))
+	var answers []answer
 	var attempts, aloneUntil int
 	for len(outcomes) < len(requests) {
 		next := len(outcomes)
@@ -34,7 +36,7 @@ func (s *Store) Reserve(ctx context.Context, requests []cart.Request) ([]cart.Ou
 		if next >= aloneUntil {
 			group = leadingGroup(requests[next:])
 		}
-		decided, err := s.transact(ctx, group)
+		decided, err := s.transact(ctx, group, &answers)
 		if err == nil {
 			outcomes, attempts = append(outcomes, decided...), 0
 			continue
@@ -51,11 +53,12 @@ func (s *Store) Reserve(ctx context.Context, requests []cart.Request) ([]cart.Ou
 		}
 		// Alone, a request holds fewer locks, and an error has one possible cause.
 		aloneUntil = max(aloneUntil, next+len(group))
-		select {
-		case <-time.After(rand.N(firstPause << (attempts - 1))):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause.For(ctx, rand.N(firstPause<<(attempts-1))); err != nil {
+			return nil, err
 		}
+	}
+	if err := s.noteRefusals(ctx, answers, time.Now()); err != nil {
+		s.log.Warn("could not tell the door what is sold out", "error", err)
 	}
 	return outcomes, nil
 }

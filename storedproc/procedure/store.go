@@ -39,11 +39,10 @@ var migrations embed.FS
 
 // Store is a storedproc.Reserver.
 type Store struct {
-	db       *sql.DB
-	dialect  *dialect
-	name     string
-	log      *slog.Logger
-	refusals refusals
+	db      *sql.DB
+	dialect *dialect
+	name    string
+	log     *slog.Logger
 }
 
 // Open prepares calls of the named procedure. It does not connect.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/errgroup"
 
 	"cartq/pkg/cart"
@@ -96,35 +97,45 @@ func TestTrimForgetsOldOutcomesInBoundedSteps(t *testing.T) {
 	})
 }
 
-func TestOnlyRefusalsThatHoldForEveryoneAreListed(t *testing.T) {
+func TestRefusalsThatHoldForEveryoneAreListedOnEveryBackend(t *testing.T) {
 	onEveryServer(t, func(s *shop) {
-		before := time.Now()
-		_, err := s.Reserve(s.Context(), batch(
-			one("u", "A", 12), one("u", "B", 11), one("u", "B", 1), one("code 4", "C", 1), one("code 3", "D", 1), one("u", "E", 1)))
-		check(s, err)
-		listed := s.refusals.list([]string{"A", "B", "C", "D", "E", "F"}, before)
-		if len(listed) != 2 || listed[0] != (cart.Availability{SKU: "A", Available: 11}) || listed[1].SKU != "C" || listed[1].OnSale(time.Now()) {
+		other, later := s.backend(s.name), time.Now().Add(time.Hour)
+		list := func() []cart.Availability {
+			listed, err := other.Availability(s.Context(), []string{"A", "B", "C", "D", "E", "F"})
+			check(s, err)
+			return slices.SortedFunc(slices.Values(listed), func(a, b cart.Availability) int { return strings.Compare(a.SKU, b.SKU) })
+		}
+		var answers []answer
+		for _, request := range batch(one("u", "A", 12), one("u", "B", 11), one("u", "B", 1), one("code 4", "C", 1), one("code 3", "D", 1)) {
+			_, err := s.transact(s.Context(), batch(request), &answers)
+			check(s, err)
+		}
+		// Noted as of later, so that they do not lapse under a slow test.
+		check(s, s.noteRefusals(s.Context(), answers, later))
+		if listed := list(); len(listed) != 2 || listed[0] != (cart.Availability{SKU: "A", Available: 11}) || listed[1].SKU != "C" || listed[1].OnSale(later) {
 			s.Errorf("got %+v", listed)
+		}
+		s.wantOutcomes(batch(one("u", "A", 1)), cart.Outcome{})
+		check(s, s.noteRefusals(s.Context(), answers[3:], time.Now().Add(-time.Second)))
+		if listed := list(); len(listed) != 0 {
+			s.Errorf("after a success and a lapse: %+v", listed)
+		}
+
+		answers = nil
+		for i := range 2 * maxRefusals {
+			answers = append(answers, answer{cart.Item{SKU: fmt.Sprint(i), Quantity: 1}, results["2"]})
+		}
+		check(s, s.noteRefusals(s.Context(), answers, later))
+		if kept := s.count("SELECT count(*) FROM cartq_board"); kept != maxRefusals {
+			s.Errorf("%d refusals are kept", kept)
 		}
 	})
 }
 
-func TestRefusalsLapseAndAreBounded(t *testing.T) {
-	var memory refusals
-	var answers []answer
-	for i := range 2 * maxRefusals {
-		answers = append(answers, answer{cart.Item{SKU: fmt.Sprint(i), Quantity: 1}, results["2"]})
-	}
-	start := time.Now()
-	memory.note(answers, start)
-	want := []cart.Availability{{SKU: "0", MayReturn: true}}
-	if got := memory.list([]string{"0"}, start.Add(refusalLife/2)); !slices.Equal(got, want) || len(memory.bySKU) != maxRefusals {
-		t.Errorf("got %+v among %d", got, len(memory.bySKU))
-	}
-	if got := memory.list([]string{"0"}, start.Add(time.Second)); len(got) != 0 {
-		t.Errorf("a second later: %+v", got)
-	}
-	if memory.note(nil, start.Add(time.Second)); len(memory.bySKU) != 0 {
-		t.Errorf("%d lapsed refusals are kept", len(memory.bySKU))
+func TestAStatementsOwnLimitsAreItsRequestsFault(t *testing.T) {
+	for code, want := range map[string]trouble{"57014": fault, "53400": fault, "XX000": fault, "57P01": outage, "53100": outage, "40P01": contention} {
+		if got := classifyPostgres(&pgconn.PgError{Code: code}); got != want {
+			t.Errorf("%s is %v, want %v", code, got, want)
+		}
 	}
 }

@@ -53,8 +53,9 @@ type transaction struct {
 	spoiled bool
 }
 
-// transact decides and commits the first requests of group, at least one.
-func (s *Store) transact(ctx context.Context, group []cart.Request) (outcomes []cart.Outcome, err error) {
+// transact decides and commits the first requests of group, at least one. It
+// then adds what the procedure said to committed.
+func (s *Store) transact(ctx context.Context, group []cart.Request, committed *[]answer) (outcomes []cart.Outcome, err error) {
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func (s *Store) transact(ctx context.Context, group []cart.Request) (outcomes []
 		}
 		return nil, err
 	}
-	s.refusals.note(tx.answers, time.Now())
+	*committed = append(*committed, tx.answers...)
 	return outcomes, nil
 }
 
