@@ -203,7 +203,19 @@ func (j *job) finish(ctx context.Context, decided []cart.Ticket) error {
 	if len(decided) == 0 {
 		return nil
 	}
-	err := j.persist(ctx, "finish", func(ctx context.Context) error { return j.cfg.Statuses.Finish(ctx, decided) })
+	left, size := decided, len(decided)
+	err := j.persist(ctx, "finish", func(ctx context.Context) error {
+		for len(left) > 0 {
+			part := left[:min(size, len(left))]
+			if err := j.cfg.Statuses.Finish(ctx, part); err != nil {
+				// A throttled store might never take them all at once, so keep what it does take.
+				size = max(size/4, 1)
+				return err
+			}
+			left = left[len(part):]
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}

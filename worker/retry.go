@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 	"time"
+
+	"cartq/pkg/pause"
 )
 
 const (
@@ -19,10 +21,7 @@ type backoff struct{ last time.Duration }
 // sleep pauses, with jitter so that shards and workers do not retry in step.
 func (b *backoff) sleep(ctx context.Context, longest time.Duration) {
 	b.last = min(max(firstPause, 2*b.last), longest)
-	select {
-	case <-time.After(b.last/2 + rand.N(b.last/2)):
-	case <-ctx.Done():
-	}
+	_ = pause.For(ctx, b.last/2+rand.N(b.last/2)) // callers look at ctx themselves
 }
 
 // call makes one outside call under a deadline, and notes a failure.
@@ -41,7 +40,7 @@ func (j *job) call(ctx context.Context, step string, do func(context.Context) er
 
 // persist repeats a call until it succeeds or ctx ends.
 func (j *job) persist(ctx context.Context, step string, do func(context.Context) error) error {
-	for pause := (backoff{}); ; pause.sleep(ctx, longestRetryPause) {
+	for retry := (backoff{}); ; retry.sleep(ctx, longestRetryPause) {
 		if err := j.call(ctx, step, do); err == nil || ctx.Err() != nil {
 			return err
 		}

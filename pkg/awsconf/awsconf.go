@@ -16,6 +16,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+
+	"cartq/pkg/pause"
 )
 
 const (
@@ -34,7 +36,8 @@ const (
 
 // Load reads the SDK's usual settings and tunes them.
 func Load(ctx context.Context) (aws.Config, error) {
-	cfg, err := config.LoadDefaultConfig(ctx)
+	// The client is given here so that the calls that fetch credentials get its timeout too.
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)))
 	if err != nil {
 		return cfg, fmt.Errorf("read the AWS settings: %w", err)
 	}
@@ -46,7 +49,7 @@ func Load(ctx context.Context) (aws.Config, error) {
 
 // Tune sets the connection pool, the timeout and the retries.
 func Tune(cfg aws.Config) aws.Config {
-	// The SDK has made a client already if AWS_CA_BUNDLE is set.
+	// A client from Load is kept, as it may carry AWS_CA_BUNDLE.
 	client, made := cfg.HTTPClient.(*awshttp.BuildableClient)
 	if !made {
 		client = awshttp.NewBuildableClient()
@@ -77,19 +80,9 @@ func Drain(ctx context.Context, call func() (handedBack int, err error)) error {
 		case attempt == maxPartialAttempts:
 			return fmt.Errorf("%d items were still refused after %d attempts", left, attempt)
 		}
-		if err := Sleep(ctx, backoff(attempt)); err != nil {
+		if err := pause.For(ctx, backoff(attempt)); err != nil {
 			return err
 		}
-	}
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"cartq/pkg/pause"
 )
 
 const (
@@ -80,11 +82,11 @@ func Await(ctx context.Context, usable func(context.Context) (bool, error)) erro
 	ctx, cancel := context.WithTimeout(ctx, createTimeout)
 	defer cancel()
 	// The pause starts short, as emulators are done at once.
-	for pause := time.Millisecond; ; pause = min(4*pause, createPoll) {
+	for delay := time.Millisecond; ; delay = min(4*delay, createPoll) {
 		if done, err := usable(ctx); done || err != nil {
 			return err
 		}
-		if err := Sleep(ctx, pause); err != nil {
+		if err := pause.For(ctx, delay); err != nil {
 			return fmt.Errorf("it did not become active: %w", err)
 		}
 	}

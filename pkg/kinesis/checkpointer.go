@@ -118,7 +118,7 @@ func (c *checkpointer) take(seen lease, shard, worker string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), leaseCallTimeout)
 	defer cancel()
 	began := time.Now()
-	taken := lease{ShardID: shard, AssignedTo: worker, Token: rand.Text(), Beat: 1, Checkpoint: seen.Checkpoint}
+	taken := lease{ShardID: shard, AssignedTo: worker, Token: rand.Text(), Beat: 1, Checkpoint: seen.Checkpoint, QuietAt: seen.QuietAt}
 	if err := c.surveyor.table.take(ctx, seen, taken); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
@@ -49,7 +50,7 @@ func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Wo
 	client := kinesis.NewFromConfig(cfg, func(o *kinesis.Options) {
 		o.Retryer = exceptThrottles{o.Retryer}
 		o.APIOptions = append(slices.Clip(o.APIOptions), func(stack *middleware.Stack) error {
-			return stack.Initialize.Add(kclCalls{ctx, s}, middleware.Before)
+			return stack.Initialize.Add(kclCalls{ctx, s, processor.leases}, middleware.Before)
 		})
 	})
 	return worker.NewWorker(processor, settings).WithKinesis(client).WithCheckpointer(processor.leases)
@@ -59,6 +60,7 @@ func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Wo
 type kclCalls struct {
 	running  context.Context
 	surveyor *surveyor
+	leases   *checkpointer
 }
 
 func (kclCalls) ID() string { return "cartq.kcl" }
@@ -68,6 +70,12 @@ func (c kclCalls) HandleInitialize(
 ) (middleware.InitializeOutput, middleware.Metadata, error) {
 	if _, listing := in.Parameters.(*kinesis.ListShardsInput); listing {
 		return middleware.InitializeOutput{Result: c.shards()}, middleware.Metadata{}, nil
+	}
+	if start, starting := in.Parameters.(*kinesis.GetShardIteratorInput); starting {
+		if held := c.leases.tenure(aws.ToString(start.ShardId)); held != nil && held.current().QuietAt != 0 {
+			start.ShardIteratorType, start.StartingSequenceNumber = types.ShardIteratorTypeAtTimestamp, nil
+			start.Timestamp = aws.Time(time.UnixMilli(held.current().QuietAt))
+		}
 	}
 	// KCL passes a context that never ends.
 	ctx, cancel := context.WithCancel(ctx)

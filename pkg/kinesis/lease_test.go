@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cartq/pkg/awsconf"
+	"cartq/pkg/cart/carttest"
 )
 
 func TestLeaseWritesAreFenced(t *testing.T) {
@@ -96,3 +97,36 @@ func TestClaimsEndInAnEvenSpread(t *testing.T) {
 }
 
 func shardsNamed(id string) []types.Shard { return []types.Shard{{ShardId: aws.String(id)}} }
+
+func TestAShardIsQuietOnlyLongAfterItsLastRecord(t *testing.T) {
+	held := beginTenure(leaseTable{}, lease{}, time.Now())
+	later := time.Now().Add(3 * quietMargin)
+	if held.caughtUp(time.Now().Add(quietMargin)); held.current().QuietAt != 0 {
+		t.Error("quiet too soon")
+	}
+	if held.caughtUp(later); held.current().QuietAt != later.Add(-quietMargin).UnixMilli() {
+		t.Errorf("QuietAt is %d, want the margin before the read", held.current().QuietAt)
+	}
+	if held.advance("7"); held.current().QuietAt != 0 {
+		t.Error("still quiet after a record")
+	}
+}
+
+func TestAQuietShardIsTakenUpFromItsRecentTime(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t, 1)
+	// This record stands for the idle stretch: a reader that pages through it gets it.
+	skipped := q.publish(1)[0]
+	time.Sleep(1100 * time.Millisecond)
+	table, left := newLeaseTable(emulators.Config(), q.hotStream()), lease{ShardID: "shardId-000000000000", AssignedTo: "gone", Token: "t", Beat: 1}
+	q.check(table.take(t.Context(), lease{}, left))
+	left.AssignedTo, left.QuietAt = "", time.Now().UnixMilli()
+	q.check(table.save(t.Context(), left))
+	time.Sleep(1100 * time.Millisecond)
+	next := q.publish(1)[0]
+
+	inbox := carttest.Consume(t, q.consumer("heir"), nil)
+	if inbox.Await(next); inbox.Has(skipped) {
+		t.Error("the heir started from the shard's beginning")
+	}
+}

@@ -30,6 +30,9 @@ type lease struct {
 	Beat  int64
 	// Checkpoint is the last sequence number whose requests are all final.
 	Checkpoint string
+	// QuietAt, in Unix milliseconds, is a time after the checkpoint's record and
+	// before the next one. It is zero unless the shard has long been idle.
+	QuietAt int64
 	// ClaimRequest is a worker that asks the holder to hand the shard over.
 	ClaimRequest string
 }
@@ -96,8 +99,8 @@ func (t leaseTable) take(ctx context.Context, seen, taken lease) error {
 // save writes the holder's beat and checkpoint. With no AssignedTo it also
 // releases the lease.
 func (t leaseTable) save(ctx context.Context, held lease) error {
-	update := "SET Beat = :beat"
-	values := awsconf.Item{":token": awsconf.String(held.Token), ":beat": awsconf.Number(held.Beat)}
+	update := "SET Beat = :beat, QuietAt = :quiet"
+	values := awsconf.Item{":token": awsconf.String(held.Token), ":beat": awsconf.Number(held.Beat), ":quiet": awsconf.Number(held.QuietAt)}
 	if held.Checkpoint != "" {
 		update += ", Checkpoint = :checkpoint"
 		values[":checkpoint"] = awsconf.String(held.Checkpoint)

@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
 	kcl "github.com/vmware/vmware-go-kcl-v2/clientlibrary/interfaces"
 
-	"cartq/pkg/awsconf"
 	"cartq/pkg/cart"
+	"cartq/pkg/pause"
 )
 
 // readInterval spaces a shard's five reads a second evenly. Left alone, KCL
@@ -47,11 +47,14 @@ func (p *processor) ProcessRecords(input *kcl.ProcessRecordsInput) {
 			_ = input.Checkpointer.Checkpoint(input.Records[len(input.Records)-1].SequenceNumber)
 		}
 	}
+	if len(input.Records) == 0 && input.MillisBehindLatest == 0 && p.tenure.live() {
+		p.tenure.caughtUp(*input.CacheEntryTime)
+	}
 	// Between deliveries is the one place where a shard can change hands cleanly.
 	if seen := p.leases.surveyor.latest().leases[p.shard]; seen.ClaimRequest != "" && seen.Token == p.tenure.current().Token {
 		p.tenure.end(errClaimed)
 	}
-	_ = awsconf.Sleep(p.leases.running, readInterval-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
+	_ = pause.For(p.leases.running, readInterval-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
 }
 
 func (p *processor) Shutdown(input *kcl.ShutdownInput) {

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
 
-	"cartq/pkg/awsconf"
+	"cartq/pkg/pause"
 )
 
 // surveyInterval is most of the gap when a shard changes hands. Each survey is
@@ -57,7 +57,7 @@ func (s *surveyor) run(ctx context.Context) {
 		if err == nil {
 			s.claim(ctx, next)
 		}
-		if awsconf.Sleep(ctx, surveyInterval*3/4+rand.N(surveyInterval/2)) != nil {
+		if pause.For(ctx, surveyInterval*3/4+rand.N(surveyInterval/2)) != nil {
 			return
 		}
 	}

@@ -15,6 +15,8 @@ const (
 	renewInterval = time.Second
 	// leaseCallTimeout leaves time to try again before the lease lapses.
 	leaseCallTimeout = 1500 * time.Millisecond
+	// quietMargin covers the difference between our clock and Kinesis's.
+	quietMargin = 5 * time.Minute
 )
 
 // The ways that a tenure ends, besides the worker's stop.
@@ -33,14 +35,15 @@ type tenure struct {
 	table leaseTable
 	lapse *time.Timer
 
-	mu      sync.Mutex // guards the fields below
-	lease   lease
-	renewed time.Time // when the latest beat that worked was sent
+	mu         sync.Mutex // guards the fields below
+	lease      lease
+	renewed    time.Time // when the latest beat that worked was sent
+	lastRecord time.Time // or the tenure's start
 }
 
 // beginTenure starts the tenure of a lease whose taking began at the given time.
 func beginTenure(table leaseTable, taken lease, began time.Time) *tenure {
-	t := &tenure{table: table, lease: taken, renewed: began}
+	t := &tenure{table: table, lease: taken, renewed: began, lastRecord: began}
 	t.ctx, t.end = context.WithCancelCause(context.Background())
 	t.lapse = time.AfterFunc(leaseDuration-time.Since(began), func() { t.end(errLapsed) })
 	return t
@@ -105,7 +108,18 @@ func (t *tenure) save(ctx context.Context, release bool) error {
 func (t *tenure) advance(checkpoint string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.lease.Checkpoint = checkpoint
+	t.lease.Checkpoint, t.lease.QuietAt, t.lastRecord = checkpoint, 0, time.Now()
+}
+
+// caughtUp notes an empty read at the shard's tip. Kinesis makes a reader page
+// through the idle hours since a checkpoint, a paced call at a time, so whoever
+// takes over a quiet shard starts from a recent time instead.
+func (t *tenure) caughtUp(now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if now.Sub(t.lastRecord) >= 2*quietMargin {
+		t.lease.QuietAt = now.Add(-quietMargin).UnixMilli()
+	}
 }
 
 func (t *tenure) current() lease {
