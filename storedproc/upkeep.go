@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"cartq/pkg/pause"
 	"cartq/pkg/schema"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
@@ -71,13 +72,7 @@ func (b *Backend) repeat(ctx context.Context, name string, interval time.Duratio
 }
 
 // sleep waits for about d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d/2 + rand.N(d)):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
+func sleep(ctx context.Context, d time.Duration) bool { return pause.For(ctx, d/2+rand.N(d)) == nil }
 
 // Lapse releases the holds and cancels the unpaid orders that are overdue.
 func (b *Backend) Lapse(ctx context.Context) error {
@@ -121,28 +116,30 @@ func (v *inventory) lapseOrders(ctx context.Context) (ids []string, err error) {
 	})
 }
 
-// Trim deletes what is past its retention.
+// Trim deletes what is past its retention. The tables take turns, so that a long
+// trim of one does not let the others grow.
 func (b *Backend) Trim(ctx context.Context) error {
-	keep := b.config.Retention
+	type table struct {
+		trim      func(context.Context, time.Time) (more bool, err error)
+		retention time.Duration
+	}
+	keep, now := b.config.Retention, b.config.Now()
 	// An outcome must outlive the last moment at which any instance, whatever its
 	// clock says, would still decide its request.
-	err := b.trim(ctx, b.reserver.TrimOutcomes, keep.Outcomes+min(keep.Outcomes/10, maxClockMargin))
-	if b.inventory == nil {
-		return err
+	turns := []table{{b.reserver.TrimOutcomes, keep.Outcomes + min(keep.Outcomes/10, maxClockMargin)}}
+	if b.inventory != nil {
+		turns = append(turns, table{b.inventory.TrimEvents, keep.Events}, table{b.inventory.TrimOrders, keep.Orders})
 	}
-	return errors.Join(err, b.trim(ctx, b.inventory.TrimEvents, keep.Events), b.trim(ctx, b.inventory.TrimOrders, keep.Orders))
-}
-
-func (b *Backend) trim(ctx context.Context, step func(context.Context, time.Time) (bool, error), retention time.Duration) error {
-	before := b.config.Now().Add(-retention)
-	for {
-		var more bool
-		err := b.capacity.Do(ctx, capacity.Upkeep, callTimeout, func(ctx context.Context) (err error) {
-			more, err = step(ctx, before)
-			return err
+	var errs []error
+	for ; len(turns) > 0; turns = turns[1:] {
+		more, err := query(ctx, b, capacity.Upkeep, func(ctx context.Context) (bool, error) {
+			return turns[0].trim(ctx, now.Add(-turns[0].retention))
 		})
-		if err != nil || !more || !sleep(ctx, trimRest) {
-			return err
+		if err != nil {
+			errs = append(errs, err)
+		} else if more && sleep(ctx, trimRest) {
+			turns = append(turns, turns[0])
 		}
 	}
+	return errors.Join(errs...)
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
@@ -38,9 +39,11 @@ type DB struct {
 	// for the writer.
 	Reader *sql.DB
 
-	lock   *flock.Flock
-	pool   *sql.DB
-	writes *batch.Batcher[func(*Tx) error, struct{}]
+	lock *flock.Flock
+	pool *sql.DB
+	// commits counts since the last checkpoint in the background.
+	commits atomic.Int64
+	writes  *batch.Batcher[func(*Tx) error, struct{}]
 
 	mu     sync.Mutex // held for a whole transaction; guards the fields below
 	tx     *Tx
@@ -71,7 +74,7 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 	// synchronous(FULL) syncs the log at each commit; fullfsync makes that reach
 	// the disk on macOS too.
 	db.pool, err = connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
-		"cache_size(-16000)", "wal_autocheckpoint(2000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
+		"cache_size(-16000)", "wal_autocheckpoint(6000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
 	if err != nil {
 		return nil, err
 	}

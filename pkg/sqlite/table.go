@@ -35,8 +35,8 @@ type Table struct {
 }
 
 // maxUnflushed trades memory (16 bytes a key) and start-up time against page
-// writes: at ten million rows, a flushed page takes about ten keys.
-const maxUnflushed = 256 << 10
+// writes: at ten million rows, a flushed page takes about thirty keys.
+const maxUnflushed = 768 << 10
 
 // OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text
 // keyColumn, and its companion name_keys(hash, row).

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
+	"cartq/pkg/pause"
 	"cartq/pkg/schema"
 )
 
@@ -70,16 +72,26 @@ func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before time
 
 // Run trims old tickets and sweeps the tables' keys until ctx ends.
 func (db *DB) Run(ctx context.Context, statuses *Statuses, log *slog.Logger) error {
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
-		}
+	var checkpoints sync.WaitGroup
+	defer checkpoints.Wait()
+	checkpoints.Go(func() { db.checkpoint(ctx) })
+	for pause.For(ctx, sweepInterval) == nil {
 		if err := errors.Join(statuses.Trim(ctx), db.sweep(ctx)); err != nil && ctx.Err() == nil {
 			log.Warn("tidying the store failed, and will be tried again", "error", err)
+		}
+	}
+	return nil
+}
+
+// checkpoint copies the log into the database beside a busy writer. The writer's
+// own checkpoints, during which nothing commits, then have little left to copy.
+func (db *DB) checkpoint(ctx context.Context) {
+	const interval, busyCommits = 50 * time.Millisecond, 10
+	for pause.For(ctx, interval) == nil {
+		if db.commits.Load() >= busyCommits {
+			db.commits.Store(0)
+			// What fails here fails in the writer's checkpoint too, and is reported there.
+			_, _ = db.pool.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
 		}
 	}
 }
@@ -100,7 +112,7 @@ func (db *DB) sweep(ctx context.Context) error {
 	return db.Write(ctx, func(tx *Tx) error {
 		for _, t := range db.tables {
 			t.trimmed = max(t.trimmed, trimmed[t.name])
-			if err := t.sweepNext(ctx, tx); err != nil {
+			if err := t.sweepNext(ctx, tx, db.Reader); err != nil {
 				return err
 			}
 		}
@@ -110,7 +122,7 @@ func (db *DB) sweep(ctx context.Context) error {
 
 // sweepNext deletes a bucket's keys of trimmed rows and rebuilds its filter, if
 // the filter is incomplete or a fifth of the keys are dead.
-func (t *Table) sweepNext(ctx context.Context, tx *Tx) error {
+func (t *Table) sweepNext(ctx context.Context, tx *Tx, committed schema.Querier) error {
 	b := &t.buckets[t.nextSweep]
 	first, last := hashRange(t.nextSweep)
 	t.nextSweep = (t.nextSweep + 1) % bucketCount
@@ -120,13 +132,14 @@ func (t *Table) sweepNext(ctx context.Context, tx *Tx) error {
 	if err := tx.Exec("DELETE FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row <= ?", first, last, t.trimmed); err != nil {
 		return err
 	}
+	// From what is committed, as a deletion in this transaction may yet be rolled back.
 	rebuilt := make(filter, len(b.filter))
-	err := schema.Each(ctx, tx, func(rows *sql.Rows) error {
+	err := schema.Each(ctx, committed, func(rows *sql.Rows) error {
 		var hash int64
 		err := rows.Scan(&hash)
 		rebuilt.add(hash)
 		return err
-	}, "SELECT hash FROM "+t.keys+" WHERE hash BETWEEN ? AND ?", first, last)
+	}, "SELECT hash FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row > ?", first, last, t.trimmed)
 	if err != nil {
 		return err
 	}

@@ -76,6 +76,7 @@ func (db *DB) commit(_ context.Context, writes []func(*Tx) error) (_ []struct{},
 			return nil, err
 		}
 	}
+	db.commits.Add(1)
 	return nil, db.tx.Exec("COMMIT")
 }
 
