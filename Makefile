@@ -36,7 +36,7 @@ local:
 ## chaos: try to break the guarantees, with 200 faults over 200,000 requests
 chaos:
 	@.ci/needs npm postgres
-	go test -tags chaos -count=1 -timeout 90m -v -skip Short ./e2e/chaos -seed $(or $(SEED),1)
+	go test -tags chaos -count=1 -timeout 90m -v -skip Short ./e2e/chaos -seed $(or $(SEED),1) $(ARGS)
 
 ## bench: measure cartq beside the alternatives; ARGS=-help lists the scenarios
 bench:

@@ -22,10 +22,9 @@ import (
 	"cartq/pkg/web"
 )
 
-// The defaults that the flags offer.
+// What a zero in Config stands for.
 const (
 	DefaultRequestTimeout  = 10 * time.Second
-	DefaultUserRateLimit   = 120
 	DefaultMaxWaitingPolls = 20_000
 )
 

@@ -115,7 +115,7 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 	s.cfg = api.Config{
 		Statuses: &s.faults, Queue: &s.faults, Backend: backend, Inventory: backend.Routes(), Hub: hub, Log: log,
 		StorefrontKeys: web.NewKeys(storefrontKey), AdminKeys: web.NewKeys(adminKey),
-		RequestTimeout: time.Minute, UserRateLimit: api.DefaultUserRateLimit,
+		RequestTimeout: time.Minute, UserRateLimit: 120,
 	}
 	for _, option := range options {
 		option(&s.cfg)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/pause"
 )
 
 const (
@@ -87,7 +88,7 @@ func poll(id string, wait time.Duration) *call {
 // await polls until the result is final. accepted is the call that gave result.
 func (c *Client) await(ctx context.Context, accepted *call, result Result) (Result, error) {
 	for latest := accepted; !result.Status.Final(); {
-		err := sleep(ctx, time.Until(latest.askAgainAt))
+		err := pause.For(ctx, time.Until(latest.askAgainAt))
 		if err == nil {
 			latest = poll(result.ID, longPoll)
 			result, err = fetch[Result](ctx, c, latest)

@@ -2,8 +2,9 @@
 // [Client.Cart], [Client.CreateOrder] and [Client.SetOrderStatus].
 //
 // Calls carry an idempotency key where they need one, and are retried with it.
-// A refusal by the server is a [*Problem]. A change that may or may not have
-// happened is an [*Undecided].
+// A refusal by the server is a [*Problem]. A keyed change that may or may not
+// have happened is an [*Undecided]. A PUT or DELETE that failed in any other way
+// than a refusal may have happened too, and is safe to repeat.
 package client
 
 import (

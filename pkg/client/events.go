@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"time"
+
+	"cartq/pkg/pause"
 )
 
 const eventsPath = "/v1/admin/events"
@@ -59,7 +61,7 @@ func (c *Client) Follow(ctx context.Context, filter EventFilter) iter.Seq2[Page[
 			page, err := fetch[Page[Event]](ctx, c, call)
 			moved := page.Next != position.After
 			if err == nil && !moved {
-				err = sleep(ctx, time.Until(call.askAgainAt))
+				err = pause.For(ctx, time.Until(call.askAgainAt))
 			}
 			if err != nil {
 				yield(Page[Event]{}, err)

@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"cartq/pkg/pause"
 )
 
 const (
@@ -35,14 +37,14 @@ func (c *Client) do(ctx context.Context, call *call, read func(io.Reader) error)
 		if verdict == shutOut || call.once || attempt >= c.attempts || ctx.Err() != nil {
 			return call.failure(err)
 		}
-		pause := backoff/2 + rand.N(backoff)
+		delay := backoff/2 + rand.N(backoff)
 		if problem, ok := errors.AsType[*Problem](err); ok {
-			pause += problem.RetryAfter
+			delay += problem.RetryAfter
 		}
-		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < pause {
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < delay {
 			return call.failure(err) // the cause says more than a deadline would, and sooner
 		}
-		if ended := sleep(ctx, pause); ended != nil {
+		if ended := pause.For(ctx, delay); ended != nil {
 			return call.failure(fmt.Errorf("%w, after: %w", ended, err))
 		}
 	}
@@ -81,17 +83,8 @@ func judge(err error) verdict {
 		return turnedAway
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
 		return unheard
-	case status == http.StatusUnauthorized || problem.Code == CodeUnexpectedAnswer:
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || problem.Code == CodeUnexpectedAnswer:
 		return shutOut
 	}
 	return refused
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

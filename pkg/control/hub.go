@@ -21,12 +21,6 @@ import (
 	"cartq/pkg/cart"
 )
 
-// The defaults that the flags offer.
-const (
-	DefaultHotThreshold = 50
-	DefaultBotThreshold = 200
-)
-
 const (
 	// syncInterval lets a report be written, read and acted on within 3 s, and a
 	// block arrive within 2 s even if one read fails.

@@ -58,7 +58,7 @@ func (b *memoryBoard) List(_ context.Context, kind string) (docs []cart.Document
 const timeout = 10 * time.Second
 
 func run(t *testing.T, cfg Config, join func(*Hub)) (hub *Hub, stop func()) {
-	cfg.HotThreshold, cfg.BotThreshold, cfg.Log = 100, DefaultBotThreshold, slog.New(slog.DiscardHandler)
+	cfg.HotThreshold, cfg.BotThreshold, cfg.Log = 100, 200, slog.New(slog.DiscardHandler)
 	hub = New(cfg)
 	join(hub)
 	ctx, stop := context.WithCancel(t.Context())

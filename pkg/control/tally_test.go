@@ -51,7 +51,7 @@ func TestBotsStandOutAmidMillions(t *testing.T) {
 			counts.add(now, "bot-"+strconv.Itoa(ms%200), math.MaxInt32)
 		}
 	}
-	flagged := counts.top(counts.start.Add(time.Minute), 10, DefaultBotThreshold+1)
+	flagged := counts.top(counts.start.Add(time.Minute), 10, 201)
 	if len(flagged) != 3 {
 		t.Fatalf("flagged %v, want the three bots", flagged)
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"cartq/pkg/pause"
 )
 
 // defaultGrace is a request's default deadline: a shopper would not have waited longer.
@@ -52,7 +54,7 @@ func (l Load) Run(ctx context.Context, tally *Tally, call func(ctx context.Conte
 				if l.Rate > 0 {
 					due = time.Duration(min(float64(n)/l.Rate*float64(time.Second), float64(l.Duration)))
 				}
-				if n >= l.Count || due >= l.Duration || !sleep(ctx, due-now) {
+				if n >= l.Count || due >= l.Duration || pause.For(ctx, due-now) != nil {
 					return
 				}
 				outcome := NotSent
@@ -65,17 +67,4 @@ func (l Load) Run(ctx context.Context, tally *Tally, call func(ctx context.Conte
 	}
 	callers.Wait()
 	return time.Since(start)
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	if d <= 0 {
-		return true
-	}
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/pause"
 )
 
 const (
@@ -106,7 +107,7 @@ func (s *Sender) Add(ctx context.Context, shopper Shopper) Outcome {
 		if !cart.IsRequestID(got.ID) {
 			return s.lost(errors.New("the answer has neither a result nor a request ID"))
 		}
-		if time.Now().After(giveUpAt) || !sleep(ctx, pollPause) {
+		if time.Now().After(giveUpAt) || pause.For(ctx, pollPause) != nil {
 			return Unknown
 		}
 		status, err = s.call(ctx, http.MethodGet, "/v1/cart-requests/"+got.ID+wait, nil, &got)
