@@ -21,6 +21,9 @@ const (
 	headShare   = 0.8
 	longestHead = 500 * time.Millisecond
 	lately      = 500 * time.Millisecond
+	// Behind a backlog, a request is hardly polled before its turn. longestBacklogPoll
+	// bounds how late a result is seen when the backlog goes faster than was thought.
+	longestBacklogPoll = 3 * time.Second
 )
 
 // sighting is a request that was seen to be final, at some age.
@@ -30,7 +33,8 @@ type sighting struct {
 }
 
 // poll reads the tickets of the waiting calls, in shared batches, until ctx ends.
-func (s *Server) poll(ctx context.Context) {
+// Each lane has its own, so that a crowd in one does not hold up the other's results.
+func (s *Server) poll(ctx context.Context, lane cart.Lane) {
 	var reads errgroup.Group
 	reads.SetLimit(remoteBatches)
 	defer func() { _ = reads.Wait() }() // no read returns an error
@@ -42,7 +46,7 @@ func (s *Server) poll(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		for ids := range slices.Chunk(s.waiters.due(time.Now()), cart.MaxBatchRequests) {
+		for ids := range slices.Chunk(s.waiters.due(time.Now(), lane), cart.MaxBatchRequests) {
 			reads.Go(func() error {
 				call, cancel := context.WithTimeout(ctx, callTimeout)
 				defer cancel()
@@ -59,17 +63,19 @@ func (s *Server) poll(ctx context.Context) {
 }
 
 // schedule sets a waiter's first poll, once its request is known to be stored.
-func (ws *waiters) schedule(w *waiter, request *cart.Acceptance, now time.Time) {
-	if w == nil || ws.pollInterval == 0 {
-		return
-	}
+func (ws *waiters) schedule(w *waiter, request *cart.Acceptance, now time.Time, backlog time.Duration) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	var head time.Duration
 	if seen := ws.quickest[request.Lane]; now.Sub(seen.at) < lately {
 		head = time.Duration(headShare*float64(seen.age)) - now.Sub(request.AcceptedAt)
 	}
-	w.pollAt = now.Add(max(ws.pollInterval, min(head, longestHead)))
+	w.lane, w.turnAt = request.Lane, now.Add(backlog)
+	w.pollAfter(now, max(ws.pollInterval, min(head, longestHead)))
+}
+
+func (w *waiter) pollAfter(now time.Time, atLeast time.Duration) {
+	w.pollAt = now.Add(max(atLeast, min(w.turnAt.Sub(now), longestBacklogPoll)))
 }
 
 // sight notes how old the final tickets of a poll were.
@@ -86,13 +92,16 @@ func (ws *waiters) sight(tickets []cart.Ticket, now time.Time) {
 }
 
 // due returns the IDs to poll now, and sets their next turn.
-func (ws *waiters) due(now time.Time) (ids []string) {
+func (ws *waiters) due(now time.Time, lane cart.Lane) (ids []string) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	for id, w := range ws.byID {
-		if !now.Before(w.pollAt) {
+		for w != nil && w.lane == "" { // its twin may be waiting already
+			w = w.next
+		}
+		if w != nil && w.lane == lane && !now.Before(w.pollAt) {
 			ids = append(ids, id)
-			w.pollAt = now.Add(min(now.Sub(w.joinedAt)/pollBackoffShare, slowestPoll))
+			w.pollAfter(now, min(now.Sub(w.joinedAt)/pollBackoffShare, slowestPoll))
 		}
 	}
 	return ids

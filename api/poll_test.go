@@ -1,10 +1,12 @@
 package api
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/control"
 )
 
 func TestFirstPollFollowsTheLanesQuickestRecentResult(t *testing.T) {
@@ -26,8 +28,8 @@ func TestFirstPollFollowsTheLanesQuickestRecentResult(t *testing.T) {
 		for _, age := range test.ages {
 			ws.sight([]cart.Ticket{cart.Acceptance{Lane: cart.Hot, AcceptedAt: seenAt.Add(-age)}.Decided(cart.Outcome{})}, seenAt)
 		}
-		ws.schedule(ws.join("id"), &cart.Acceptance{Lane: test.lane, AcceptedAt: now}, now)
-		if early, onTime := ws.due(now.Add(test.want-ms)), ws.due(now.Add(test.want)); len(early) != 0 || len(onTime) != 1 {
+		ws.schedule(ws.join("id"), &cart.Acceptance{Lane: test.lane, AcceptedAt: now}, now, 0)
+		if early, onTime := ws.due(now.Add(test.want-ms), test.lane), ws.due(now.Add(test.want), test.lane); len(early) != 0 || len(onTime) != 1 {
 			t.Errorf("%s: due %v just before %s, and %v then", name, early, test.want, onTime)
 		}
 	}
@@ -35,12 +37,30 @@ func TestFirstPollFollowsTheLanesQuickestRecentResult(t *testing.T) {
 
 func TestResolveSchedulesTheFirstPoll(t *testing.T) {
 	const interval = 40 * time.Millisecond
-	s := &Server{waiters: newWaiters(1, interval)}
-	ticket := cart.Acceptance{ID: "id", Deadline: time.Now().Add(time.Hour)}.Queued()
+	s := &Server{cfg: Config{PollInterval: interval, Hub: control.New(control.Config{})}, waiters: newWaiters(1, interval)}
+	s.cfg.Hub.JoinAsAPI(time.Hour)
+	ticket := cart.Acceptance{ID: "id", Lane: cart.Hot, Deadline: time.Now().Add(time.Hour)}.Queued()
 	if err := s.resolve(t.Context(), &ticket, s.waiters.join(ticket.ID), 0); err != nil {
 		t.Fatal(err)
 	}
-	if due := s.waiters.due(time.Now().Add(interval)); len(due) != 1 {
+	if due := s.waiters.due(time.Now().Add(interval), cart.Hot); len(due) != 1 {
 		t.Errorf("due after one interval: %v", due)
+	}
+}
+
+func TestARequestBehindABacklogIsSeldomPolledBeforeItsTurn(t *testing.T) {
+	ws, start := newWaiters(1, 40*time.Millisecond), time.Now()
+	ws.schedule(ws.join("id"), &cart.Acceptance{Lane: cart.Hot, AcceptedAt: start}, start, 7*time.Second)
+	var polls []time.Duration
+	for after := time.Duration(0); after <= 8*time.Second; after += 100 * time.Millisecond {
+		if len(ws.due(start.Add(after), cart.Normal)) > 0 {
+			t.Fatal("polled with the other lane")
+		}
+		if len(ws.due(start.Add(after), cart.Hot)) > 0 {
+			polls = append(polls, after)
+		}
+	}
+	if want := []time.Duration{3 * time.Second, 6 * time.Second, 7 * time.Second, 8 * time.Second}; !slices.Equal(polls, want) {
+		t.Errorf("polled after %v, want %v", polls, want)
 	}
 }

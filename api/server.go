@@ -131,8 +131,10 @@ func (s *Server) Run(ctx context.Context) error {
 	defer s.waiters.release()
 	var polling sync.WaitGroup
 	defer polling.Wait()
-	if s.cfg.PollInterval > 0 {
-		polling.Go(func() { s.poll(ctx) })
+	for _, lane := range cart.Lanes {
+		if s.cfg.PollInterval > 0 {
+			polling.Go(func() { s.poll(ctx, lane) })
+		}
 	}
 	for {
 		s.learnCap(ctx)

@@ -22,7 +22,9 @@ const (
 // does not wait.
 func (s *Server) resolve(ctx context.Context, ticket *cart.Ticket, w *waiter, wait time.Duration) (err error) {
 	now := time.Now()
-	s.waiters.schedule(w, &ticket.Acceptance, now)
+	if w != nil && s.cfg.PollInterval > 0 {
+		s.waiters.schedule(w, &ticket.Acceptance, now, s.cfg.Hub.Wait(now, ticket.Lane, ticket.AcceptedAt))
+	}
 	for until := now.Add(wait); !ticket.Status.Final(); now = time.Now() {
 		pause := overdueAt(ticket).Sub(now)
 		if pause <= 0 {

@@ -30,6 +30,9 @@ type waiter struct {
 
 	previous, next   *waiter // the others of the same ID
 	joinedAt, pollAt time.Time
+	lane             cart.Lane // empty until it is scheduled
+	// turnAt is when the backlog ahead of the request should have drained.
+	turnAt time.Time
 }
 
 func newWaiters(limit int, pollInterval time.Duration) *waiters {
@@ -50,8 +53,7 @@ func (ws *waiters) join(id string) *waiter {
 	w := ws.pool.Get().(*waiter)
 	w.id = id
 	if ws.pollInterval > 0 {
-		w.joinedAt = time.Now()
-		w.pollAt = w.joinedAt.Add(slowestPoll) // until schedule, there may be nothing to read
+		w.joinedAt, w.lane = time.Now(), ""
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()

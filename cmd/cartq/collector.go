@@ -15,7 +15,7 @@ const (
 	paceInterval               = 200 * time.Millisecond
 )
 
-// paceCollector lets a fixed amount of garbage gather, unless GOGC is set. By
+// paceCollector lets `serve` gather a fixed amount of garbage, unless GOGC is set. By
 // default Go doubles what is live, which collects a small, busy server too often
 // and doubles the memory of one that holds thousands of waiting calls.
 func paceCollector(ctx context.Context) error {

@@ -91,5 +91,5 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statu
 		Log: s.log, Metrics: s.metrics, Tracer: s.tracing.tracer,
 	})
 	upkeep := func(ctx context.Context) error { return db.Run(ctx, statuses, s.log) }
-	return s.run(ctx, shop.wrap(handler), hub.Run, front.Run, w.Run, inventory.Run, upkeep, shop.seed)
+	return s.run(ctx, shop.wrap(handler), hub.Run, front.Run, w.Run, inventory.Run, upkeep, shop.seed, paceCollector)
 }

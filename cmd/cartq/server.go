@@ -73,7 +73,7 @@ func (s *server) run(ctx context.Context, handler http.Handler, tasks ...func(co
 		s.log.Info("serving metrics", "address", s.private.Addr().String())
 		group.Go(func() error { return web.Serve(ctx, s.private, nil, s.privateRoutes(), s.log) })
 	}
-	for _, task := range append(tasks, paceCollector) {
+	for _, task := range tasks {
 		group.Go(func() error {
 			if err := task(ctx); ctx.Err() == nil {
 				return err
