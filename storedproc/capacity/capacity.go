@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,14 +44,14 @@ type Controller struct {
 	status    atomic.Pointer[Status]
 	healthyAt atomic.Pointer[time.Time] // nil after a failed heartbeat
 
-	beating sync.Mutex // held for a heartbeat; guards the fields below
+	beating chan struct{} // full during a heartbeat; guards the fields below
 	peers   map[string]peer
 	meter   meter
 }
 
 // New returns a Controller.
 func New(config Config) *Controller {
-	c := &Controller{config: config, limiter: newLimiter(), peers: map[string]peer{}}
+	c := &Controller{config: config, limiter: newLimiter(), beating: make(chan struct{}, 1), peers: map[string]peer{}}
 	c.status.Store(&Status{Caps: config.Defaults})
 	gauge := func(name, help string, value func() int) {
 		promauto.With(config.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })

@@ -78,8 +78,12 @@ func (c *Controller) Run(ctx context.Context) {
 }
 
 func (c *Controller) beat(ctx context.Context) (err error) {
-	c.beating.Lock()
-	defer c.beating.Unlock()
+	select {
+	case c.beating <- struct{}{}:
+		defer func() { <-c.beating }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	// A heartbeat that gets no slot soon goes without one. Were it to wait behind
 	// a slow transaction, the others would take this instance's share as well.
 	waiting, cancel := context.WithTimeout(ctx, beatInterval)
