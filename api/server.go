@@ -19,6 +19,7 @@ import (
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
+	"cartq/pkg/pause"
 	"cartq/pkg/web"
 )
 
@@ -138,9 +139,7 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	for {
 		s.learnCap(ctx)
-		select {
-		case <-time.After(capInterval):
-		case <-ctx.Done():
+		if pause.For(ctx, capInterval) != nil {
 			return nil
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"cartq/pkg/pause"
 )
 
 const (
@@ -28,9 +30,7 @@ func paceCollector(ctx context.Context) error {
 			current = percent
 			debug.SetGCPercent(percent)
 		}
-		select {
-		case <-time.After(paceInterval):
-		case <-ctx.Done():
+		if pause.For(ctx, paceInterval) != nil {
 			return nil
 		}
 	}

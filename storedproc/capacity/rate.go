@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"cartq/pkg/pause"
 )
 
 // shares is the part of the rate that each class is sure of. What a class does
@@ -52,9 +54,7 @@ func (l *limiter) wait(ctx context.Context, class Class, wanted int) (int, error
 		if granted := l.take(class, wanted, time.Now()); granted > 0 {
 			return granted, nil
 		}
-		select {
-		case <-time.After(tokenPoll):
-		case <-ctx.Done():
+		if pause.For(ctx, tokenPoll) != nil {
 			return 0, overloaded()
 		}
 	}

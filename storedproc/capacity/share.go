@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/pause"
 )
 
 const (
@@ -62,14 +63,11 @@ func (c *Controller) Run(ctx context.Context) {
 		if err := c.beat(ctx); err != nil && wasHealthy && ctx.Err() == nil {
 			c.config.Log.Error("the database is not answering; no requests are claimed until it does", "error", err)
 		}
-		pause := beatInterval
+		interval := beatInterval
 		if c.Healthy() && !c.HasShare() {
-			pause = joinInterval
+			interval = joinInterval
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		_ = pause.For(ctx, interval) // the loop looks at ctx itself
 	}
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
 	defer cancel()
