@@ -19,6 +19,9 @@ test:
 	@.ci/needs $(SERVERS) chromium gcc curl
 	go test $$(go list ./... | grep -v /e2e/chaos)
 	go test -race ./e2e/chaos/...
+	@# go test hides what a passing package prints, so say here what was left out.
+	@[ -f ../shared/retail/baskets.jsonl ] || echo "NOT RUN: the real baskets, as ../shared/retail is absent"
+	@[ -n "$$CARTQ_TEST_SQLSERVER" ] || echo "NOT RUN: SQL Server, as CARTQ_TEST_SQLSERVER is not set"
 
 ## lint: run golangci-lint, go vet and tsc
 lint:
