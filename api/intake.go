@@ -21,7 +21,9 @@ type admission struct {
 	// ticket is what the request's ID has in the store. The request is new if the
 	// nonces match.
 	ticket *cart.Ticket
-	err    error
+	// route is where the request was queued, if it was.
+	route route
+	err   error
 }
 
 var errOverLimit = errors.New("the user is over the rate limit")
@@ -63,6 +65,7 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 			accepted++
 		}
 		queue, queuedBy = append(queue, *sub.request), append(queuedBy, i)
+		admitted.route = routeOf(sub.request, &queue[0])
 	}
 	if len(queue) == 0 {
 		return admissions

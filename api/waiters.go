@@ -18,8 +18,9 @@ type waiters struct {
 	mu    sync.Mutex // guards the fields below, and those of each joined waiter
 	byID  map[string]*waiter
 	total int
-	// quickest is kept only when polling.
+	// These two are kept only when polling.
 	quickest map[cart.Lane]sighting
+	convoys  convoys
 }
 
 // waiter is one waiting call. Waiters are pooled, as in `serve` every request has one.
@@ -33,12 +34,15 @@ type waiter struct {
 	lane             cart.Lane // empty until it is scheduled
 	// turnAt is when the backlog ahead of the request should have drained.
 	turnAt time.Time
+	// route is set by the call that queued the request, before it is scheduled.
+	route  route
+	convoy *convoy
 }
 
 func newWaiters(limit int, pollInterval time.Duration) *waiters {
 	ws := &waiters{
 		limit: limit, pollInterval: pollInterval, stopped: make(chan struct{}),
-		byID: map[string]*waiter{}, quickest: map[cart.Lane]sighting{},
+		byID: map[string]*waiter{}, quickest: map[cart.Lane]sighting{}, convoys: convoys{},
 	}
 	ws.pool.New = func() any {
 		w := &waiter{final: make(chan cart.Ticket, 1), timer: time.NewTimer(time.Hour)}
@@ -53,7 +57,7 @@ func (ws *waiters) join(id string) *waiter {
 	w := ws.pool.Get().(*waiter)
 	w.id = id
 	if ws.pollInterval > 0 {
-		w.joinedAt, w.lane = time.Now(), ""
+		w.joinedAt, w.lane, w.route = time.Now(), "", route{}
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -87,7 +91,10 @@ func (ws *waiters) leave(w *waiter) {
 	if w.next != nil {
 		w.next.previous = w.previous
 	}
-	w.previous, w.next = nil, nil
+	if w.scouting() {
+		ws.convoys.release(w.convoy)
+	}
+	w.previous, w.next, w.convoy = nil, nil, nil
 	ws.mu.Unlock()
 	if len(w.final) > 0 {
 		<-w.final

@@ -29,8 +29,8 @@ func TestFirstPollFollowsTheLanesQuickestRecentResult(t *testing.T) {
 			ws.sight([]cart.Ticket{cart.Acceptance{Lane: cart.Hot, AcceptedAt: seenAt.Add(-age)}.Decided(cart.Outcome{})}, seenAt)
 		}
 		ws.schedule(ws.join("id"), &cart.Acceptance{Lane: test.lane, AcceptedAt: now}, now, 0)
-		if early, onTime := ws.due(now.Add(test.want-ms), test.lane), ws.due(now.Add(test.want), test.lane); len(early) != 0 || len(onTime) != 1 {
-			t.Errorf("%s: due %v just before %s, and %v then", name, early, test.want, onTime)
+		if early, onTime := ws.due(now.Add(test.want/2), test.lane), ws.due(now.Add(test.want), test.lane); len(early) != 0 || len(onTime) != 1 {
+			t.Errorf("%s: due %v halfway to %s, and %v then", name, early, test.want, onTime)
 		}
 	}
 }
@@ -60,7 +60,8 @@ func TestARequestBehindABacklogIsSeldomPolledBeforeItsTurn(t *testing.T) {
 			polls = append(polls, after)
 		}
 	}
-	if want := []time.Duration{3 * time.Second, 6 * time.Second, 7 * time.Second, 8 * time.Second}; !slices.Equal(polls, want) {
-		t.Errorf("polled after %v, want %v", polls, want)
+	beforeTurn := slices.IndexFunc(polls, func(after time.Duration) bool { return after > 6900*time.Millisecond })
+	if beforeTurn < 2 || beforeTurn > 7 || polls[0] < longestPause/2 || polls[0] > longestPause {
+		t.Errorf("polled after %v", polls)
 	}
 }

@@ -1,0 +1,75 @@
+package api
+
+import (
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// A convoy ends at either limit, so that its requests are nearly always decided in one batch.
+const (
+	convoySize = 32
+	convoySpan = 20 * time.Millisecond
+)
+
+// route stands for a shard, as far as the API can tell: requests with the same
+// route are decided in the order in which they were queued.
+type route struct {
+	lane cart.Lane
+	key  string // empty if it is not known
+}
+
+// routeOf is for a request that was queued in the same batch as first. The normal
+// lane gives each batch to any shard.
+func routeOf(request, first *cart.Request) route {
+	if request.Lane == cart.Hot {
+		return route{cart.Hot, request.HotSKU}
+	}
+	return route{cart.Normal, first.ID}
+}
+
+// convoy is waiters that were queued one after another on a route. Only the first,
+// its scout, is polled until it has arrived, so a crowd costs about one read each.
+// That decides only when a status is read, never what a client is told.
+type convoy struct {
+	route     route
+	scout     *waiter
+	size      int
+	startedAt time.Time
+	ahead     *convoy
+	// released says that each member is now to be polled for itself.
+	released bool
+}
+
+// convoys holds each route's last convoy, until that is released.
+type convoys map[route]*convoy
+
+// join returns the convoy that a waiter travels in, or nil if its route is not known.
+func (cs convoys) join(w *waiter, on route, now time.Time) *convoy {
+	if on.key == "" {
+		return nil
+	}
+	last := cs[on]
+	if last == nil || last.size == convoySize || now.Sub(last.startedAt) >= convoySpan {
+		last = &convoy{route: on, scout: w, startedAt: now, ahead: last}
+		cs[on] = last
+	}
+	last.size++
+	return last
+}
+
+// release ends a convoy whose scout has stopped waiting.
+func (cs convoys) release(c *convoy) {
+	if c.released, c.ahead = true, nil; cs[c.route] == c {
+		delete(cs, c.route)
+	}
+}
+
+// arrive releases a convoy whose scout is final, and those that were queued before it.
+func (cs convoys) arrive(c *convoy) {
+	for c != nil {
+		ahead := c.ahead
+		cs.release(c)
+		c = ahead
+	}
+}
