@@ -17,9 +17,10 @@ const (
 	paceInterval               = 200 * time.Millisecond
 )
 
-// paceCollector lets `serve` gather a fixed amount of garbage, unless GOGC is set. By
+// paceCollector lets a server gather a fixed amount of garbage, unless GOGC is set. By
 // default Go doubles what is live, which collects a small, busy server too often
-// and doubles the memory of one that holds thousands of waiting calls.
+// and doubles the memory of one that holds thousands of waiting calls. `api` goes
+// without: the SDK makes so much garbage beside those calls that it would lose speed.
 func paceCollector(ctx context.Context) error {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	for current := 0; os.Getenv("GOGC") == ""; {

@@ -110,5 +110,5 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	inventory := storedproc.New(config)
-	return errors.Join(s.run(ctx, inventory.Handler(c.BackendKey.set()), inventory.Run), database.Close())
+	return errors.Join(s.run(ctx, inventory.Handler(c.BackendKey.set()), inventory.Run, paceCollector), database.Close())
 }

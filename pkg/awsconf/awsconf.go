@@ -4,9 +4,11 @@
 package awsconf
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -55,9 +57,9 @@ func Tune(cfg aws.Config) aws.Config {
 		client = awshttp.NewBuildableClient()
 	}
 	// Frozen, or each service client would make a copy with a pool of its own.
-	cfg.HTTPClient = client.WithTimeout(attemptTimeout).WithTransportOptions(func(transport *http.Transport) {
+	cfg.HTTPClient = oneWrite{client.WithTimeout(attemptTimeout).WithTransportOptions(func(transport *http.Transport) {
 		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 2*idleConnections, idleConnections
-	}).Freeze()
+	}).Freeze()}
 	cfg.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
 			o.MaxAttempts = maxAttempts
@@ -67,6 +69,22 @@ func Tune(cfg aws.Config) aws.Config {
 		})
 	}
 	return cfg
+}
+
+// oneWrite sends a call's header and body together. net/http does that only for a
+// body that it knows to be in memory, and the SDK's wrapper hides that; the second
+// packet costs both ends a system call.
+type oneWrite struct{ aws.HTTPClient }
+
+func (c oneWrite) Do(request *http.Request) (*http.Response, error) {
+	if request.ContentLength > 0 {
+		body := make([]byte, request.ContentLength)
+		if _, err := io.ReadFull(request.Body, body); err != nil {
+			return nil, err
+		}
+		request.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	return c.HTTPClient.Do(request)
 }
 
 // Drain repeats a batch call, which reports how many of its items were handed

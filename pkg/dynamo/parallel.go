@@ -7,8 +7,8 @@ import (
 )
 
 // parallelCalls bounds the calls that one batch has in flight. At 5 ms a call
-// that is over 10,000 conditional writes a second, more than a shard delivers.
-const parallelCalls = 64
+// that is four round trips for a full batch of conditional writes.
+const parallelCalls = 128
 
 // inParallel runs call(0) to call(n-1). After an error it starts no more, so
 // that a table in trouble is not sent the rest of the batch.
