@@ -65,11 +65,9 @@ func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*ru
 	return func(r *run) {
 		r.duration *= 2 // each run takes about half a second to fill the pipeline, and to drain it
 		emulators := func() localstack.Endpoints {
-			aws := r.emulators(nil)
-			if delay == 0 {
-				return aws
-			}
-			return localstack.Endpoints{DynamoDB: r.delayed(aws.DynamoDB, delay), Kinesis: r.delayed(aws.Kinesis, delay)}
+			aws := must(localstack.StartDistantAWS(r.ctx, delay))
+			r.atEnd(aws.Stop)
+			return aws.Endpoints
 		}
 		r.compareThroughput(result, oneProduct, r.splitContenders(emulators(), emulators()))
 	}

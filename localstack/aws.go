@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 )
 
 // Endpoints says where DynamoDB and Kinesis answer.
@@ -33,10 +34,15 @@ type AWS struct {
 	Endpoints
 	Dynalite, Kinesalite *Process
 	dir                  string
+	delay                time.Duration
 }
 
 // StartAWS starts both emulators, installing them first if need be.
-func StartAWS(ctx context.Context) (_ *AWS, err error) {
+func StartAWS(ctx context.Context) (*AWS, error) { return StartDistantAWS(ctx, 0) }
+
+// StartDistantAWS starts emulators that hold each call for a delay before they
+// look at it. A proxy that did so would compete with them for the machine.
+func StartDistantAWS(ctx context.Context, delay time.Duration) (_ *AWS, err error) {
 	node, err := findProgram("node", "nodejs")
 	if err != nil {
 		return nil, err
@@ -45,7 +51,7 @@ func StartAWS(ctx context.Context) (_ *AWS, err error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &AWS{}
+	a := &AWS{delay: delay}
 	if a.dir, err = os.MkdirTemp("", "cartq-aws-"); err != nil {
 		return nil, err
 	}
@@ -73,10 +79,17 @@ func (a *AWS) Stop() error {
 	return os.RemoveAll(a.dir)
 }
 
+// Node would close an idle connection after 5 s, which races with its next use.
+const launchScript = `const server = require(%q)(%s).listen(%s, %q), delay = %d
+server.keepAliveTimeout = 0
+if (delay > 0) {
+  const [handle] = server.listeners("request")
+  server.off("request", handle).on("request", (call, answer) => setTimeout(handle, delay, call, answer))
+}`
+
 func (a *AWS) launch(node, home, name, options string) (*Process, error) {
 	emulator, err := NewProcess(name, a.dir, func(host, port string) *exec.Cmd {
-		// Node closes an idle connection after 5 s, which races with its next use.
-		script := fmt.Sprintf("require(%q)(%s).listen(%s, %q).keepAliveTimeout = 0", name, options, port, host)
+		script := fmt.Sprintf(launchScript, name, options, port, host, a.delay.Milliseconds())
 		// A large young generation spares the emulator's one thread most collections.
 		return command(home, nil, node, "--min-semi-space-size=64", "--max-semi-space-size=64", "--eval", script)
 	})
