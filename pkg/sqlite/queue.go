@@ -24,6 +24,7 @@ type shard struct {
 	mu       sync.Mutex
 	requests []cart.Request
 	items    int
+	spare    []cart.Request // the last delivery's memory
 }
 
 // NewQueue returns a queue that holds the given requests.
@@ -86,7 +87,7 @@ func (q *Queue) Consume(ctx context.Context, handle func(context.Context, cart.D
 func (s *shard) deliver(ctx context.Context, lane cart.Lane, handle func(context.Context, cart.Delivery) error) error {
 	s.mu.Lock()
 	taken := s.requests
-	s.requests = nil
+	s.requests, s.spare = s.spare, nil
 	s.mu.Unlock()
 	if len(taken) == 0 {
 		return nil
@@ -101,7 +102,10 @@ func (s *shard) deliver(ctx context.Context, lane cart.Lane, handle func(context
 		s.wake()
 		return err
 	}
-	s.items -= items
+	if s.items -= items; cap(taken) <= 2*cart.MaxBatchRequests {
+		clear(taken)
+		s.spare = taken[:0]
+	}
 	return nil
 }
 

@@ -20,6 +20,7 @@ import (
 // truth: OpenTable reads the unflushed keys back from them after any stop.
 type Table struct {
 	name, keys   string
+	insert       string
 	condition    string
 	maxUnflushed int
 
@@ -32,6 +33,7 @@ type Table struct {
 	nextFlush int // the bucket to flush next
 	flushing  int // how many buckets the open transaction has flushed
 	nextSweep int
+	added     []entry // kept for its memory
 }
 
 // maxUnflushed trades memory (16 bytes a key) and start-up time against page
@@ -41,7 +43,7 @@ const maxUnflushed = 768 << 10
 // OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text
 // keyColumn, and its companion name_keys(hash, row).
 func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size FilterSize) (*Table, error) {
-	t := &Table{name: name, keys: name + "_keys", maxUnflushed: maxUnflushed}
+	t := &Table{name: name, keys: name + "_keys", insert: "INSERT OR FAIL INTO " + name, maxUnflushed: maxUnflushed}
 	t.condition = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + t.keys +
 		" WHERE hash IN (SELECT value FROM json_each($2)))"
 	return t, db.Write(ctx, func(tx *Tx) error {
@@ -67,7 +69,7 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size Filter
 			var id int64
 			var key string
 			err := rows.Scan(&id, &key)
-			t.remember(key, id)
+			t.remember(id, 1, func(int) string { return key })
 			return err
 		}, fmt.Sprintf("SELECT id, %s FROM %s WHERE id > ? ORDER BY id", keyColumn, name), indexed)
 	})
@@ -77,20 +79,39 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size Filter
 // A row with the empty key cannot be matched.
 func (t *Table) NewID(_ *Tx, key string) int64 {
 	t.lastID++
-	t.remember(key, t.lastID)
+	t.remember(t.lastID, 1, func(int) string { return key })
 	return t.lastID
 }
 
-// remember needs no undoing on a rollback: the entry then points at no row.
-func (t *Table) remember(key string, id int64) {
-	if key == "" {
-		return
+// Append inserts n rows under new IDs. row appends the values after the ID.
+//
+// It says OR FAIL because any error rolls the whole transaction back anyway.
+// SQLite then keeps no journal to undo half a statement.
+func (t *Table) Append(tx *Tx, n int, key func(i int) string, row Row) error {
+	first := t.lastID + 1
+	t.lastID += int64(n)
+	t.remember(first, n, key)
+	return tx.insert(insertShape{insert: t.insert, appends: true}, n, func(values []any, i int) []any {
+		return row(append(values, first+int64(i)), i)
+	})
+}
+
+// remember notes the keys of n rows with consecutive IDs. That needs no undoing
+// on a rollback: the entries then point at no row.
+func (t *Table) remember(firstID int64, n int, key func(i int) string) {
+	t.added = t.added[:0]
+	for i := range n {
+		if key := key(i); key != "" {
+			t.added = append(t.added, entry{hashOf(key), firstID + int64(i)})
+		}
 	}
-	hash := hashOf(key)
+	// A loop this tight lets the processor wait for many cache misses at once.
 	t.mu.Lock()
-	t.bucketOf(hash).add(entry{hash, id})
-	t.mu.Unlock()
-	t.unflushed++
+	defer t.mu.Unlock()
+	for _, e := range t.added {
+		t.bucketOf(e.hash).add(e)
+	}
+	t.unflushed += len(t.added)
 }
 
 // Match returns a condition, using $1 and $2, that picks the rows with the given
@@ -98,9 +119,12 @@ func (t *Table) remember(key string, id int64) {
 // Run it outside any read transaction that began earlier.
 func (t *Table) Match(keys []string) (condition string, args []any) {
 	var ids, hashes []byte
+	wanted := make([]int64, len(keys))
+	for i, key := range keys {
+		wanted[i] = hashOf(key)
+	}
 	t.mu.RLock()
-	for _, key := range keys {
-		hash := hashOf(key)
+	for _, hash := range wanted {
 		b := t.bucketOf(hash)
 		if !b.mayHave(hash) {
 			continue

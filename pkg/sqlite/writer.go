@@ -3,8 +3,8 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
-	"strings"
 	"time"
 
 	"cartq/pkg/batch"
@@ -16,13 +16,11 @@ import (
 type Tx struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
-	inserts    map[insertShape]string
-	values     []any
-}
-
-type insertShape struct {
-	insert string
-	rows   int
+	inserts    map[insertShape]driver.Stmt
+	onEnd      []func(committed bool)
+	// An insert's values, kept for their memory.
+	values []any
+	bound  []driver.NamedValue
 }
 
 func (db *DB) startWriter(ctx context.Context) error {
@@ -30,7 +28,7 @@ func (db *DB) startWriter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	db.tx = &Tx{conn: conn, statements: map[string]*sql.Stmt{}, inserts: map[insertShape]string{}}
+	db.tx = &Tx{conn: conn, statements: map[string]*sql.Stmt{}, inserts: map[insertShape]driver.Stmt{}}
 	db.writes = batch.New(batch.Limits{Size: 256, Waiting: 16384, InFlight: 1, Timeout: time.Minute}, db.commit)
 	return nil
 }
@@ -65,6 +63,10 @@ func (db *DB) commit(_ context.Context, writes []func(*Tx) error) (_ []struct{},
 		for _, table := range db.tables {
 			table.endFlush(err == nil)
 		}
+		for _, f := range db.tx.onEnd {
+			f(err == nil)
+		}
+		db.tx.onEnd = nil
 	}()
 	for _, write := range writes {
 		if err := write(db.tx); err != nil {
@@ -95,33 +97,8 @@ func (tx *Tx) Exec(query string, args ...any) error {
 	return err
 }
 
-// rowsPerInsert spreads a statement's fixed cost, which is near that of a row.
-const rowsPerInsert = 16
-
-// Insert runs an "INSERT INTO table" for n rows. row appends the values of one.
-func (tx *Tx) Insert(insert string, n int, row func(values []any, i int) []any) error {
-	for from := 0; from < n; {
-		// Two sizes only, so that few statements stay prepared.
-		rows := 1
-		if n-from >= rowsPerInsert {
-			rows = rowsPerInsert
-		}
-		tx.values = tx.values[:0]
-		for i := range rows {
-			tx.values = row(tx.values, from+i)
-		}
-		shape := insertShape{insert, rows}
-		if tx.inserts[shape] == "" {
-			tuple := ",(?" + strings.Repeat(",?", len(tx.values)/rows-1) + ")"
-			tx.inserts[shape] = insert + " VALUES " + strings.Repeat(tuple, rows)[1:]
-		}
-		if err := tx.Exec(tx.inserts[shape], tx.values...); err != nil {
-			return err
-		}
-		from += rows
-	}
-	return nil
-}
+// OnEnd has f called once the transaction is over, before any writer is told.
+func (tx *Tx) OnEnd(f func(committed bool)) { tx.onEnd = append(tx.onEnd, f) }
 
 // ExecContext is Exec with the signature of sql.Tx.
 func (tx *Tx) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
@@ -142,7 +119,7 @@ func (tx *Tx) QueryContext(_ context.Context, query string, args ...any) (*sql.R
 }
 
 func (tx *Tx) close() error {
-	var errs []error
+	errs := []error{tx.conn.Raw(func(any) error { return tx.closeInserts() })}
 	for _, statement := range tx.statements {
 		errs = append(errs, statement.Close())
 	}

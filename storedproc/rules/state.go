@@ -122,6 +122,9 @@ func (c *Changes) Empty() bool {
 	return len(c.Events)+len(c.Outcomes)+len(c.Carts)+len(c.DeletedCarts)+len(c.Orders) == 0 && c.Call == nil
 }
 
+// DecidesRequests reports whether these are Reserve's changes. Of a product, it changes only the stock.
+func (c *Changes) DecidesRequests() bool { return len(c.Outcomes) > 0 }
+
 // Remember stores the answer to a call with an idempotency key.
 func (s *State) Remember(id string, fingerprint int64, answer []byte) {
 	s.changes.Call = &Call{ID: id, Fingerprint: fingerprint, Answer: answer, At: s.Now}

@@ -16,7 +16,9 @@ func (s *Store) Products(ctx context.Context, prefix, after string, limit int) (
 	if prefix > after {
 		from, after = "sku >= $1", prefix
 	}
-	products, err := collect(ctx, s.reader, scanProduct, selectProducts+"WHERE "+from+" ORDER BY sku LIMIT $2", after, limit)
+	var products []*rules.Product
+	err := visitProducts(ctx, s.dialect, s.reader, func(p *rules.Product) { products = append(products, p) },
+		"WHERE "+from+" ORDER BY sku LIMIT $2", after, limit)
 	for i, p := range products {
 		if !strings.HasPrefix(p.SKU, prefix) {
 			return products[:i], err
@@ -99,7 +101,7 @@ func (s *Store) Audit(ctx context.Context) (rules.AuditReport, error) {
 		if err := visit(ctx, tx, scanOrder, audit.Order, selectOrders+"WHERE status IN ('created', 'paid')"); err != nil {
 			return err
 		}
-		return visit(ctx, tx, scanProduct, audit.Product, selectProducts)
+		return visitProducts(ctx, s.dialect, tx, audit.Product, "")
 	})
 	return audit.Report(), err
 }

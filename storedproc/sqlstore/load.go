@@ -86,8 +86,8 @@ func (l loader) products(ctx context.Context, scope rules.Scope, state *rules.St
 	}
 	slices.Sort(skus)
 	condition, args := l.dialect.in("sku", slices.Compact(skus))
-	return visit(ctx, l.q, scanProduct, func(p *rules.Product) { state.Products[p.SKU] = p },
-		selectProducts+"WHERE "+condition+" ORDER BY sku"+l.lock, args...)
+	return visitProducts(ctx, l.dialect, l.q, func(p *rules.Product) { state.Products[p.SKU] = p },
+		"WHERE "+condition+" ORDER BY sku"+l.lock, args...)
 }
 
 // limits costs nothing unless one of the products has a limit.

@@ -151,6 +151,10 @@ func (*Postgres) outcomesOf(requests []cart.Request) (string, []any) {
 	}
 }
 
+func (*Postgres) stockRestorer(context.Context, schema.Querier) (func(*rules.Product), error) {
+	return func(*rules.Product) {}, nil
+}
+
 // outcomeTime is part of an outcome's key, so it keeps only the milliseconds,
 // which every status store and queue preserves.
 func outcomeTime(acceptedAt time.Time) int64 { return micros(acceptedAt.Truncate(time.Millisecond)) }

@@ -32,8 +32,16 @@ func scanText(rows *sql.Rows) (text string, err error) {
 	return text, err
 }
 
-const selectProducts = `SELECT sku, name, unit_price, per_user_limit, limit_group, hold_seconds,
-	sale_starts_at, sale_ends_at, on_hand, held, locked, paid FROM cartq_products `
+// visitProducts hands use the products that clauses pick.
+func visitProducts(ctx context.Context, d dialect, q schema.Querier, use func(*rules.Product), clauses string, args ...any) error {
+	restore, err := d.stockRestorer(ctx, q)
+	if err != nil {
+		return err
+	}
+	return visit(ctx, q, scanProduct, func(p *rules.Product) { restore(p); use(p) },
+		`SELECT sku, name, unit_price, per_user_limit, limit_group, hold_seconds,
+		sale_starts_at, sale_ends_at, on_hand, held, locked, paid FROM cartq_products `+clauses, args...)
+}
 
 func scanProduct(rows *sql.Rows) (*rules.Product, error) {
 	var p rules.Product

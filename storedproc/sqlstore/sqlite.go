@@ -19,6 +19,7 @@ type SQLite struct {
 	Store
 	db                      *sqlite.DB
 	carts, outcomes, events *sqlite.Table
+	journal                 *journal
 }
 
 // OpenSQLite opens the inventory in db, making or migrating its tables.
@@ -29,9 +30,10 @@ func OpenSQLite(ctx context.Context, db *sqlite.DB) (*SQLite, error) {
 	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id", sqlite.LargeFilter)
 	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_id", sqlite.LargeFilter)
 	events, eventsErr := db.OpenTable(ctx, "cartq_events", "user_id", sqlite.SmallFilter)
-	s := &SQLite{db: db, carts: carts, outcomes: outcomes, events: events}
+	journal, journalErr := openJournal(ctx, db)
+	s := &SQLite{db: db, carts: carts, outcomes: outcomes, events: events, journal: journal}
 	s.Store = Store{reader: db.Reader, dialect: s}
-	return s, errors.Join(cartsErr, outcomesErr, eventsErr)
+	return s, errors.Join(cartsErr, outcomesErr, eventsErr, journalErr)
 }
 
 // Tickets is a sqlite.Outcomes: the final tickets of the requests decided here.
@@ -63,6 +65,9 @@ func (*SQLite) position() string  { return "instr" }
 func (*SQLite) cartRow() string   { return "id" }
 
 func (*SQLite) in(column string, values []string) (string, []any) {
+	if len(values) == 1 { // a hot product: a list would cost a temporary table
+		return column + " = $1", []any{values[0]}
+	}
 	// Values are checked text, which always encodes.
 	list, _ := json.Marshal(values)
 	return column + " IN (SELECT value FROM json_each($1))", []any{string(list)}
@@ -73,6 +78,10 @@ func (s *SQLite) eventsOf(userID string) (string, []any)   { return s.events.Mat
 
 func (s *SQLite) outcomesOf(requests []cart.Request) (string, []any) {
 	return s.outcomes.Match(column(requests, func(r *cart.Request) string { return r.ID }))
+}
+
+func (s *SQLite) stockRestorer(ctx context.Context, q schema.Querier) (func(*rules.Product), error) {
+	return s.journal.restorer(ctx, q)
 }
 
 func (s *SQLite) deleteCart(_ context.Context, q schema.Querier, c *rules.Cart) error {

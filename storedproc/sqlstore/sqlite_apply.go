@@ -9,11 +9,11 @@ import (
 	"cartq/storedproc/rules"
 )
 
-// The inserts say OR FAIL because any error rolls the whole transaction back
-// anyway. SQLite then keeps no journal to undo half a statement.
-
-func (s *SQLite) apply(_ context.Context, q schema.Querier, changes *rules.Changes) error {
-	for _, write := range []func(*sqlite.Tx, *rules.Changes) error{s.putProducts, s.putCarts, s.putPurchases, s.putOutcomes, s.putEvents} {
+func (s *SQLite) apply(ctx context.Context, q schema.Querier, changes *rules.Changes) error {
+	if err := s.putProducts(ctx, q.(*sqlite.Tx), changes); err != nil {
+		return err
+	}
+	for _, write := range []func(*sqlite.Tx, *rules.Changes) error{s.putCarts, s.putPurchases, s.putOutcomes, s.putEvents} {
 		if err := write(q.(*sqlite.Tx), changes); err != nil {
 			return err
 		}
@@ -21,8 +21,15 @@ func (s *SQLite) apply(_ context.Context, q schema.Querier, changes *rules.Chang
 	return nil
 }
 
-func (*SQLite) putProducts(tx *sqlite.Tx, changes *rules.Changes) error {
+func (s *SQLite) putProducts(ctx context.Context, tx *sqlite.Tx, changes *rules.Changes) error {
+	if changes.DecidesRequests() {
+		return s.journal.add(ctx, tx, changes.Products)
+	}
 	products := slices.Concat(changes.NewProducts, changes.Products)
+	journalled := slices.DeleteFunc(slices.Clone(products), func(p *rules.Product) bool { return !s.journal.has(p.SKU) })
+	if err := s.journal.add(ctx, tx, journalled); err != nil {
+		return err
+	}
 	return tx.Insert("INSERT OR REPLACE INTO cartq_products", len(products), func(values []any, i int) []any {
 		p := products[i]
 		return append(values, p.SKU, p.Name, int64(p.UnitPrice), p.PerUserLimit, p.LimitGroup, p.HoldSeconds,
@@ -43,9 +50,9 @@ func (s *SQLite) putCarts(tx *sqlite.Tx, changes *rules.Changes) error {
 			return err
 		}
 	}
-	return tx.Insert("INSERT OR FAIL INTO cartq_carts", len(created), func(values []any, i int) []any {
+	return s.carts.Append(tx, len(created), func(i int) string { return created[i].UserID }, func(values []any, i int) []any {
 		c := created[i]
-		return append(values, s.carts.NewID(tx, c.UserID), c.UserID, c.Version, micros(c.DueAt()), createdLines[i])
+		return append(values, c.UserID, c.Version, micros(c.DueAt()), createdLines[i])
 	})
 }
 
@@ -64,18 +71,20 @@ func (*SQLite) putPurchases(tx *sqlite.Tx, changes *rules.Changes) error {
 }
 
 func (s *SQLite) putOutcomes(tx *sqlite.Tx, changes *rules.Changes) error {
-	return tx.Insert("INSERT OR FAIL INTO cartq_outcomes", len(changes.Outcomes), func(values []any, i int) []any {
+	key := func(i int) string { return changes.Outcomes[i].ID }
+	return s.outcomes.Append(tx, len(changes.Outcomes), key, func(values []any, i int) []any {
 		t := &changes.Outcomes[i]
-		return append(values, s.outcomes.NewID(tx, t.ID), t.ID, t.Nonce, micros(t.AcceptedAt),
+		return append(values, t.ID, t.Nonce, micros(t.AcceptedAt),
 			string(t.Outcome.Reason), t.Outcome.SKU, t.Outcome.MayReturn,
 			t.Fingerprint, t.UserID, t.Source, string(t.Lane), micros(t.Deadline), t.LineRevision)
 	})
 }
 
 func (s *SQLite) putEvents(tx *sqlite.Tx, changes *rules.Changes) error {
-	return tx.Insert("INSERT OR FAIL INTO cartq_events", len(changes.Events), func(values []any, i int) []any {
+	key := func(i int) string { return changes.Events[i].UserID }
+	return s.events.Append(tx, len(changes.Events), key, func(values []any, i int) []any {
 		e := &changes.Events[i]
-		return append(values, s.events.NewID(tx, e.UserID), micros(e.At), string(e.Type), e.SKU,
+		return append(values, micros(e.At), string(e.Type), e.SKU,
 			e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason)
 	})
 }

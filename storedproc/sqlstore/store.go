@@ -45,6 +45,9 @@ type dialect interface {
 	outcomesOf(requests []cart.Request) (condition string, args []any)
 	// eventsOf may match other users' events too.
 	eventsOf(userID string) (condition string, args []any)
+	// stockRestorer returns what gives the products of q's next query their true
+	// stock, where a row's can be behind.
+	stockRestorer(ctx context.Context, q schema.Querier) (func(*rules.Product), error)
 
 	// apply writes what comes in large batches: products, carts, purchases,
 	// outcomes and events.
