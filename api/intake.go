@@ -46,7 +46,7 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 	}
 	tickets, createErr := s.create(ctx, requests)
 
-	queue, queuedBy := make([]cart.Request, 0, len(submissions)), make([]int, 0, len(submissions))
+	queue, queuedBy := requests[:0], make([]int, 0, len(submissions))
 	accepted := 0
 	for i, sub := range submissions {
 		admitted := &admissions[i]

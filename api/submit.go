@@ -70,7 +70,7 @@ func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict 
 	var decided cart.Ticket
 	if s.cfg.PollInterval == 0 && w != nil && !admitting.Refused() {
 		// Waiting for the decision first lets most calls sleep once instead of twice.
-		decided, _ = s.waiters.await(ctx, w, decisionGrace)
+		decided = w.awaitBriefly(decisionGrace)
 	}
 	admitted, err := admitting.Wait(ctx)
 	if err = cmp.Or(err, admitted.err); err != nil {

@@ -115,6 +115,18 @@ func (ws *waiters) await(ctx context.Context, w *waiter, limit time.Duration) (f
 	return final, final.Exists()
 }
 
+// awaitBriefly is await for a limit so short that nothing else need end it. It
+// spares each request two channels, one of which all calls contend for.
+func (w *waiter) awaitBriefly(limit time.Duration) (final cart.Ticket) {
+	w.timer.Reset(limit)
+	defer w.timer.Stop()
+	select {
+	case final = <-w.final:
+	case <-w.timer.C:
+	}
+	return final
+}
+
 // deliver wakes the waiters of those tickets that are final.
 func (ws *waiters) deliver(tickets []cart.Ticket) {
 	ws.mu.Lock()

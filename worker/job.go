@@ -101,9 +101,7 @@ func (j *job) claim(ctx context.Context, n int) error {
 		return err
 	}
 
-	if len(j.claimed) == 0 {
-		j.claimed = make([]cart.Request, 0, n)
-	}
+	claimed := make([]int, 0, n)
 	var expired []cart.Ticket
 	seen := make(map[int64]string, n)
 	for i := range stored {
@@ -113,9 +111,16 @@ func (j *job) claim(ctx context.Context, n int) error {
 		}
 		seen[ticket.Nonce] = ticket.ID
 		if ticket.Status == cart.IsRequested {
-			j.claimed = append(j.claimed, requests[i])
+			claimed = append(claimed, i)
 		} else if ticket.TimedOutAt.Equal(expiredAt) {
 			expired = append(expired, *ticket)
+		}
+	}
+	if len(j.claimed) == 0 && len(claimed) == n {
+		j.claimed = requests[:n:n] // the usual case needs no copy
+	} else {
+		for _, i := range claimed {
+			j.claimed = append(j.claimed, requests[i])
 		}
 	}
 	j.waiting = j.waiting[n:]

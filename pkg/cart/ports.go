@@ -38,6 +38,7 @@ type Consumer interface {
 	// Consume hands over deliveries until ctx ends, one at a time per shard and
 	// at least once. The queue moves past a delivery only when handle returns
 	// nil; handle retries by itself, and fails only when its context ends.
+	// It must not keep the delivery's Requests.
 	Consume(ctx context.Context, handle func(context.Context, Delivery) error) error
 }
 

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"bytes"
 	"net/http"
 	"strconv"
 	"strings"
@@ -37,6 +38,21 @@ type answer struct {
 	Status jsontext.Value `json:"status"`
 	Reason Outcome        `json:"reason"`
 	Code   Outcome        `json:"code"`
+}
+
+var (
+	succeededValue  = jsontext.Value(`"` + Succeeded + `"`)
+	succeededMember = append([]byte(`"status":`), succeededValue...)
+)
+
+// skim reads the usual answer without decoding it. No text inside a string can
+// look like a member, as its quotes are escaped.
+func (a *answer) skim(body []byte) bool {
+	if !bytes.Contains(body, succeededMember) {
+		return false
+	}
+	*a = answer{Status: succeededValue}
+	return true
 }
 
 func (a *answer) status() cart.Status {

@@ -177,6 +177,9 @@ func (s *Sender) call(ctx context.Context, method, path string, body []byte, int
 	if status, err = c.exchange(callTimeout); err != nil || into == nil {
 		return status, err
 	}
+	if status == http.StatusOK && into.skim(c.body.Bytes()) {
+		return status, nil
+	}
 	// A proxy's error page is not JSON; its status is then all there is to know.
 	if err := json.Unmarshal(c.body.Bytes(), into); err != nil && status < http.StatusMultipleChoices {
 		return status, fmt.Errorf("the answer is not a cart request: %w", err)

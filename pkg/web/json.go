@@ -25,6 +25,14 @@ var (
 	strict  = json.RejectUnknownMembers(true)
 )
 
+// recycle drops the largest buffers, or small calls would keep them alive.
+func recycle(buf *bytes.Buffer) {
+	if buf.Cap() <= MaxBodyBytes {
+		buf.Reset()
+		buffers.Put(buf)
+	}
+}
+
 // Decode reads the JSON body into v. An empty body reads as {}. Unknown and
 // repeated fields are refused.
 func Decode(c echo.Context, v any) error {
@@ -46,8 +54,7 @@ func ReadBody(c echo.Context, limitBytes int64, use func(body []byte) error) err
 		return TooLarge(limitBytes)
 	}
 	buf := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buf)
-	buf.Reset()
+	defer recycle(buf)
 	if _, err := buf.ReadFrom(http.MaxBytesReader(c.Response().Writer, r.Body, limitBytes)); err != nil {
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 			return err
@@ -59,11 +66,13 @@ func ReadBody(c echo.Context, limitBytes int64, use func(body []byte) error) err
 
 // JSON answers with v.
 func JSON(c echo.Context, status int, v any) error {
-	body, err := json.Marshal(v)
-	if err != nil {
+	buf := buffers.Get().(*bytes.Buffer)
+	defer recycle(buf)
+	if err := json.MarshalWrite(buf, v); err != nil {
 		return err
 	}
-	return c.Blob(status, echo.MIMEApplicationJSON, append(body, '\n'))
+	buf.WriteByte('\n')
+	return c.Blob(status, echo.MIMEApplicationJSON, buf.Bytes())
 }
 
 // explain rewords a decoding error in terms of the body, not of Go's types.

@@ -32,7 +32,7 @@ func Name(c echo.Context, param string) (string, error) {
 // not there: a lost filter lists everything, and a lost dry_run is a real one.
 func CheckQuery(c echo.Context) error {
 	raw := c.Request().URL.RawQuery
-	if raw == "" {
+	if _, usual := onlyWait(raw); usual || raw == "" {
 		return nil
 	}
 	if strings.ContainsAny(raw, ";%") {
@@ -49,9 +49,18 @@ func CheckQuery(c echo.Context) error {
 	return nil
 }
 
+// onlyWait reads the query that nearly every call of a sale has, without making a map of it.
+func onlyWait(rawQuery string) (wait string, only bool) {
+	wait, only = strings.CutPrefix(rawQuery, "wait=")
+	return wait, only && wait != "" && !strings.ContainsAny(wait, "&;%+")
+}
+
 // Wait returns ?wait=, a duration such as 5s or 250ms. It is zero when absent.
 func Wait(c echo.Context) (time.Duration, error) {
-	text := c.QueryParam("wait")
+	text, usual := onlyWait(c.Request().URL.RawQuery)
+	if !usual {
+		text = c.QueryParam("wait")
+	}
 	if text == "" {
 		return 0, nil
 	}
