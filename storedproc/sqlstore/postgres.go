@@ -144,8 +144,11 @@ func (*Postgres) in(column string, values []string) (string, []any) {
 func (p *Postgres) cartsOf(userIDs []string) (string, []any) { return p.in("user_id", userIDs) }
 func (*Postgres) eventsOf(string) (string, []any)            { return "user_id <> ''", nil }
 
+// outcomesOf does not search for requests that are newer than every outcome, as
+// most of the busiest shard's are.
 func (*Postgres) outcomesOf(requests []cart.Request) (string, []any) {
-	return "(accepted_at, nonce) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[]))", []any{
+	return `(accepted_at, nonce) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[]) AS wanted (at, nonce)
+		WHERE at <= (SELECT max(accepted_at) FROM cartq_outcomes))`, []any{
 		column(requests, func(r *cart.Request) int64 { return outcomeTime(r.AcceptedAt) }),
 		column(requests, func(r *cart.Request) int64 { return r.Nonce }),
 	}

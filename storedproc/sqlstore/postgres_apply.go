@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -74,14 +75,21 @@ func purchaseColumns(rows []rules.Purchase) []any {
 	}
 }
 
-func outcomeColumns(rows []cart.Ticket) []any {
+// outcomeColumns is in key order, in which PostgreSQL appends to the index without searching it.
+func outcomeColumns(tickets []cart.Ticket) []any {
+	type row struct {
+		*cart.Ticket
+		at int64
+	}
+	rows := column(tickets, func(t *cart.Ticket) row { return row{t, outcomeTime(t.AcceptedAt)} })
+	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Nonce, b.Nonce)) })
 	return []any{
-		column(rows, func(t *cart.Ticket) int64 { return outcomeTime(t.AcceptedAt) }),
-		column(rows, func(t *cart.Ticket) int64 { return t.Nonce }),
-		column(rows, func(t *cart.Ticket) string { return t.ID }),
-		column(rows, func(t *cart.Ticket) string { return string(t.Outcome.Reason) }),
-		column(rows, func(t *cart.Ticket) string { return t.Outcome.SKU }),
-		column(rows, func(t *cart.Ticket) bool { return t.Outcome.MayReturn }),
+		column(rows, func(t *row) int64 { return t.at }),
+		column(rows, func(t *row) int64 { return t.Nonce }),
+		column(rows, func(t *row) string { return t.ID }),
+		column(rows, func(t *row) string { return string(t.Outcome.Reason) }),
+		column(rows, func(t *row) string { return t.Outcome.SKU }),
+		column(rows, func(t *row) bool { return t.Outcome.MayReturn }),
 	}
 }
 
