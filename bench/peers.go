@@ -65,7 +65,7 @@ func (r *run) peers(w workload, kinds ...peer.Kind) (servers []*server) {
 
 // bestPool returns A at the pool size that is fastest on w.
 func (r *run) bestPool(w workload) *server {
-	config := peer.Config{Kind: peer.Procedure, Store: r.postgres()}
+	config := peer.Config{Kind: peer.Procedure, Store: r.agedPostgres()}
 	var bestSize int
 	var bestRate float64
 	for i, size := range poolSizes {

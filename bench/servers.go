@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
 
 	"cartq/bench/peer"
 	"cartq/localstack"
@@ -70,9 +71,24 @@ func (r *run) split(options localstack.RolesOptions) *server {
 // postgres starts a server, and returns the URL of an empty database. Its memory
 // and log are sized so that a run neither evicts pages nor forces a checkpoint.
 func (r *run) postgres() string {
-	postgres := must(localstack.StartPostgres(r.ctx, "shared_buffers=1GB", "max_wal_size=8GB"))
+	postgres := must(localstack.StartPostgres(r.ctx, "shared_buffers=1GB", "min_wal_size=1GB", "max_wal_size=8GB"))
 	r.atEnd(postgres.Stop)
 	return must(postgres.NewDatabase(r.ctx))
+}
+
+// agedPostgres is postgres as it is after some use: its buffers have been touched,
+// and its log recycles files where a new one would fill each with zeros first.
+func (r *run) agedPostgres() string {
+	url := r.postgres()
+	conn := must(pgx.Connect(r.ctx, url))
+	defer conn.Close(r.ctx)
+	for _, statement := range []string{
+		fmt.Sprintf("CREATE TABLE filler AS SELECT repeat('x', 1000) LIMIT 0; INSERT INTO filler SELECT repeat('x', 1000) FROM generate_series(1, %d)", r.size(500_000)),
+		"DROP TABLE filler", "CHECKPOINT",
+	} {
+		must(conn.Exec(r.ctx, statement))
+	}
+	return url
 }
 
 func (r *run) cartq(key string, processes ...*localstack.Process) *server {

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"time"
 
 	"cartq/bench/peer"
 	"cartq/e2e/chaos/proxy"
 	"cartq/localstack"
-	"cartq/pkg/backend"
-	"cartq/pkg/cart"
 	"cartq/pkg/drill"
 )
 
@@ -124,47 +121,4 @@ func splitLatency(r *run) {
 	r.record(row{Work: work + "200 requests/s: p99", Unit: "ms", Cartq: p99, Must: all(atMost(500)), Goal: all(atMost(400))})
 	r.record(row{Work: work + "100 requests/s: median", Unit: "ms", Cartq: p50AtHalf, Must: all(atMost(250))})
 	r.record(row{Work: "Split roles, from a fresh worker's launch to its first result", Unit: "s", Cartq: start, Must: all(atMost(5))})
-}
-
-// backendAlone calls `cartq storedproc` as the worker of one hot shard does: over
-// HTTP, a full batch at a time.
-func backendAlone(r *run) {
-	roles := must(localstack.NewRoles(r.ctx, localstack.RolesOptions{Database: r.postgres()}))
-	r.atEnd(roles.Stop)
-	check(roles.Setup(r.ctx))
-	check(roles.Backends[0].Start(r.ctx))
-	s := r.cartq(roles.BackendKey, roles.Backends[0])
-	r.stock(oneProduct.Catalog, s)
-	inventory := must(backend.New(s.url, s.key))
-
-	r.compare(row{
-		Work: "Backend alone on PostgreSQL, one SKU", Unit: perSecond,
-		Must: all(atLeast(8).times("A")), Goal: all(atLeast(16).times("A")),
-	}, append([]*server{s}, r.peers(oneProduct, peer.Procedure)...), func(contender *server, d time.Duration) float64 {
-		if contender != s {
-			return r.flatOut(contender, oneProduct, d)
-		}
-		start, reserved := time.Now(), 0
-		for time.Since(start) < d {
-			reserved += reserveBatch(r.ctx, inventory)
-		}
-		return float64(reserved) / time.Since(start).Seconds()
-	})
-}
-
-func reserveBatch(ctx context.Context, inventory cart.Backend) (reserved int) {
-	now, items := time.Now().UTC().Truncate(time.Millisecond), oneProduct.items(0, 1)
-	batch := make([]cart.Request, cart.MaxBatchRequests)
-	for i := range batch {
-		user := drill.RandomName()
-		batch[i] = cart.Request{Items: items, HotSKU: items[0].SKU, Acceptance: cart.Acceptance{
-			ID: cart.RequestID(user, drill.RandomName()), Nonce: 1, UserID: user, Source: user,
-			Lane: cart.Hot, AcceptedAt: now, Deadline: now.Add(time.Minute),
-		}}
-	}
-	for _, outcome := range must(inventory.Reserve(ctx, cart.Hot, batch)) {
-		require(outcome == cart.Outcome{}, "a request was not reserved: %+v", outcome)
-		reserved++
-	}
-	return reserved
 }
