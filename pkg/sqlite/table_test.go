@@ -38,13 +38,10 @@ func (r *tableRig) reopen() {
 
 func (r *tableRig) insert(from, to int, fail error) error {
 	return r.db.Write(r.Context(), func(tx *Tx) error {
-		for n := from; n < to; n++ {
-			key := strconv.Itoa(n)
-			if err := tx.Exec("INSERT INTO cartq_requests VALUES (?, ?, 0, 0, '')", r.table.NewID(tx, key), key); err != nil {
-				return err
-			}
-		}
-		return fail
+		key := func(i int) string { return strconv.Itoa(from + i) }
+		return errors.Join(fail, r.table.Append(tx, to-from, key, func(values []any, i int) []any {
+			return append(values, key(i), int64(0), false, "")
+		}))
 	})
 }
 

@@ -1,0 +1,215 @@
+package sqlstore
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/cart/carttest"
+	"cartq/pkg/schema"
+	"cartq/pkg/sqlite"
+	"cartq/storedproc/rules"
+)
+
+const shelfSize, smallGeneration = 60, 10
+
+// shelf is a store whose journal turns over every few changes.
+type shelf struct {
+	*testing.T
+	*SQLite
+	dir string
+}
+
+func (s *shelf) check(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+// reopen loses all that was only in memory, as a crash does.
+func (s *shelf) reopen() {
+	if s.SQLite != nil {
+		s.check(s.db.Close())
+	}
+	db, err := sqlite.Open(s.Context(), s.dir)
+	s.check(err)
+	s.SQLite, err = OpenSQLite(s.Context(), db)
+	s.check(err)
+	s.journal.maxProducts, s.journal.maxEntries = smallGeneration, 3*smallGeneration
+}
+
+func newShelf(t *testing.T) *shelf {
+	s := &shelf{T: t, dir: t.TempDir()}
+	s.reopen()
+	t.Cleanup(func() { s.check(s.db.Close()) })
+	return s
+}
+
+// commit applies several batches of changes in one transaction.
+func (s *shelf) commit(fail error, batches ...*rules.Changes) {
+	s.Helper()
+	err := s.db.Write(s.Context(), func(tx *sqlite.Tx) (err error) {
+		for _, changes := range batches {
+			err = errors.Join(err, s.Store.apply(s.Context(), tx, changes))
+		}
+		return errors.Join(err, fail)
+	})
+	if !errors.Is(err, fail) {
+		s.Fatal(err)
+	}
+}
+
+func product(n int, onHand int64) *rules.Product {
+	return &rules.Product{SKU: fmt.Sprintf("sku-%02d", n), Stock: rules.Stock{OnHand: onHand}.Balanced()}
+}
+
+func reserving(products ...*rules.Product) *rules.Changes {
+	return &rules.Changes{Products: products, Outcomes: []cart.Ticket{carttest.Request("ann").Decided(cart.Outcome{})}}
+}
+
+// randomChanges makes one batch, and applies it to the model.
+func randomChanges(random *rand.Rand, model map[string]rules.Product) *rules.Changes {
+	p := product(random.IntN(shelfSize), random.Int64N(1000))
+	_, exists := model[p.SKU]
+	switch choice := random.IntN(10); {
+	case !exists:
+		model[p.SKU] = *p
+		return &rules.Changes{NewProducts: []*rules.Product{p}}
+	case choice == 0:
+		delete(model, p.SKU)
+		return &rules.Changes{DeletedProducts: []string{p.SKU}}
+	case choice < 4:
+		p.Name = fmt.Sprint(random.Int())
+		model[p.SKU] = *p
+		return &rules.Changes{Products: []*rules.Product{p}}
+	}
+	changes := reserving()
+	for _, n := range random.Perm(shelfSize)[:random.IntN(5)] {
+		if p, exists := model[product(n, 0).SKU]; exists {
+			p.Stock = rules.Stock{OnHand: random.Int64N(1000), Held: random.Int64N(9), Locked: random.Int64N(9), Paid: random.Int64N(9)}.Balanced()
+			model[p.SKU], changes.Products = p, append(changes.Products, &p)
+		}
+	}
+	return changes
+}
+
+// expect compares what the writer, a plain read and a snapshot each see.
+func (s *shelf) expect(step int, want map[string]rules.Product) {
+	s.Helper()
+	compare := func(q schema.Querier) error {
+		got := map[string]rules.Product{}
+		err := visitProducts(s.Context(), s.dialect, q, func(p *rules.Product) { got[p.SKU] = *p }, "")
+		if err == nil && !maps.Equal(got, want) {
+			err = fmt.Errorf("step %d: a %T sees\n%v, want\n%v", step, q, got, want)
+		}
+		return err
+	}
+	snapshot, err := s.snapshot(s.Context())
+	s.check(err)
+	defer rollBack(snapshot)
+	s.check(errors.Join(compare(s.reader), compare(snapshot), s.transact(s.Context(), rules.Scope{}, compare)))
+}
+
+func TestStockIsTrueThroughGenerationsRollbacksAndRestarts(t *testing.T) {
+	s, random, model := newShelf(t), rand.New(rand.NewPCG(1, 2)), map[string]rules.Product{}
+	longest := 0
+	for step := range 1500 {
+		next := maps.Clone(model)
+		batches := make([]*rules.Changes, 1+random.IntN(3))
+		for i := range batches {
+			batches[i] = randomChanges(random, next)
+		}
+		if random.IntN(6) == 0 {
+			s.commit(errors.New("the disk is full"), batches...)
+		} else {
+			s.commit(nil, batches...)
+			model = next
+		}
+		if random.IntN(150) == 0 {
+			s.reopen()
+		}
+		s.expect(step, model)
+		entries, err := schema.Value[int](t.Context(), s.reader, "SELECT count(*) FROM cartq_stock_journal")
+		s.check(err)
+		longest = max(longest, entries)
+	}
+	if longest < smallGeneration || longest > 10*smallGeneration {
+		t.Errorf("the journal grew to %d entries, in generations of %d", longest, smallGeneration)
+	}
+}
+
+func TestAReaderNeverSeesStockFromBeforeItAsked(t *testing.T) {
+	s, skus := newShelf(t), make([]string, shelfSize)
+	for n := range skus {
+		skus[n] = product(n, 0).SKU
+		s.commit(nil, &rules.Changes{NewProducts: []*rules.Product{product(n, 0)}})
+	}
+	const steps = 1500
+	var told [shelfSize]atomic.Int64
+	var reader sync.WaitGroup
+	defer reader.Wait()
+	reader.Go(func() {
+		for finished := false; !finished && !t.Failed(); {
+			var least [shelfSize]int64
+			for n := range least {
+				least[n] = told[n].Load()
+			}
+			finished = slices.Max(least[:]) == steps
+			state, err := s.Read(t.Context(), rules.Scope{SKUs: skus})
+			for n, sku := range skus {
+				if err != nil || state.Products[sku].Stock.OnHand < least[n] {
+					t.Errorf("%s was read from before it had %d: %v", sku, least[n], err)
+				}
+			}
+		}
+	})
+	for step := 1; step <= steps; step++ {
+		s.commit(nil, reserving(product(step%shelfSize, int64(step))))
+		told[step%shelfSize].Store(int64(step))
+	}
+}
+
+func TestAnInventoryOfVersion1OpensWhole(t *testing.T) {
+	s := &shelf{T: t, dir: t.TempDir()}
+	db, err := sqlite.Open(t.Context(), s.dir)
+	s.check(err)
+	const first = "migrations/sqlite/0001_inventory.sql"
+	text, err := migrations.ReadFile(first)
+	s.check(err)
+	s.check(db.Migrate(t.Context(), fstest.MapFS{first: {Data: text}}, "migrations/sqlite", versionTable))
+	s.check(db.Write(t.Context(), func(tx *sqlite.Tx) error {
+		return errors.Join(
+			tx.Exec("INSERT INTO cartq_products VALUES ('tee', 'T-shirt', 199000, 0, '', 0, 0, 0, 5, 2, 0, 0)"),
+			tx.Exec(`INSERT INTO cartq_carts VALUES (7, 'ann', 1, 4102444800000000,
+				'[{"sku":"tee","qty":2,"price":199000,"added":4102443000000000,"expires":4102444800000000,"rev":1}]')`))
+	}))
+	s.check(db.Close())
+
+	s.reopen()
+	defer func() { s.check(s.db.Close()) }()
+	requests := []cart.Request{carttest.Request("ann", cart.Item{SKU: "tee", Quantity: 1}), carttest.Request("bob", cart.Item{SKU: "tee", Quantity: 1})}
+	scope := rules.Scope{Users: []string{"ann", "bob"}, SKUs: []string{"tee"}, Requests: requests}
+	s.check(s.Update(t.Context(), scope, func(state *rules.State) error {
+		state.Now, state.Hold = time.UnixMicro(4102443100000000), time.Hour
+		state.Reserve(&requests[0])
+		state.Reserve(&requests[1])
+		return nil
+	}))
+	s.reopen()
+	state, err := s.Read(t.Context(), scope)
+	s.check(err)
+	report, err := s.Audit(t.Context())
+	s.check(err)
+	if p := state.Products["tee"]; p.Name != "T-shirt" || p.Stock.Held != 4 || p.Stock.Available != 1 || state.Carts["ann"].Lines[0].Quantity != 3 || !report.OK {
+		t.Errorf("after two more units: %+v, %+v, %+v", p, state.Carts["ann"], report)
+	}
+}
