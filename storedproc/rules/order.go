@@ -155,7 +155,8 @@ func (s *State) orderChanged(o *Order) {
 }
 
 func (s *State) storeOrder(o *Order) {
-	if !slices.Contains(s.changes.Orders, o) {
+	if !s.changedOrders[o] {
+		s.changedOrders[o] = true
 		s.changes.Orders = append(s.changes.Orders, o)
 	}
 }

@@ -74,6 +74,7 @@ type State struct {
 	changes         Changes
 	changedProducts map[string]bool
 	changedCarts    map[string]bool
+	changedOrders   map[*Order]bool
 }
 
 // Changes is what a store must write for a rule, in one transaction.
@@ -105,6 +106,7 @@ func NewState(scope Scope) *State {
 		Purchases:       map[string]map[string]int64{},
 		Groups:          map[string]string{},
 		changedProducts: map[string]bool{},
+		changedOrders:   map[*Order]bool{},
 		changedCarts:    make(map[string]bool, len(scope.Users)),
 		changes: Changes{
 			Outcomes: make([]cart.Ticket, 0, len(scope.Requests)),

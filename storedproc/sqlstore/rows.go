@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -110,18 +111,32 @@ func scanOrder(rows *sql.Rows) (*rules.Order, error) {
 	return &o, errors.Join(json.Unmarshal(items, &o.Items), json.Unmarshal(history, &o.History), json.Unmarshal(refused, &o.RefusedPayments))
 }
 
-func putOrder(ctx context.Context, q schema.Querier, o *rules.Order) error {
-	items, itemsErr := json.Marshal(o.Items)
-	history, historyErr := json.Marshal(o.History)
-	refused, refusedErr := json.Marshal(o.RefusedPayments)
-	if err := errors.Join(itemsErr, historyErr, refusedErr); err != nil {
-		return err
+// putOrders writes many to a statement, as a merge can move thousands. There are
+// two sizes, so that few statements stay prepared.
+func putOrders(ctx context.Context, q schema.Querier, orders []*rules.Order) error {
+	for _, size := range []int{32, 1} {
+		for ; len(orders) >= size; orders = orders[size:] {
+			var args arguments
+			rows := make([]string, size)
+			for i, o := range orders[:size] {
+				items, itemsErr := json.Marshal(o.Items)
+				history, historyErr := json.Marshal(o.History)
+				refused, refusedErr := json.Marshal(o.RefusedPayments)
+				if err := errors.Join(itemsErr, historyErr, refusedErr); err != nil {
+					return err
+				}
+				rows[i] = args.addRow(o.ID, o.UserID, string(o.Status), o.Reference, micros(o.PayBy), o.Total,
+					micros(o.CreatedAt), micros(o.UpdatedAt), string(items), string(history), string(refused))
+			}
+			err := exec(ctx, q, "INSERT INTO cartq_orders VALUES "+strings.Join(rows, ", ")+`
+				ON CONFLICT (id) DO UPDATE SET user_id = excluded.user_id, status = excluded.status,
+				updated_at = excluded.updated_at, history = excluded.history, refused_payments = excluded.refused_payments`, args...)
+			if err != nil {
+				return err
+			}
+		}
 	}
-	return exec(ctx, q, `INSERT INTO cartq_orders VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-		ON CONFLICT (id) DO UPDATE SET user_id = excluded.user_id, status = excluded.status,
-			updated_at = excluded.updated_at, history = excluded.history, refused_payments = excluded.refused_payments`,
-		o.ID, o.UserID, string(o.Status), o.Reference, micros(o.PayBy), o.Total, micros(o.CreatedAt), micros(o.UpdatedAt),
-		string(items), string(history), string(refused))
+	return nil
 }
 
 const selectEvents = "SELECT id, at, type, sku, user_id, order_id, request_id, quantity, delta, reason FROM cartq_events "

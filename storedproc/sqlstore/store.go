@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"embed"
 	"strconv"
+	"strings"
 	"time"
 
 	"cartq/pkg/cart"
@@ -104,10 +105,8 @@ func (s *Store) apply(ctx context.Context, q schema.Querier, changes *rules.Chan
 			return err
 		}
 	}
-	for _, o := range changes.Orders {
-		if err := putOrder(ctx, q, o); err != nil {
-			return err
-		}
+	if err := putOrders(ctx, q, changes.Orders); err != nil {
+		return err
 	}
 	if call := changes.Call; call != nil {
 		err := exec(ctx, q, "INSERT INTO cartq_calls VALUES ($1, $2, $3, $4)", call.ID, call.Fingerprint, micros(call.At), call.Answer)
@@ -146,4 +145,8 @@ type arguments []any
 func (a *arguments) add(value any) string {
 	*a = append(*a, value)
 	return "$" + strconv.Itoa(len(*a))
+}
+
+func (a *arguments) addRow(values ...any) string {
+	return "(" + strings.Join(column(values, func(value *any) string { return a.add(*value) }), ", ") + ")"
 }
