@@ -38,6 +38,8 @@ type DB struct {
 	// Reader is a pool for queries. It sees what is committed, and never waits
 	// for the writer.
 	Reader *sql.DB
+	// Lookups is Reader for frequent queries, whose text must not vary with their values.
+	Lookups schema.Querier
 
 	lock *flock.Flock
 	pool *sql.DB
@@ -84,6 +86,7 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 	if db.Reader, err = connect(path, "query_only(ON)", "temp_store(MEMORY)"); err != nil {
 		return nil, err
 	}
+	db.Lookups = &preparing{DB: db.Reader}
 	db.Reader.SetMaxOpenConns(maxReaders)
 	db.Reader.SetMaxIdleConns(maxReaders)
 	return db, db.startWriter(ctx)

@@ -95,7 +95,7 @@ func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Tick
 		found, err = s.outcomes(ctx, ids)
 	}
 	if condition, args := s.table.Match(ids); condition != "" && err == nil {
-		err = schema.Each(ctx, s.db.Reader, func(rows *sql.Rows) error {
+		err = schema.Each(ctx, s.db.Lookups, func(rows *sql.Rows) error {
 			l, err := scanTicket(rows)
 			if err == nil {
 				found = append(found, l.ticket())

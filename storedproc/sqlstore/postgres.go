@@ -149,9 +149,9 @@ func (*Postgres) eventsOf(string) (string, []any)            { return "user_id <
 func (*Postgres) outcomesOf(requests []cart.Request) (string, []any) {
 	return `(accepted_at, nonce) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[]) AS wanted (at, nonce)
 		WHERE at <= (SELECT max(accepted_at) FROM cartq_outcomes))`, []any{
-		column(requests, func(r *cart.Request) int64 { return outcomeTime(r.AcceptedAt) }),
-		column(requests, func(r *cart.Request) int64 { return r.Nonce }),
-	}
+			column(requests, func(r *cart.Request) int64 { return outcomeTime(r.AcceptedAt) }),
+			column(requests, func(r *cart.Request) int64 { return r.Nonce }),
+		}
 }
 
 func (*Postgres) stockRestorer(context.Context, schema.Querier) (func(*rules.Product), error) {

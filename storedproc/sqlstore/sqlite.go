@@ -42,7 +42,7 @@ func (s *SQLite) Tickets(ctx context.Context, ids []string) ([]cart.Ticket, erro
 	if condition == "" {
 		return nil, nil
 	}
-	return collect(ctx, s.reader, func(rows *sql.Rows) (cart.Ticket, error) {
+	return collect(ctx, s.db.Lookups, func(rows *sql.Rows) (cart.Ticket, error) {
 		var a cart.Acceptance
 		var outcome cart.Outcome
 		var accepted, deadline int64
