@@ -37,9 +37,7 @@ func openConsole(r *run) {
 			}
 		}
 	}
-	// The difference sought is within one run's noise, so take more and shorter ones.
-	const cuts = 3
-	r.rounds, r.duration = r.rounds*cuts, r.duration/cuts
+	defer r.shortenTurns()()
 	r.compare(row{
 		Work: "`serve`, one hot SKU, with a console open", Unit: perSecond, Must: all(atLeast(0.95).times(closed.name)),
 	}, []*server{open, &closed}, func(s *server, d time.Duration) (rate float64) {

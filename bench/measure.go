@@ -125,6 +125,21 @@ func (r *run) compareThroughput(result row, w workload, servers []*server) {
 	r.compare(result, servers, func(s *server, d time.Duration) float64 { return r.flatOut(s, w, d) })
 }
 
+// compareClosely is compareThroughput for servers that reach their speed at once.
+func (r *run) compareClosely(result row, w workload, servers []*server) {
+	defer r.shortenTurns()()
+	r.compareThroughput(result, w, servers)
+}
+
+// shortenTurns cuts each round in three, so that a slow spell of the machine falls
+// on the servers more evenly.
+func (r *run) shortenTurns() (undo func()) {
+	const cuts = 3
+	whole := r.options
+	r.rounds, r.duration = cuts*r.rounds, r.duration/cuts
+	return func() { r.options = whole }
+}
+
 // profiled runs work. With -profile, it profiles each of cartq's processes for
 // the first -duration of it.
 func (r *run) profiled(s *server, work func()) {

@@ -17,7 +17,7 @@ const steadyRate = 5000
 var soldOutProduct = workload{peer.Catalog{Prefix: "gone", Count: 1}}
 
 func hotProduct(r *run) {
-	r.compareThroughput(row{
+	r.compareClosely(row{
 		Work: "`serve`, one hot SKU, 256 connections",
 		Must: all(atLeast(6).times("A"), atLeast(1).times("B")),
 		Goal: all(atLeast(2).times("B")),
@@ -25,7 +25,7 @@ func hotProduct(r *run) {
 }
 
 func soldOut(r *run) {
-	r.compareThroughput(row{
+	r.compareClosely(row{
 		Work: "`serve`, sold out",
 		Must: all(atLeast(1.5).times("B")),
 		Goal: all(atLeast(2).times("B")),
@@ -34,7 +34,7 @@ func soldOut(r *run) {
 
 func largeCatalog(r *run) {
 	w := workload{peer.Catalog{Prefix: "item", Count: r.size(catalogSize), Units: plenty}}
-	r.compareThroughput(row{
+	r.compareClosely(row{
 		Work: "`serve`, 830,000 products, skewed choice",
 		Must: all(atLeast(2).times("A")),
 		Goal: all(atLeast(2).times("B")),
@@ -84,7 +84,7 @@ func endurance(r *run) {
 		Work: "`serve`, peak memory over ten million requests", Unit: "MB", Cartq: one(peakMB(full)),
 	})
 	r.record(row{Work: "`serve`, time for ten million requests", Unit: "s", Cartq: one(filling.elapsed.Seconds())})
-	r.compareThroughput(row{
+	r.compareClosely(row{
 		Work: "`serve`, after ten million requests", Must: all(atLeast(0.7).times("empty")),
 	}, oneProduct, []*server{full, empty})
 	check(full.processes[0].Stop())
