@@ -23,8 +23,10 @@ type Table struct {
 	insert       string
 	condition    string
 	maxUnflushed int
+	filterSize   FilterSize
 
-	// The writer alone changes anything; it takes mu to change what Match reads.
+	// mu guards the buckets. Their filters aside, only the writer changes anything,
+	// so it reads the rest without it.
 	mu        sync.RWMutex
 	buckets   [bucketCount]bucket
 	lastID    int64
@@ -43,7 +45,7 @@ const maxUnflushed = 768 << 10
 // OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text
 // keyColumn, and its companion name_keys(hash, row).
 func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size FilterSize) (*Table, error) {
-	t := &Table{name: name, keys: name + "_keys", insert: "INSERT OR FAIL INTO " + name, maxUnflushed: maxUnflushed}
+	t := &Table{name: name, keys: name + "_keys", insert: "INSERT OR FAIL INTO " + name, maxUnflushed: maxUnflushed, filterSize: size}
 	t.condition = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + t.keys +
 		" WHERE hash IN (SELECT value FROM json_each($2)))"
 	return t, db.Write(ctx, func(tx *Tx) error {
@@ -59,10 +61,8 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size Filter
 		if err != nil {
 			return err
 		}
-		// One block with no pointers: the collector skips it, and it takes memory only as it is used.
-		filters, words := make(filter, size/8), int(size)/8/bucketCount
 		for i := range t.buckets {
-			t.buckets[i] = bucket{filter: filters[i*words:][:words], filterComplete: !anyFlushed}
+			t.buckets[i] = newBucket(!anyFlushed)
 		}
 		db.tables = append(db.tables, t)
 		return schema.Each(ctx, tx, func(rows *sql.Rows) error {

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"strconv"
@@ -93,7 +94,7 @@ func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T)
 	r.expect("rolled back", rows, rows+20, 0)
 	r.reopen()
 	r.expect("after a restart", 0, rows, rows)
-	r.sweepAll()
+	r.renewFilters()
 	r.expect("with rebuilt filters", 0, rows, rows)
 	if condition, _ := r.table.Match([]string{"never stored"}); condition != "" {
 		t.Error("a new key costs a query even after the filters were rebuilt")
@@ -110,6 +111,72 @@ func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T)
 	r.expect("after a trim", 0, rows, 10)
 	if r.table.lastID != last+10 {
 		t.Errorf("IDs went on from %d, want %d", r.table.lastID-10, last)
+	}
+}
+
+// meddler lets something happen between a query's start and the use of its rows.
+type meddler struct {
+	*sql.DB
+	meanwhile func()
+}
+
+func (m meddler) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	defer m.meanwhile()
+	return m.DB.QueryContext(ctx, query, args...)
+}
+
+func TestARenewedFilterHasTheKeysThatWereFlushedMeanwhile(t *testing.T) {
+	r := &tableRig{T: t, dir: t.TempDir()}
+	r.reopen()
+	defer func() { r.check(r.db.Close()) }()
+	const rows = 4000
+	r.check(r.insert(0, rows, nil))
+	r.reopen()
+	_, err := r.table.renewFilter(t.Context(), meddler{r.db.Reader, func() {
+		r.table.maxUnflushed = 0
+		r.check(r.insert(rows, 2*rows, nil))
+	}})
+	r.check(err)
+	r.expect("after a renewal that a flush overtook", 0, 2*rows, 2*rows)
+}
+
+func TestFiltersGrowWithTheTable(t *testing.T) {
+	r := &tableRig{T: t, dir: t.TempDir()}
+	r.reopen()
+	defer func() { r.check(r.db.Close()) }()
+	r.table.filterSize = LargeFilter
+	// All in the first bucket, as if the table had two million keys.
+	var keys []string
+	for n := 0; len(keys) < 5000; n++ {
+		if key := strconv.Itoa(n); r.table.bucketOf(hashOf(key)) == &r.table.buckets[0] {
+			keys = append(keys, key)
+		}
+	}
+	stored, unknown := keys[:4000], keys[4000:]
+	r.check(r.db.Write(t.Context(), func(tx *Tx) error {
+		return r.table.Append(tx, len(stored), func(i int) string { return stored[i] },
+			func(values []any, i int) []any { return append(values, stored[i], int64(0), false, "") })
+	}))
+	queried := func(keys []string) (n int) {
+		for _, key := range keys {
+			if condition, _ := r.table.Match([]string{key}); condition != "" {
+				n++
+			}
+		}
+		return n
+	}
+	before := queried(unknown)
+	r.renewFilters()
+	if after := queried(unknown); before < 100 || after > 5 || queried(stored) != len(stored) {
+		t.Errorf("new keys cost %d queries and then %d; %d stored ones are known", before, after, queried(stored))
+	}
+}
+
+func (r *tableRig) renewFilters() {
+	for more := true; more; {
+		var err error
+		more, err = r.table.renewFilter(r.Context(), r.db.Reader)
+		r.check(err)
 	}
 }
 

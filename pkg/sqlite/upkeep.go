@@ -52,6 +52,7 @@ func (t *Table) endFlush(committed bool) {
 			b := &t.buckets[t.nextFlush]
 			t.unflushed -= len(b.unflushed)
 			b.unflushed = nil
+			b.flushes++
 			t.nextFlush = (t.nextFlush + 1) % bucketCount
 		}
 		t.mu.Unlock()
@@ -70,13 +71,13 @@ func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before time
 	return more, db.Write(ctx, func(tx *Tx) error { return t.DeleteThrough(tx, through) })
 }
 
-// Run trims old tickets and sweeps the tables' keys until ctx ends.
+// Run trims old tickets, and tends the tables' keys and filters, until ctx ends.
 func (db *DB) Run(ctx context.Context, statuses *Statuses, log *slog.Logger) error {
 	var checkpoints sync.WaitGroup
 	defer checkpoints.Wait()
 	checkpoints.Go(func() { db.checkpoint(ctx) })
 	for pause.For(ctx, sweepInterval) == nil {
-		if err := errors.Join(statuses.Trim(ctx), db.sweep(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(statuses.Trim(ctx), db.sweep(ctx), db.renewFilters(ctx)); err != nil && ctx.Err() == nil {
 			log.Warn("tidying the store failed, and will be tried again", "error", err)
 		}
 	}
@@ -96,6 +97,20 @@ func (db *DB) checkpoint(ctx context.Context) {
 	}
 }
 
+// renewFilters works for at most a tenth of each interval.
+func (db *DB) renewFilters(ctx context.Context) (err error) {
+	db.mu.Lock()
+	tables := db.tables
+	db.mu.Unlock()
+	until := time.Now().Add(sweepInterval / 10)
+	for _, t := range tables {
+		for more := true; more && err == nil && time.Now().Before(until); {
+			more, err = t.renewFilter(ctx, db.Reader)
+		}
+	}
+	return err
+}
+
 func (db *DB) sweep(ctx context.Context) error {
 	// Read outside the writer, so that a trim counts only once it is committed.
 	trimmed := map[string]int64{}
@@ -112,7 +127,7 @@ func (db *DB) sweep(ctx context.Context) error {
 	return db.Write(ctx, func(tx *Tx) error {
 		for _, t := range db.tables {
 			t.trimmed = max(t.trimmed, trimmed[t.name])
-			if err := t.sweepNext(ctx, tx, db.Reader); err != nil {
+			if err := t.sweepNext(tx); err != nil {
 				return err
 			}
 		}
@@ -120,35 +135,19 @@ func (db *DB) sweep(ctx context.Context) error {
 	})
 }
 
-// sweepNext deletes a bucket's keys of trimmed rows and rebuilds its filter, if
-// the filter is incomplete or a fifth of the keys are dead.
-func (t *Table) sweepNext(ctx context.Context, tx *Tx, committed schema.Querier) error {
+// sweepNext deletes a bucket's keys of trimmed rows, if a fifth are dead.
+func (t *Table) sweepNext(tx *Tx) error {
 	b := &t.buckets[t.nextSweep]
 	first, last := hashRange(t.nextSweep)
 	t.nextSweep = (t.nextSweep + 1) % bucketCount
-	if b.filterComplete && 4*(t.trimmed-b.sweptThrough) <= t.lastID-t.trimmed {
+	if 4*(t.trimmed-b.sweptThrough) <= t.lastID-t.trimmed {
 		return nil
 	}
 	if err := tx.Exec("DELETE FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row <= ?", first, last, t.trimmed); err != nil {
 		return err
 	}
-	// From what is committed, as a deletion in this transaction may yet be rolled back.
-	rebuilt := make(filter, len(b.filter))
-	err := schema.Each(ctx, committed, func(rows *sql.Rows) error {
-		var hash int64
-		err := rows.Scan(&hash)
-		rebuilt.add(hash)
-		return err
-	}, "SELECT hash FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row > ?", first, last, t.trimmed)
-	if err != nil {
-		return err
-	}
-	for _, e := range b.unflushed {
-		rebuilt.add(e.hash)
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	copy(b.filter, rebuilt)
-	b.filterComplete, b.sweptThrough = true, t.trimmed
+	b.sweptThrough, b.filterRoom = t.trimmed, 0
 	return nil
 }

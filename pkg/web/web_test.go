@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -20,6 +21,24 @@ func call(route, target, body string, handle echo.HandlerFunc) *httptest.Respons
 	e.POST(route, handle)
 	e.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, target, strings.NewReader(body)))
 	return answer
+}
+
+func TestWaitIsReadHoweverTheQueryIsWritten(t *testing.T) {
+	for query, want := range map[string]string{
+		"": "0s", "wait=5s": "5s", "wait=5%73": "5s", "wait=5s&x=1": "5s", "x=1&wait=5s": "5s", "await=5s": "0s",
+		"wait=": "wait has no value", "wait=5s&x=": "x has no value", "wait=5s;x=1": "percent-encoded", "wait=+5s": "must be a duration",
+	} {
+		answer := call("/", "/?"+query, "", func(c echo.Context) error {
+			wait, err := web.Wait(c)
+			if err := cmp.Or(web.CheckQuery(c), err); err != nil {
+				return err
+			}
+			return c.String(http.StatusOK, wait.String())
+		})
+		if got := answer.Body.String(); got != want && (answer.Code == http.StatusOK || !strings.Contains(got, want)) {
+			t.Errorf("%s: %s, want %s", query, got, want)
+		}
+	}
 }
 
 func TestDecodeNamesTheFieldAndTheCause(t *testing.T) {

@@ -1,0 +1,97 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+
+	"cartq/pkg/schema"
+)
+
+// FilterSize is the most memory, in bytes, that a Table spends on knowing that a
+// key is new without a query. A full filter is still right; it only helps less.
+type FilterSize int
+
+// The sizes. Every Table starts with the small one.
+const (
+	// SmallFilter suits a table that has few rows or is seldom searched.
+	SmallFilter FilterSize = 1 << 20
+	// LargeFilter spares all but one query in 500 at ten million keys.
+	LargeFilter FilterSize = 32 << 20
+)
+
+// keysPerWord is the load past which a filter is made larger.
+const keysPerWord = 3
+
+func (s FilterSize) wordsPerBucket() int { return int(s) / 8 / bucketCount }
+
+// filter is a Bloom filter. Its length is a power of two.
+type filter []uint64
+
+// bits puts a hash's four bits in one word, for one cache miss a lookup.
+func (f filter) bits(hash int64) (word *uint64, bits uint64) {
+	return &f[int(hash>>24)&(len(f)-1)], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63)
+}
+
+func (f filter) add(hash int64) {
+	word, bits := f.bits(hash)
+	*word |= bits
+}
+
+func newBucket(filterComplete bool) bucket {
+	words := SmallFilter.wordsPerBucket()
+	return bucket{filter: make(filter, words), filterRoom: keysPerWord * words, filterComplete: filterComplete}
+}
+
+// renewFilter rebuilds the first filter that needs it, beside the writer.
+func (t *Table) renewFilter(ctx context.Context, committed schema.Querier) (found bool, err error) {
+	number, flushes, trimmed := t.outgrownFilter()
+	if number < 0 {
+		return false, nil
+	}
+	var hashes []int64
+	first, last := hashRange(number)
+	err = schema.Each(ctx, committed, func(rows *sql.Rows) error {
+		var hash int64
+		err := rows.Scan(&hash)
+		hashes = append(hashes, hash)
+		return err
+	}, "SELECT hash FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row > ?", first, last, trimmed)
+	if err != nil {
+		return false, err
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	b := &t.buckets[number]
+	if b.flushes != flushes {
+		return true, nil // keys have left memory that the query may have missed
+	}
+	for _, e := range b.unflushed {
+		hashes = append(hashes, e.hash)
+	}
+	words := SmallFilter.wordsPerBucket()
+	for words < t.filterSize.wordsPerBucket() && words*(keysPerWord-1) < len(hashes) {
+		words *= 2
+	}
+	b.filter, b.filterComplete = make(filter, words), true
+	if b.filterRoom = keysPerWord*words - len(hashes); words == t.filterSize.wordsPerBucket() {
+		// It cannot grow, but is worth renewing now and then to lose deleted keys.
+		b.filterRoom = max(b.filterRoom, 3*len(hashes))
+	}
+	for _, hash := range hashes {
+		b.filter.add(hash)
+	}
+	return true, nil
+}
+
+// outgrownFilter returns a bucket whose filter lacks keys, has dead ones, or is too small; or -1.
+func (t *Table) outgrownFilter() (number, flushes int, trimmed int64) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for i := range t.buckets {
+		if b := &t.buckets[i]; !b.filterComplete || b.filterRoom <= 0 {
+			return i, b.flushes, b.sweptThrough
+		}
+	}
+	return -1, 0, 0
+}
