@@ -38,6 +38,9 @@ const (
 	// remoteBatches run at once against stores across a network, so that one slow
 	// reply does not hold up everybody. More would only make the batches smaller.
 	remoteBatches = 4
+	// remoteSpacing keeps a busy lane's records few: a shard takes 1,000 a second, from
+	// all APIs together. It adds 5 ms on average, and nothing to a lone request.
+	remoteSpacing = 10 * time.Millisecond
 	// capInterval is how often the backend is asked for its rate cap. That costs its database nothing.
 	capInterval = 500 * time.Millisecond
 )
@@ -104,11 +107,13 @@ func New(cfg Config) *Server {
 	s.door = door.New(door.Config{Hub: cfg.Hub, Stock: s.stock, RequestTimeout: cfg.RequestTimeout, UserRateLimit: cfg.UserRateLimit})
 
 	limits := batch.Limits{Size: cart.MaxBatchRequests, Waiting: waitingCalls, InFlight: 1, Timeout: callTimeout}
+	intakeLimits := limits
 	if cfg.PollInterval > 0 {
 		limits.InFlight = remoteBatches
+		intakeLimits.InFlight, intakeLimits.Spacing = remoteBatches, remoteSpacing
 	}
 	for _, lane := range cart.Lanes {
-		s.intake[lane] = batch.New(limits, func(ctx context.Context, submissions []submission) ([]admission, error) {
+		s.intake[lane] = batch.New(intakeLimits, func(ctx context.Context, submissions []submission) ([]admission, error) {
 			return s.admit(ctx, lane, submissions), nil
 		})
 	}

@@ -1,7 +1,7 @@
 // Package batch gathers concurrent calls into batches.
 //
-// A batch is whatever arrived while the previous one was in flight. There is no
-// timer, so a lone call does not wait.
+// A batch is whatever arrived while the previous one was in flight, so a lone
+// call does not wait.
 package batch
 
 import (
@@ -21,6 +21,8 @@ type Limits struct {
 	Waiting  int           // calls not yet in flight; one more gets ErrFull
 	InFlight int           // batches run at once; with 1, calls run in arrival order
 	Timeout  time.Duration // for one batch
+	// Spacing is the least time from one batch's start to the next, unless more than one waits.
+	Spacing time.Duration
 }
 
 // Func runs a batch and answers one result per input, in order. With an error
@@ -37,6 +39,7 @@ type Batcher[In, Out any] struct {
 	pending  []*group[In, Out]
 	waiting  int
 	inFlight int
+	nextAt   time.Time // when Spacing lets a batch start
 }
 
 type group[In, Out any] struct {
@@ -121,9 +124,18 @@ func (b *Batcher[In, Out]) drain() {
 func (b *Batcher[In, Out]) take() *group[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	for len(b.pending) == 1 && b.limits.Spacing > 0 && time.Now().Before(b.nextAt) {
+		early := time.Until(b.nextAt)
+		b.mu.Unlock()
+		time.Sleep(early)
+		b.mu.Lock()
+	}
 	if len(b.pending) == 0 {
 		b.inFlight--
 		return nil
+	}
+	if b.limits.Spacing > 0 {
+		b.nextAt = time.Now().Add(b.limits.Spacing)
 	}
 	next := b.pending[0]
 	b.pending[0] = nil

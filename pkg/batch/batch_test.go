@@ -60,3 +60,27 @@ func TestOnlyTheTimeoutEndsABatch(t *testing.T) {
 		}
 	})
 }
+
+func TestSpacingHoldsBackOnlyWhatFollowsClosely(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const ms = time.Millisecond
+		began := time.Now()
+		b := batch.New(batch.Limits{Size: 8, Waiting: 100, InFlight: 4, Timeout: time.Second, Spacing: 10 * ms},
+			func(_ context.Context, inputs []int) ([]time.Duration, error) {
+				return slices.Repeat([]time.Duration{time.Since(began)}, len(inputs)), nil
+			})
+		var calls []batch.Call[int, time.Duration]
+		for _, at := range []time.Duration{0, 3 * ms, 9 * ms, 11 * ms, 50 * ms} {
+			time.Sleep(at - time.Since(began))
+			calls = append(calls, b.Start(0))
+		}
+		var ranAt []time.Duration
+		for _, call := range calls {
+			at, _ := call.Wait(t.Context())
+			ranAt = append(ranAt, at)
+		}
+		if want := []time.Duration{0, 10 * ms, 10 * ms, 20 * ms, 50 * ms}; !slices.Equal(ranAt, want) {
+			t.Errorf("ran at %v, want %v", ranAt, want)
+		}
+	})
+}
