@@ -56,10 +56,14 @@ func Tune(cfg aws.Config) aws.Config {
 	if !made {
 		client = awshttp.NewBuildableClient()
 	}
-	// Frozen, or each service client would make a copy with a pool of its own.
-	cfg.HTTPClient = oneWrite{client.WithTimeout(attemptTimeout).WithTransportOptions(func(transport *http.Transport) {
-		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 2*idleConnections, idleConnections
-	}).Freeze()}
+	transport := client.GetTransport()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 2*idleConnections, idleConnections
+	// Not the SDK's client: each service would copy it, pool and all, and behind its
+	// wrapper a timeout costs a goroutine a call. Neither service redirects.
+	cfg.HTTPClient = oneWrite{&http.Client{
+		Transport: transport, Timeout: attemptTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
 	cfg.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
 			o.MaxAttempts = maxAttempts
