@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"strconv"
+	"syscall"
 	"time"
 
 	"cartq/bench/peer"
@@ -45,13 +48,27 @@ func (r *run) hotSplit(endpoints localstack.Endpoints) *server {
 // splitContenders starts the split roles and C, each on emulators of its own.
 func (r *run) splitContenders(ours, theirs localstack.Endpoints) []*server {
 	cartq := r.hotSplit(ours)
+	yieldToEmulators(cartq.processes...)
 	if r.alone {
 		return []*server{cartq}
 	}
-	pattern, _ := r.startPeer(peer.Config{Kind: peer.Pattern, Store: r.postgres(), PoolSize: 2}, theirs.Env()...)
+	pattern, process := r.startPeer(peer.Config{Kind: peer.Pattern, Store: r.postgres(), PoolSize: 2}, theirs.Env()...)
+	yieldToEmulators(process)
 	pattern.connections = patternConnections
 	r.stock(oneProduct.Catalog, pattern)
 	return []*server{cartq, pattern}
+}
+
+// yieldToEmulators lowers the priority of an emulator's callers. AWS never waits
+// for their CPU, and dynalite's one thread otherwise does so a fifth of the time.
+func yieldToEmulators(callers ...*localstack.Process) {
+	const niceness = 15
+	for _, process := range callers {
+		// On Linux each thread has its own priority, and hands it to those that it starts.
+		for _, thread := range must(os.ReadDir(fmt.Sprintf("/proc/%d/task", process.PID()))) {
+			check(syscall.Setpriority(syscall.PRIO_PROCESS, must(strconv.Atoi(thread.Name())), niceness))
+		}
+	}
 }
 
 func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*run) {
