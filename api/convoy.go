@@ -16,16 +16,14 @@ const (
 // route are decided in the order in which they were queued.
 type route struct {
 	lane cart.Lane
-	key  string // empty if it is not known
+	key  string
 }
 
-// routeOf is for a request that was queued in the same batch as first. The normal
-// lane gives each batch to any shard.
-func routeOf(request, first *cart.Request) route {
-	if request.Lane == cart.Hot {
+func routeOf(published []cart.Request, i int) route {
+	if request := &published[i]; request.Lane == cart.Hot {
 		return route{cart.Hot, request.HotSKU}
 	}
-	return route{cart.Normal, first.ID}
+	return route{cart.Normal, published[i-i%cart.NormalRun].ID}
 }
 
 // convoy is waiters that were queued one after another on a route. Only the first,
@@ -44,11 +42,19 @@ type convoy struct {
 // convoys holds each route's last convoy, until that is released.
 type convoys map[route]*convoy
 
-// join returns the convoy that a waiter travels in, or nil if its route is not known.
-func (cs convoys) join(w *waiter, on route, now time.Time) *convoy {
-	if on.key == "" {
-		return nil
+// formConvoys groups the waiters of a batch that has just been published. A request
+// that is not new may have an earlier place in the queue, so it goes alone.
+func (ws *waiters) formConvoys(published []cart.Request, isNew func(i int) bool, now time.Time) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for i := range published {
+		if w := ws.byID[published[i].ID]; w != nil && w.convoy == nil && isNew(i) {
+			w.convoy = ws.convoys.join(w, routeOf(published, i), now)
+		}
 	}
+}
+
+func (cs convoys) join(w *waiter, on route, now time.Time) *convoy {
 	last := cs[on]
 	if last == nil || last.size == convoySize || now.Sub(last.startedAt) >= convoySpan {
 		last = &convoy{route: on, scout: w, startedAt: now, ahead: last}

@@ -9,28 +9,35 @@ import (
 	"cartq/pkg/cart"
 )
 
-// crowd is waiters of the hot lane, on a clock of its own.
+// crowd is waiters of one lane, on a clock of its own.
 type crowd struct {
 	*waiters
-	now    time.Time
-	joined []*waiter
+	now     time.Time
+	joined  []*waiter
+	lane    cart.Lane
+	retries bool
 }
 
 func newCrowd() *crowd {
-	return &crowd{waiters: newWaiters(1000, 40*time.Millisecond), now: time.Now()}
+	return &crowd{waiters: newWaiters(1000, 40*time.Millisecond), now: time.Now(), lane: cart.Hot}
 }
 
+// queue publishes a batch. Its calls wake last to first, as goroutines tend to.
 func (c *crowd) queue(sku string, count int) {
-	for range count {
+	batch := make([]cart.Request, count)
+	for i := range batch {
 		w := c.join(fmt.Sprintf("%03d", len(c.joined)))
-		w.route, w.joinedAt = route{cart.Hot, sku}, c.now
-		c.schedule(w, &cart.Acceptance{Lane: cart.Hot, AcceptedAt: c.now}, c.now, 0)
-		c.joined = append(c.joined, w)
+		w.joinedAt, c.joined = c.now, append(c.joined, w)
+		batch[i] = cart.Request{Acceptance: cart.Acceptance{ID: w.id, Lane: c.lane, AcceptedAt: c.now}, HotSKU: sku}
+	}
+	c.formConvoys(batch, func(int) bool { return !c.retries }, c.now)
+	for _, request := range slices.Backward(batch) {
+		c.schedule(c.byID[request.ID], &request.Acceptance, c.now, 0)
 	}
 }
 
 func (c *crowd) decide(n int) bool {
-	return c.sight([]cart.Ticket{cart.Acceptance{ID: c.joined[n].id, Lane: cart.Hot, AcceptedAt: c.now}.Decided(cart.Outcome{})}, c.now)
+	return c.sight([]cart.Ticket{cart.Acceptance{ID: c.joined[n].id, Lane: c.lane, AcceptedAt: c.now}.Decided(cart.Outcome{})}, c.now)
 }
 
 // expectDue moves the clock on, and compares who is polled then.
@@ -41,7 +48,7 @@ func (c *crowd) expectDue(t *testing.T, after time.Duration, want ...int) {
 	for _, n := range want {
 		wantIDs = append(wantIDs, c.joined[n].id)
 	}
-	if got := slices.Sorted(slices.Values(c.due(c.now, cart.Hot))); !slices.Equal(got, wantIDs) {
+	if got := slices.Sorted(slices.Values(c.due(c.now, c.lane))); !slices.Equal(got, wantIDs) {
 		t.Fatalf("polled %v, want %v", got, wantIDs)
 	}
 }
@@ -74,9 +81,21 @@ func TestAConvoyEndsWithItsSpan(t *testing.T) {
 	c.expectDue(t, 100*time.Millisecond, 0, 2)
 }
 
-func TestWaitersWithNoRouteAreEachPolled(t *testing.T) {
+func TestAConvoyOfTheNormalLaneStaysOnOneShard(t *testing.T) {
 	c := newCrowd()
-	c.queue("", 3)
+	c.lane = cart.Normal
+	c.queue("", 2)
+	c.queue("", cart.NormalRun+2)
+	const secondRun = 2 + cart.NormalRun
+	c.expectDue(t, 100*time.Millisecond, 0, 2, 2+convoySize, secondRun)
+	c.decide(secondRun)
+	c.expectDue(t, 0, secondRun+1)
+}
+
+func TestRetriesAreEachPolled(t *testing.T) {
+	c := newCrowd()
+	c.retries = true
+	c.queue("A", 3)
 	c.expectDue(t, 40*time.Millisecond, 0, 1, 2)
 }
 

@@ -21,9 +21,7 @@ type admission struct {
 	// ticket is what the request's ID has in the store. The request is new if the
 	// nonces match.
 	ticket *cart.Ticket
-	// route is where the request was queued, if it was.
-	route route
-	err   error
+	err    error
 }
 
 var errOverLimit = errors.New("the user is over the rate limit")
@@ -65,7 +63,6 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 			accepted++
 		}
 		queue, queuedBy = append(queue, *sub.request), append(queuedBy, i)
-		admitted.route = routeOf(sub.request, &queue[0])
 	}
 	if len(queue) == 0 {
 		return admissions
@@ -77,6 +74,8 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 		for _, i := range queuedBy {
 			admissions[i].err = err
 		}
+	} else if s.cfg.PollInterval > 0 {
+		s.waiters.formConvoys(queue, func(i int) bool { return !submissions[queuedBy[i]].stored }, time.Now())
 	}
 	return admissions
 }

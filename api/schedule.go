@@ -41,7 +41,7 @@ func (ws *waiters) schedule(w *waiter, request *cart.Acceptance, now time.Time, 
 	if seen := ws.quickest[request.Lane]; now.Sub(seen.at) < lately {
 		head = time.Duration(headShare*float64(seen.age)) - now.Sub(request.AcceptedAt)
 	}
-	w.lane, w.turnAt, w.convoy = request.Lane, now.Add(backlog), ws.convoys.join(w, w.route, now)
+	w.lane, w.turnAt = request.Lane, now.Add(backlog)
 	ws.pollAfter(w, now, min(head, longestHead))
 }
 
@@ -60,7 +60,8 @@ func (ws *waiters) pollAfter(w *waiter, now time.Time, pause time.Duration) {
 	for 4*grain <= pause {
 		grain *= 2
 	}
-	w.pollAt = now.Add(pause).Truncate(grain)
+	// Not Time.Truncate, which would leave it to the wall clock.
+	w.pollAt = ws.epoch.Add((now.Sub(ws.epoch) + pause).Truncate(grain))
 }
 
 func (w *waiter) scouting() bool { return w.convoy != nil && w.convoy.scout == w && !w.convoy.released }

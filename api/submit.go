@@ -85,9 +85,6 @@ func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict 
 	if decided.Nonce == ticket.Nonce {
 		*ticket = decided
 	}
-	if w != nil {
-		w.route = admitted.route
-	}
 	return ticket, s.resolve(ctx, ticket, w, made.wait)
 }
 

@@ -12,6 +12,7 @@ import (
 type waiters struct {
 	limit        int
 	pollInterval time.Duration
+	epoch        time.Time // polls are aligned from it
 	pool         sync.Pool
 	stopped      chan struct{}
 
@@ -34,14 +35,12 @@ type waiter struct {
 	lane             cart.Lane // empty until it is scheduled
 	// turnAt is when the backlog ahead of the request should have drained.
 	turnAt time.Time
-	// route is set by the call that queued the request, before it is scheduled.
-	route  route
 	convoy *convoy
 }
 
 func newWaiters(limit int, pollInterval time.Duration) *waiters {
 	ws := &waiters{
-		limit: limit, pollInterval: pollInterval, stopped: make(chan struct{}),
+		limit: limit, pollInterval: pollInterval, epoch: time.Now(), stopped: make(chan struct{}),
 		byID: map[string]*waiter{}, quickest: map[cart.Lane]sighting{}, convoys: convoys{},
 	}
 	ws.pool.New = func() any {
@@ -57,7 +56,7 @@ func (ws *waiters) join(id string) *waiter {
 	w := ws.pool.Get().(*waiter)
 	w.id = id
 	if ws.pollInterval > 0 {
-		w.joinedAt, w.lane, w.route = time.Now(), "", route{}
+		w.joinedAt, w.lane = time.Now(), ""
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()

@@ -27,6 +27,10 @@ type Statuses interface {
 	BySource(ctx context.Context, source string, limit int) ([]Ticket, error)
 }
 
+// NormalRun is how many consecutive requests of one Publish to the normal lane go to
+// the same shard. It spreads a large batch over them.
+const NormalRun = 64
+
 // Publisher is the API's end of the queue.
 type Publisher interface {
 	// Publish queues requests of one lane. After an error some may be queued.

@@ -18,8 +18,6 @@ const (
 	// maxRecordBytes lets a record be parked whole on the board. Only a lone
 	// request, whose SKUs are nothing but quotes, can pass it, and by little.
 	maxRecordBytes = 256 << 10
-	// normalRecordRequests spreads a big batch of the normal lane over shards.
-	normalRecordRequests = 64
 	// One PutRecords call, with room for a last record and the partition keys
 	// under the 5 MiB that is safe in every region.
 	maxCallRecords, maxCallBytes = 500, 4 << 20
@@ -110,7 +108,7 @@ func partitions(lane cart.Lane, requests []cart.Request) map[string][]cart.Reque
 		}
 		return groups
 	}
-	for group := range slices.Chunk(requests, normalRecordRequests) {
+	for group := range slices.Chunk(requests, cart.NormalRun) {
 		groups[rand.Text()] = group
 	}
 	return groups

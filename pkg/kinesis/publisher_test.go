@@ -45,7 +45,7 @@ func TestManyProductsAreSplitIntoCallsThatKinesisTakes(t *testing.T) {
 }
 
 func TestANormalBatchIsSpreadOverPartitionKeys(t *testing.T) {
-	requests := make([]cart.Request, 10*normalRecordRequests)
+	requests := make([]cart.Request, 10*cart.NormalRun)
 	if keys := len(partitions(cart.Normal, requests)); keys != 10 {
 		t.Errorf("%d keys", keys)
 	}
