@@ -28,6 +28,7 @@ type journal struct {
 	// The writer alone changes anything; it takes mu to change what readers see.
 	mu           sync.RWMutex
 	newer, older generation
+	ended        chan struct{} // closed once the latest transaction's entries are in newer
 
 	uncommitted  generation // nil between transactions
 	entries      int        // of the newer generation
@@ -103,10 +104,20 @@ func (j *journal) restorer(ctx context.Context, q schema.Querier) (func(*rules.P
 	j.mu.RLock()
 	defer j.mu.RUnlock()
 	newer, older := j.newer, j.older
+	// A commit shows in the database before it does here, so the query may have seen one.
+	catchUp := sync.OnceFunc(func() {
+		j.mu.RLock()
+		ended := j.ended
+		j.mu.RUnlock()
+		if ended != nil {
+			<-ended
+		}
+	})
 	return func(p *rules.Product) {
+		catchUp()
 		j.mu.RLock()
 		defer j.mu.RUnlock()
-		restore(p, newer, older)
+		restore(p, j.newer, j.older, newer, older)
 	}, nil
 }
 
@@ -140,8 +151,7 @@ func (j *journal) add(ctx context.Context, tx *sqlite.Tx, products []*rules.Prod
 	if err != nil {
 		return err
 	}
-	// A little faster than entries come, so that the older is gone before the newer is full.
-	return j.writeOlder(tx, len(products)+len(products)/4+1)
+	return j.writeOlder(tx)
 }
 
 // begin prepares for a transaction's first entries. A full generation ends here,
@@ -162,7 +172,9 @@ func (j *journal) begin(ctx context.Context, tx *sqlite.Tx, size int) error {
 	case j.unwritten = <-j.sorted:
 	default:
 	}
-	j.uncommitted = make(generation, size)
+	j.mu.Lock()
+	j.uncommitted, j.ended = make(generation, size), make(chan struct{})
+	j.mu.Unlock()
 	unwritten, entries := j.unwritten, j.entries
 	tx.OnEnd(func(committed bool) {
 		j.mu.Lock()
@@ -173,16 +185,19 @@ func (j *journal) begin(ctx context.Context, tx *sqlite.Tx, size int) error {
 			j.older, j.unwritten = nil, nil
 		}
 		j.uncommitted = nil
+		close(j.ended)
 	})
 	return nil
 }
 
-// writeOlder writes the next n products of the older generation to their rows.
-func (j *journal) writeOlder(tx *sqlite.Tx, n int) error {
-	if len(j.unwritten) == 0 {
+// writeOlder writes as large a share of the older generation to the rows as the newer
+// is full, which spreads the work evenly and ends it in time.
+func (j *journal) writeOlder(tx *sqlite.Tx) error {
+	full := max(float64(len(j.newer))/float64(j.maxProducts), float64(j.entries)/float64(j.maxEntries))
+	n := len(j.unwritten) - int(max(0, 1-full)*float64(len(j.older)))
+	if n <= 0 {
 		return nil
 	}
-	n = min(n, len(j.unwritten))
 	err := j.older.write(tx, slices.DeleteFunc(slices.Clone(j.unwritten[:n]), j.superseded))
 	if j.unwritten = j.unwritten[n:]; err != nil || len(j.unwritten) > 0 {
 		return err

@@ -178,6 +178,35 @@ func TestAReaderNeverSeesStockFromBeforeItAsked(t *testing.T) {
 	}
 }
 
+func TestStockIsNeverReadFromBeforeACommitThatShows(t *testing.T) {
+	s := newShelf(t)
+	s.commit(nil, &rules.Changes{NewProducts: []*rules.Product{product(0, 1)}})
+	committed, read := make(chan struct{}), make(chan struct{})
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	writer.Go(func() {
+		err := s.db.Write(t.Context(), func(tx *sqlite.Tx) error {
+			tx.OnEnd(func(bool) { // runs before the journal's own
+				close(committed)
+				select {
+				case <-read:
+				case <-time.After(100 * time.Millisecond):
+				}
+			})
+			return s.Store.apply(t.Context(), tx, reserving(product(0, 2)))
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	<-committed
+	products, err := s.Products(t.Context(), "", "", 1)
+	close(read)
+	if s.check(err); products[0].Stock.OnHand != 2 {
+		t.Errorf("read %+v", products[0].Stock)
+	}
+}
+
 func TestAnInventoryOfVersion1OpensWhole(t *testing.T) {
 	s := &shelf{T: t, dir: t.TempDir()}
 	db, err := sqlite.Open(t.Context(), s.dir)
