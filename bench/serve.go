@@ -34,11 +34,14 @@ func soldOut(r *run) {
 
 func largeCatalog(r *run) {
 	w := workload{peer.Catalog{Prefix: "item", Count: r.size(catalogSize), Units: plenty}}
+	servers := r.contenders(w, peer.Procedure, peer.Script)
+	// A new store puts off writing to the products' rows, and the peers put off nothing.
+	r.fill(servers[0], w, r.size(400_000))
 	r.compareClosely(row{
 		Work: "`serve`, 830,000 products, skewed choice",
 		Must: all(atLeast(2).times("A")),
 		Goal: all(atLeast(2).times("B")),
-	}, w, r.contenders(w, peer.Procedure, peer.Script))
+	}, w, servers)
 }
 
 func latency(r *run) {

@@ -48,20 +48,18 @@ func (r *run) hotSplit(endpoints localstack.Endpoints) *server {
 // splitContenders starts the split roles and C, each on emulators of its own.
 func (r *run) splitContenders(ours, theirs localstack.Endpoints) []*server {
 	cartq := r.hotSplit(ours)
-	yieldToEmulators(cartq.processes...)
 	if r.alone {
 		return []*server{cartq}
 	}
-	pattern, process := r.startPeer(peer.Config{Kind: peer.Pattern, Store: r.postgres(), PoolSize: 2}, theirs.Env()...)
-	yieldToEmulators(process)
+	pattern, _ := r.startPeer(peer.Config{Kind: peer.Pattern, Store: r.postgres(), PoolSize: 2}, theirs.Env()...)
 	pattern.connections = patternConnections
 	r.stock(oneProduct.Catalog, pattern)
 	return []*server{cartq, pattern}
 }
 
-// yieldToEmulators lowers the priority of an emulator's callers. AWS never waits
-// for their CPU, and dynalite's one thread otherwise does so a fifth of the time.
-func yieldToEmulators(callers ...*localstack.Process) {
+// yieldToEmulators lowers the priority of cartq's roles. AWS never waits for their
+// CPU, and dynalite's one thread otherwise does so a fifth of the time.
+func yieldToEmulators(callers []*localstack.Process) {
 	const niceness = 15
 	for _, process := range callers {
 		// On Linux each thread has its own priority, and hands it to those that it starts.
@@ -83,7 +81,9 @@ func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*ru
 			r.atEnd(aws.Stop)
 			return aws.Endpoints
 		}
-		r.compareThroughput(result, oneProduct, r.splitContenders(emulators(), emulators()))
+		servers := r.splitContenders(emulators(), emulators())
+		yieldToEmulators(servers[0].processes)
+		r.compareThroughput(result, oneProduct, servers)
 	}
 }
 
