@@ -18,6 +18,7 @@ import (
 	"unicode"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/pause"
@@ -45,6 +46,19 @@ type Shopper struct {
 	UserID string
 	// Source defaults to the user ID.
 	Source string
+}
+
+func (s Shopper) appendBody(body []byte) (_ []byte, err error) {
+	if s.UserID == "" {
+		s.UserID = RandomName()
+	}
+	var userErr, sourceErr, skuErr error
+	body, userErr = jsontext.AppendQuote(append(body, `{"user_id":`...), s.UserID)
+	if s.Source != "" {
+		body, sourceErr = jsontext.AppendQuote(append(body, `,"source":`...), s.Source)
+	}
+	body, skuErr = jsontext.AppendQuote(append(body, `,"items":[{"sku":`...), s.SKU)
+	return append(body, `,"quantity":1}]}`...), cmp.Or(userErr, sourceErr, skuErr)
 }
 
 // Sender makes calls as cheaply as it can, and never retries one, so that no
@@ -88,15 +102,7 @@ func NewSender(serverURL, key string, tlsConfig *tls.Config) (*Sender, error) {
 // its result is known. Random keys and users land all over the server's
 // indexes, as real ones do; sequential ones would flatter it.
 func (s *Sender) Add(ctx context.Context, shopper Shopper) Outcome {
-	type submission struct {
-		UserID string       `json:"user_id"`
-		Source string       `json:"source,omitzero"`
-		Items  [1]cart.Item `json:"items"`
-	}
-	if shopper.UserID == "" {
-		shopper.UserID = RandomName()
-	}
-	body, err := json.Marshal(&submission{shopper.UserID, shopper.Source, [1]cart.Item{{SKU: shopper.SKU, Quantity: 1}}})
+	body, err := shopper.appendBody(make([]byte, 0, 256))
 	if err != nil {
 		return s.lost(err)
 	}
