@@ -48,6 +48,8 @@ const (
 // Config sets up a Server.
 type Config struct {
 	Statuses cart.Statuses
+	// MayExist, if set, says at no cost whether Statuses could have a request.
+	MayExist func(id string) bool
 	Queue    cart.Publisher
 	Backend  cart.Backend
 	// Inventory serves the backend's routes. The API has checked the key.

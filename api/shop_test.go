@@ -100,7 +100,7 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 	t.Cleanup(func() { must(t, db.Close()) })
 	store, err := sqlstore.OpenSQLite(ctx, db)
 	must(t, err)
-	statuses, err := sqlite.NewStatuses(ctx, db, time.Hour, store.Tickets)
+	statuses, err := sqlite.NewStatuses(ctx, db, time.Hour, store)
 	must(t, err)
 	board, queue := sqlite.NewBoard(db), sqlite.NewQueue(nil)
 	s.faults.Statuses, s.faults.Publisher = statuses, queue
@@ -113,7 +113,7 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 	})
 	hub := control.New(control.Config{Board: board, Alone: true, HotThreshold: 500, BotThreshold: 20, Log: log})
 	s.cfg = api.Config{
-		Statuses: &s.faults, Queue: &s.faults, Backend: backend, Inventory: backend.Routes(), Hub: hub, Log: log,
+		Statuses: &s.faults, MayExist: statuses.MayExist, Queue: &s.faults, Backend: backend, Inventory: backend.Routes(), Hub: hub, Log: log,
 		StorefrontKeys: web.NewKeys(storefrontKey), AdminKeys: web.NewKeys(adminKey),
 		RequestTimeout: time.Minute, UserRateLimit: 120,
 	}

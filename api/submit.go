@@ -90,7 +90,7 @@ func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict 
 
 // retry waits for the request that the call's key already has. It returns nil if there is none.
 func (s *Server) retry(ctx context.Context, made *call) (*cart.Ticket, error) {
-	if made.key == "" {
+	if made.key == "" || s.cfg.MayExist != nil && !s.cfg.MayExist(made.id) {
 		return nil, nil
 	}
 	earlier, err := s.read(ctx, made.id)

@@ -54,7 +54,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
 		if err != nil {
 			return err
 		}
-		config.Store, config.Board, config.Instance, outcomes = store, sqlite.NewBoard(db), "serve", store.Tickets
+		config.Store, config.Board, config.Instance, outcomes = store, sqlite.NewBoard(db), "serve", store
 	} else {
 		database, openErr := c.open(starting, &config)
 		if openErr != nil {
@@ -83,7 +83,7 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statu
 		return err
 	}
 	front, handler := c.newAPI(s, api.Config{
-		Statuses: statuses, Queue: queue, Hub: hub, Backend: inventory, Inventory: inventory.Routes(),
+		Statuses: statuses, MayExist: statuses.MayExist, Queue: queue, Hub: hub, Backend: inventory, Inventory: inventory.Routes(),
 		Ready: func(ctx context.Context) error { return cmp.Or(inventory.Ready(ctx), shop.ready()) },
 	})
 	w := worker.New(worker.Config{

@@ -14,8 +14,13 @@ import (
 // maxPendingItems bounds a lane's undecided requests at about 100,000 small ones, or 70 MB.
 const maxPendingItems = 1_100_000
 
-// Outcomes finds the tickets that an inventory in the same database has decided.
-type Outcomes func(ctx context.Context, ids []string) ([]cart.Ticket, error)
+// Outcomes is what an inventory in the same database has decided.
+type Outcomes interface {
+	// Tickets returns the final tickets of those requests that it has decided.
+	Tickets(ctx context.Context, ids []string) ([]cart.Ticket, error)
+	// MayHaveDecided answers from memory, and errs only towards yes.
+	MayHaveDecided(id string) bool
+}
 
 // Statuses is the embedded cart.Statuses.
 //
@@ -121,6 +126,15 @@ func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.Ticket, error)
 		return nil, err
 	}
 	return tickets, s.store(ctx, tickets, live, func(cart.Status) bool { return true })
+}
+
+// MayExist reports, from memory, whether Get could find a ticket. It looks in the
+// order in which tickets move.
+func (s *Statuses) MayExist(id string) bool {
+	s.mu.Lock()
+	live := s.live[id] != nil
+	s.mu.Unlock()
+	return live || s.table.MayHave(id) || s.outcomes != nil && s.outcomes.MayHaveDecided(id)
 }
 
 // Leave implements cart.Statuses.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,11 +19,39 @@ import (
 
 var oneUnit = cart.Item{SKU: "A", Quantity: 1}
 
+type inventory struct{ decided []cart.Ticket }
+
+func (v *inventory) Tickets(context.Context, []string) ([]cart.Ticket, error) { return v.decided, nil }
+
+func (v *inventory) MayHaveDecided(id string) bool {
+	return slices.ContainsFunc(v.decided, func(t cart.Ticket) bool { return t.ID == id })
+}
+
+func TestARequestMayExistWhereverItsTicketIs(t *testing.T) {
+	ctx, dir, outcomes := t.Context(), t.TempDir(), new(inventory)
+	live, late, decided := carttest.Request("live"), carttest.Request("late"), carttest.Request("decided")
+	db := open(t, dir)
+	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, outcomes))
+	must(statuses.Create(ctx, []cart.Request{live, late, decided}))
+	must(statuses.Leave(ctx, []cart.Ticket{late.Expired(time.Now()), decided.Claimed()}))
+	outcomes.decided = []cart.Ticket{decided.Decided(cart.Outcome{})}
+	if err := statuses.Finish(ctx, outcomes.decided); err != nil {
+		t.Fatal(err)
+	}
+	for _, request := range []cart.Request{live, late, decided} {
+		if !statuses.MayExist(request.ID) {
+			t.Errorf("the %s request is said not to exist", request.UserID)
+		}
+	}
+	if statuses.MayExist(cart.RequestID("ann", "new")) {
+		t.Error("a new request may exist")
+	}
+}
+
 func TestARestartKeepsWhatWasToldAndFindsWhatWasDecided(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	untold, waiting, decided := carttest.Request("untold", oneUnit), carttest.Request("waiting", oneUnit), carttest.Request("decided", oneUnit)
-	var committed []cart.Ticket
-	outcomes := func(context.Context, []string) ([]cart.Ticket, error) { return committed, nil }
+	outcomes := new(inventory)
 
 	db := open(t, dir)
 	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, outcomes))
@@ -30,7 +59,7 @@ func TestARestartKeepsWhatWasToldAndFindsWhatWasDecided(t *testing.T) {
 	must(statuses.Get(ctx, []string{waiting.ID, decided.ID}))
 	// The claim stays in memory, the inventory commits, and the process dies.
 	must(statuses.Leave(ctx, []cart.Ticket{decided.Claimed()}))
-	committed = append(committed, decided.Decided(cart.Outcome{}))
+	outcomes.decided = append(outcomes.decided, decided.Decided(cart.Outcome{}))
 	_ = db.Close()
 
 	statuses = must(sqlite.NewStatuses(ctx, open(t, dir), time.Hour, outcomes))

@@ -114,6 +114,14 @@ func (t *Table) remember(firstID int64, n int, key func(i int) string) {
 	t.unflushed += len(t.added)
 }
 
+// MayHave reports, from memory, whether a row could have the key.
+func (t *Table) MayHave(key string) bool {
+	hash := hashOf(key)
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.bucketOf(hash).mayHave(hash)
+}
+
 // Match returns a condition, using $1 and $2, that picks the rows with the given
 // keys and, when hashes collide, a few others. It is empty if no row can match.
 // Run it outside any read transaction that began earlier.

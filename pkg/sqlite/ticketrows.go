@@ -92,7 +92,7 @@ func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Tick
 	var found []cart.Ticket
 	var err error
 	if s.outcomes != nil {
-		found, err = s.outcomes(ctx, ids)
+		found, err = s.outcomes.Tickets(ctx, ids)
 	}
 	if condition, args := s.table.Match(ids); condition != "" && err == nil {
 		err = schema.Each(ctx, s.db.Lookups, func(rows *sql.Rows) error {
@@ -128,7 +128,7 @@ func (s *Statuses) recover(ctx context.Context) error {
 	if err != nil || s.outcomes == nil {
 		return err
 	}
-	decided, err := s.outcomes(ctx, ids)
+	decided, err := s.outcomes.Tickets(ctx, ids)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,10 @@ func OpenSQLite(ctx context.Context, db *sqlite.DB) (*SQLite, error) {
 	return s, errors.Join(cartsErr, outcomesErr, eventsErr, journalErr)
 }
 
-// Tickets is a sqlite.Outcomes: the final tickets of the requests decided here.
+// MayHaveDecided implements sqlite.Outcomes.
+func (s *SQLite) MayHaveDecided(id string) bool { return s.outcomes.MayHave(id) }
+
+// Tickets implements sqlite.Outcomes.
 func (s *SQLite) Tickets(ctx context.Context, ids []string) ([]cart.Ticket, error) {
 	condition, args := s.outcomes.Match(ids)
 	if condition == "" {
