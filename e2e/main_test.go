@@ -98,9 +98,17 @@ func splitInto(roles *localstack.Roles) deployment {
 // everywhere runs a scenario on each shared deployment.
 func everywhere(t *testing.T, scenario func(*shop)) {
 	t.Parallel()
+	onEach(t, (*testing.T).Parallel, scenario)
+}
+
+// everywhereAlone is for a burst of thousands, and runs before the parallel tests.
+// Beside them dynalite gets too little CPU to store it within the API's timeout.
+func everywhereAlone(t *testing.T, scenario func(*shop)) { onEach(t, func(*testing.T) {}, scenario) }
+
+func onEach(t *testing.T, schedule func(*testing.T), scenario func(*shop)) {
 	for _, d := range []deployment{embedded, onPostgres, split} {
 		t.Run(d.name, func(t *testing.T) {
-			t.Parallel()
+			schedule(t)
 			s := newShop(t, d)
 			scenario(s)
 			s.wantCleanAudit()

@@ -12,7 +12,7 @@ import (
 )
 
 func TestARaceSellsExactlyTheStock(t *testing.T) {
-	everywhere(t, func(s *shop) {
+	everywhereAlone(t, func(s *shop) {
 		sku := s.product(100)
 		verdicts := s.together(2000, func(int) (string, error) {
 			return verdict(s.api.Add(s.Context(), basket(unique("user"), sku, 1)))
