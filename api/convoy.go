@@ -66,7 +66,8 @@ func (cs convoys) join(w *waiter, on route, now time.Time) *convoy {
 
 // release ends a convoy whose scout has stopped waiting.
 func (cs convoys) release(c *convoy) {
-	if c.released, c.ahead = true, nil; cs[c.route] == c {
+	c.released, c.ahead = true, nil
+	if cs[c.route] == c {
 		delete(cs, c.route)
 	}
 }

@@ -48,6 +48,7 @@ func (s *Server) pollOnce(ctx context.Context, ids []string) bool {
 	if ctx.Err() == nil {
 		s.warn("poll statuses", err)
 	}
-	defer s.Notify(tickets)
-	return s.waiters.sight(tickets, time.Now())
+	arrived := s.waiters.sight(tickets, time.Now())
+	s.Notify(tickets)
+	return arrived
 }

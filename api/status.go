@@ -36,7 +36,7 @@ func (s *Server) resolve(ctx context.Context, ticket *cart.Ticket, w *waiter, wa
 		if w == nil || !now.Before(until) || s.waiters.released() {
 			break
 		}
-		if final, told := s.waiters.await(ctx, w, min(pause, until.Sub(now))); told {
+		if final := w.await(min(pause, until.Sub(now)), s.waiters.stopped, ctx.Done()); final.Exists() {
 			*ticket = final
 			return nil
 		}

@@ -70,7 +70,8 @@ func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict 
 	var decided cart.Ticket
 	if s.cfg.PollInterval == 0 && w != nil && !admitting.Refused() {
 		// Waiting for the decision first lets most calls sleep once instead of twice.
-		decided = w.awaitBriefly(decisionGrace)
+		// It is too brief to be worth watching two more channels, one of which all calls share.
+		decided = w.await(decisionGrace, nil, nil)
 	}
 	admitted, err := admitting.Wait(ctx)
 	if err = cmp.Or(err, admitted.err); err != nil {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"sync"
 	"time"
 
@@ -101,27 +100,16 @@ func (ws *waiters) leave(w *waiter) {
 	ws.pool.Put(w)
 }
 
-// await returns the final ticket, if it comes within the limit.
-func (ws *waiters) await(ctx context.Context, w *waiter, limit time.Duration) (final cart.Ticket, told bool) {
+// await returns the final ticket, if it comes within the limit and before either
+// channel is closed. Otherwise it returns the zero Ticket.
+func (w *waiter) await(limit time.Duration, stopped, hungUp <-chan struct{}) (final cart.Ticket) {
 	w.timer.Reset(limit)
 	defer w.timer.Stop()
 	select {
 	case final = <-w.final:
 	case <-w.timer.C:
-	case <-ws.stopped:
-	case <-ctx.Done():
-	}
-	return final, final.Exists()
-}
-
-// awaitBriefly is await for a limit so short that nothing else need end it. It
-// spares each request two channels, one of which all calls contend for.
-func (w *waiter) awaitBriefly(limit time.Duration) (final cart.Ticket) {
-	w.timer.Reset(limit)
-	defer w.timer.Stop()
-	select {
-	case final = <-w.final:
-	case <-w.timer.C:
+	case <-stopped:
+	case <-hungUp:
 	}
 	return final
 }
