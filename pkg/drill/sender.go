@@ -48,7 +48,7 @@ type Shopper struct {
 	Source string
 }
 
-func (s Shopper) appendBody(body []byte) (_ []byte, err error) {
+func (s Shopper) appendBody(body []byte) ([]byte, error) {
 	if s.UserID == "" {
 		s.UserID = RandomName()
 	}

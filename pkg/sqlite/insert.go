@@ -12,7 +12,7 @@ import (
 // There are few sizes, so that few statements have to stay prepared.
 var rowsPerInsert = [...]int{32, 8, 1}
 
-// maxInserts bounds the prepared ones. A sale uses about twenty.
+// maxInserts bounds the prepared ones.
 const maxInserts = 128
 
 // insertShape is what decides the text of an insert. Binding a value costs about

@@ -102,7 +102,8 @@ func (s *shard) deliver(ctx context.Context, lane cart.Lane, handle func(context
 		s.wake()
 		return err
 	}
-	if s.items -= items; cap(taken) <= 2*cart.MaxBatchRequests {
+	s.items -= items
+	if cap(taken) <= 2*cart.MaxBatchRequests {
 		clear(taken)
 		s.spare = taken[:0]
 	}

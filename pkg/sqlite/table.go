@@ -78,9 +78,14 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size Filter
 // NewID returns the ID for a row that the caller inserts in tx. IDs only grow.
 // A row with the empty key cannot be matched.
 func (t *Table) NewID(_ *Tx, key string) int64 {
-	t.lastID++
-	t.remember(t.lastID, 1, func(int) string { return key })
-	return t.lastID
+	return t.newIDs(1, func(int) string { return key })
+}
+
+func (t *Table) newIDs(n int, key func(i int) string) (first int64) {
+	first = t.lastID + 1
+	t.lastID += int64(n)
+	t.remember(first, n, key)
+	return first
 }
 
 // Append inserts n rows under new IDs. row appends the values after the ID.
@@ -88,9 +93,7 @@ func (t *Table) NewID(_ *Tx, key string) int64 {
 // It says OR FAIL because any error rolls the whole transaction back anyway.
 // SQLite then keeps no journal to undo half a statement.
 func (t *Table) Append(tx *Tx, n int, key func(i int) string, row Row) error {
-	first := t.lastID + 1
-	t.lastID += int64(n)
-	t.remember(first, n, key)
+	first := t.newIDs(n, key)
 	return tx.insert(insertShape{insert: t.insert, appends: true}, n, func(values []any, i int) []any {
 		return row(append(values, first+int64(i)), i)
 	})

@@ -20,6 +20,10 @@ const sweepInterval = 250 * time.Millisecond
 
 // flush writes whole buckets until no more than maxUnflushed keys are in memory only.
 func (t *Table) flush(tx *Tx) error {
+	if t.unflushed <= t.maxUnflushed {
+		return nil
+	}
+	tx.OnEnd(t.endFlush)
 	for left := t.unflushed; left > t.maxUnflushed; t.flushing++ {
 		entries := slices.Clone(t.buckets[(t.nextFlush+t.flushing)%bucketCount].unflushed)
 		left -= len(entries)
@@ -32,9 +36,6 @@ func (t *Table) flush(tx *Tx) error {
 			return err
 		}
 	}
-	if t.flushing == 0 {
-		return nil
-	}
 	indexed := t.lastID
 	for i := range t.buckets {
 		if entries := t.buckets[i].unflushed; len(entries) > 0 {
@@ -46,7 +47,7 @@ func (t *Table) flush(tx *Tx) error {
 
 // endFlush drops the flushed keys from memory, but only once readers can see them on disk.
 func (t *Table) endFlush(committed bool) {
-	if committed && t.flushing > 0 {
+	if committed {
 		t.mu.Lock()
 		for range t.flushing {
 			b := &t.buckets[t.nextFlush]

@@ -60,9 +60,6 @@ func (db *DB) commit(_ context.Context, writes []func(*Tx) error) (_ []struct{},
 			// This fails only if SQLite has already rolled back by itself.
 			_ = db.tx.Exec("ROLLBACK")
 		}
-		for _, table := range db.tables {
-			table.endFlush(err == nil)
-		}
 		for _, f := range db.tx.onEnd {
 			f(err == nil)
 		}

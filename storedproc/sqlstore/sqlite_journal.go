@@ -179,9 +179,12 @@ func (j *journal) begin(ctx context.Context, tx *sqlite.Tx, size int) error {
 	tx.OnEnd(func(committed bool) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		if !committed {
+		if committed {
+			maps.Copy(j.newer, j.uncommitted)
+		} else {
 			j.unwritten, j.entries = unwritten, entries
-		} else if maps.Copy(j.newer, j.uncommitted); len(unwritten) > 0 && len(j.unwritten) == 0 {
+		}
+		if len(unwritten) > 0 && len(j.unwritten) == 0 {
 			j.older, j.unwritten = nil, nil
 		}
 		j.uncommitted = nil
