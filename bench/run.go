@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"cartq/pkg/pause"
 )
 
 // run is one scenario in progress. As in a test, any failure ends it: check and
@@ -117,13 +119,7 @@ func (r *run) record(measured row) {
 // size applies -shrink to a count.
 func (r *run) size(count int) int { return max(1, count/r.shrink) }
 
-func (r *run) sleep(d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-r.ctx.Done():
-		check(r.ctx.Err())
-	}
-}
+func (r *run) sleep(d time.Duration) { check(pause.For(r.ctx, d)) }
 
 func timed(work func()) time.Duration {
 	start := time.Now()

@@ -20,21 +20,23 @@ const (
 	patternConnections = 256
 )
 
-// emulators starts DynamoDB and Kinesis. If there is a tap, a proxy shows it
-// each call before passing that on.
-func (r *run) emulators(tap func(operation string, body []byte)) localstack.Endpoints {
-	aws := must(localstack.StartAWS(r.ctx))
+// emulators starts DynamoDB and Kinesis, which hold each call for a delay.
+func (r *run) emulators(delay time.Duration) localstack.Endpoints {
+	aws := must(localstack.StartDistantAWS(r.ctx, delay))
 	r.atEnd(aws.Stop)
-	if tap == nil {
-		return aws.Endpoints
-	}
+	return aws.Endpoints
+}
+
+// tapped starts emulators behind a proxy, which shows tap each call before passing it on.
+func (r *run) tapped(tap func(operation string, body []byte)) localstack.Endpoints {
+	aws := r.emulators(0)
 	between := proxy.New()
 	r.atEnd(func() error { between.Close(); return nil })
 	between.Add(func(call proxy.Call, next proxy.Next) proxy.Reply {
 		tap(call.Op, call.Body)
 		return next(call)
 	})
-	return between.AWS("bench", aws.Endpoints)
+	return between.AWS("bench", aws)
 }
 
 // hotSplit starts the split roles with one product on sale, marked hot.
@@ -76,12 +78,7 @@ func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*ru
 	}
 	return func(r *run) {
 		r.duration *= 2 // each run takes about half a second to fill the pipeline, and to drain it
-		emulators := func() localstack.Endpoints {
-			aws := must(localstack.StartDistantAWS(r.ctx, delay))
-			r.atEnd(aws.Stop)
-			return aws.Endpoints
-		}
-		servers := r.splitContenders(emulators(), emulators())
+		servers := r.splitContenders(r.emulators(delay), r.emulators(delay))
 		yieldToEmulators(servers[0].processes)
 		r.compareThroughput(result, oneProduct, servers)
 	}
@@ -91,7 +88,7 @@ func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*ru
 func awsCalls(r *run) {
 	var ours, theirs awsMeter
 	meters := map[string]*awsMeter{"cartq": &ours, "C": &theirs}
-	servers := r.splitContenders(r.emulators(ours.count), r.emulators(theirs.count))
+	servers := r.splitContenders(r.tapped(ours.count), r.tapped(theirs.count))
 	usage := func(s *server, load drill.Load) awsUsage {
 		meters[s.name].take()
 		requests := r.shop(s, oneProduct, load).Requests
@@ -114,7 +111,7 @@ func awsCalls(r *run) {
 }
 
 func splitLatency(r *run) {
-	s := r.hotSplit(r.emulators(nil))
+	s := r.hotSplit(r.emulators(0))
 	r.shop(s, oneProduct, atRate(100, time.Second)) // to warm up
 	var p50, p99, p50AtHalf, start samples
 	for range r.rounds {
