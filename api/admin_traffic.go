@@ -81,9 +81,9 @@ func (s *Server) listSourceRequests(c echo.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), callTimeout)
 	defer cancel()
-	tickets, err := s.cfg.Statuses.BySource(ctx, source, min(int(skip)+limit+1, web.MaxLimit))
+	statusItems, err := s.cfg.Statuses.BySource(ctx, source, min(int(skip)+limit+1, web.MaxLimit))
 	if err != nil {
 		return err
 	}
-	return writeRanking(c, tickets, func(ticket cart.Ticket) *requestView { return viewOf(&ticket) })
+	return writeRanking(c, statusItems, func(statusItem cart.StatusItem) *requestView { return viewOf(&statusItem) })
 }

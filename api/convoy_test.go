@@ -37,7 +37,7 @@ func (c *crowd) queue(sku string, count int) {
 }
 
 func (c *crowd) decide(n int) bool {
-	return c.sight([]cart.Ticket{cart.Acceptance{ID: c.joined[n].id, Lane: c.lane, AcceptedAt: c.now}.Decided(cart.Outcome{})}, c.now)
+	return c.sight([]cart.StatusItem{cart.Acceptance{ID: c.joined[n].id, Lane: c.lane, AcceptedAt: c.now}.Decided(cart.Outcome{})}, c.now)
 }
 
 // expectDue moves the clock on, and compares who is polled then.

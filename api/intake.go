@@ -12,16 +12,16 @@ import (
 // submission is a request on its way into a lane.
 type submission struct {
 	request *cart.Request
-	// stored says that it has a ticket, and is only to be queued again.
+	// stored says that it has a status item, and is only to be queued again.
 	stored bool
 }
 
 // admission is what became of a submission.
 type admission struct {
-	// ticket is what the request's ID has in the store. The request is new if the
+	// status item is what the request's ID has in the store. The request is new if the
 	// nonces match.
-	ticket *cart.Ticket
-	err    error
+	statusItem *cart.StatusItem
+	err        error
 }
 
 var errOverLimit = errors.New("the user is over the rate limit")
@@ -42,7 +42,7 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 			s.waiters.nudge(sub.request.ID)
 		}
 	}
-	tickets, createErr := s.create(ctx, requests)
+	statusItems, createErr := s.create(ctx, requests)
 
 	queue, queuedBy := requests[:0], make([]int, 0, len(submissions))
 	accepted := 0
@@ -52,10 +52,10 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 			continue
 		}
 		if !sub.stored {
-			if admitted.ticket, tickets = &tickets[0], tickets[1:]; !admitted.ticket.Exists() {
+			if admitted.statusItem, statusItems = &statusItems[0], statusItems[1:]; !admitted.statusItem.Exists() {
 				admitted.err = createErr
 			}
-			if admitted.err != nil || admitted.ticket.Nonce != sub.request.Nonce {
+			if admitted.err != nil || admitted.statusItem.Nonce != sub.request.Nonce {
 				s.door.Refund(sub.request.UserID)
 				s.waiters.nudge(sub.request.ID)
 				continue
@@ -80,18 +80,18 @@ func (s *Server) admit(ctx context.Context, lane cart.Lane, submissions []submis
 	return admissions
 }
 
-// create always returns a ticket per request. Its error is batch.ErrFull only if
-// the requests without a ticket were surely not stored.
-func (s *Server) create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, error) {
+// create always returns a status item per request. Its error is batch.ErrFull only if
+// the requests without a status item were surely not stored.
+func (s *Server) create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, error) {
 	if len(requests) == 0 {
 		return nil, nil
 	}
-	tickets, err := s.cfg.Statuses.Create(ctx, requests)
-	if len(tickets) != len(requests) {
-		tickets = make([]cart.Ticket, len(requests))
+	statusItems, err := s.cfg.Statuses.Create(ctx, requests)
+	if len(statusItems) != len(requests) {
+		statusItems = make([]cart.StatusItem, len(requests))
 	}
 	if err != nil && !errors.Is(err, batch.ErrFull) {
 		err = inDoubt("store requests", err)
 	}
-	return tickets, err
+	return statusItems, err
 }

@@ -10,7 +10,7 @@ import (
 	"cartq/pkg/cart"
 )
 
-// poll reads the tickets of the waiting calls, in shared batches, until ctx ends.
+// poll reads the status items of the waiting calls, in shared batches, until ctx ends.
 // Each lane has its own, so that a crowd in one does not hold up the other's results.
 func (s *Server) poll(ctx context.Context, lane cart.Lane) {
 	var reads errgroup.Group
@@ -40,15 +40,15 @@ func (s *Server) poll(ctx context.Context, lane cart.Lane) {
 	}
 }
 
-// pollOnce hands on the tickets that are final, and reports whether a convoy has arrived.
+// pollOnce hands on the status items that are final, and reports whether a convoy has arrived.
 func (s *Server) pollOnce(ctx context.Context, ids []string) bool {
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	tickets, err := s.cfg.Statuses.Get(call, ids)
+	statusItems, err := s.cfg.Statuses.Get(call, ids)
 	if ctx.Err() == nil {
 		s.warn("poll statuses", err)
 	}
-	arrived := s.waiters.sight(tickets, time.Now())
-	s.Notify(tickets)
+	arrived := s.waiters.sight(statusItems, time.Now())
+	s.Notify(statusItems)
 	return arrived
 }

@@ -72,11 +72,11 @@ func (s *Server) postRequest(c echo.Context) error {
 }
 
 func (s *Server) submitAndAnswer(c echo.Context, made *call) error {
-	ticket, err := s.submit(c.Request().Context(), made)
+	statusItem, err := s.submit(c.Request().Context(), made)
 	if err != nil {
 		return err
 	}
-	return s.answer(c, ticket)
+	return s.answer(c, statusItem)
 }
 
 func (s *Server) getRequest(c echo.Context) error {
@@ -93,17 +93,17 @@ func (s *Server) getRequest(c echo.Context) error {
 		w = s.waiters.join(id)
 		defer s.waiters.leave(w)
 	}
-	ticket, err := s.read(ctx, id)
+	statusItem, err := s.read(ctx, id)
 	if err != nil {
 		return err
 	}
-	if !ticket.Exists() {
+	if !statusItem.Exists() {
 		return errNoSuchRequest
 	}
-	if err := s.resolve(ctx, &ticket, w, wait); err != nil {
+	if err := s.resolve(ctx, &statusItem, w, wait); err != nil {
 		return err
 	}
-	return s.writeTicket(c, http.StatusOK, &ticket)
+	return s.writeStatusItem(c, http.StatusOK, &statusItem)
 }
 
 var errNoSuchRequest = cart.NotFound("id names no cart request; it may be older than the status retention")

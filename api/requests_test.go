@@ -200,7 +200,7 @@ func TestAbandonedClaimIsSettled(t *testing.T) {
 	reserved.Deadline, neverSent.Deadline = reserved.AcceptedAt.Add(-time.Minute), neverSent.AcceptedAt.Add(-time.Minute)
 	_, err := s.cfg.Statuses.Create(t.Context(), []cart.Request{reserved, neverSent})
 	must(t, err)
-	_, err = s.cfg.Statuses.Leave(t.Context(), []cart.Ticket{reserved.Claimed(), neverSent.Claimed()})
+	_, err = s.cfg.Statuses.UpdateIfQueuing(t.Context(), []cart.StatusItem{reserved.Claimed(), neverSent.Claimed()})
 	must(t, err)
 	_, err = s.cfg.Backend.Reserve(t.Context(), cart.Normal, []cart.Request{reserved})
 	must(t, err)

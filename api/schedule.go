@@ -66,12 +66,12 @@ func (ws *waiters) pollAfter(w *waiter, now time.Time, pause time.Duration) {
 
 func (w *waiter) scouting() bool { return w.convoy != nil && w.convoy.scout == w && !w.convoy.released }
 
-// sight learns from the final tickets of a poll, and reports whether one was a scout's.
-func (ws *waiters) sight(tickets []cart.Ticket, now time.Time) (arrived bool) {
+// sight learns from the final status items of a poll, and reports whether one was a scout's.
+func (ws *waiters) sight(statusItems []cart.StatusItem, now time.Time) (arrived bool) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	for i := range tickets {
-		t := &tickets[i]
+	for i := range statusItems {
+		t := &statusItems[i]
 		if !t.Status.Final() {
 			continue
 		}

@@ -26,7 +26,7 @@ func TestFirstPollFollowsTheLanesQuickestRecentResult(t *testing.T) {
 		ws, now := newWaiters(1, interval), time.Now()
 		seenAt := now.Add(-test.ago)
 		for _, age := range test.ages {
-			ws.sight([]cart.Ticket{cart.Acceptance{Lane: cart.Hot, AcceptedAt: seenAt.Add(-age)}.Decided(cart.Outcome{})}, seenAt)
+			ws.sight([]cart.StatusItem{cart.Acceptance{Lane: cart.Hot, AcceptedAt: seenAt.Add(-age)}.Decided(cart.Outcome{})}, seenAt)
 		}
 		ws.schedule(ws.join("id"), &cart.Acceptance{Lane: test.lane, AcceptedAt: now}, now, 0)
 		if early, onTime := ws.due(now.Add(test.want/2), test.lane), ws.due(now.Add(test.want), test.lane); len(early) != 0 || len(onTime) != 1 {
@@ -39,8 +39,8 @@ func TestResolveSchedulesTheFirstPoll(t *testing.T) {
 	const interval = 40 * time.Millisecond
 	s := &Server{cfg: Config{PollInterval: interval, Hub: control.New(control.Config{})}, waiters: newWaiters(1, interval)}
 	s.cfg.Hub.JoinAsAPI(time.Hour)
-	ticket := cart.Acceptance{ID: "id", Lane: cart.Hot, Deadline: time.Now().Add(time.Hour)}.Queued()
-	if err := s.resolve(t.Context(), &ticket, s.waiters.join(ticket.ID), 0); err != nil {
+	statusItem := cart.Acceptance{ID: "id", Lane: cart.Hot, Deadline: time.Now().Add(time.Hour)}.Queued()
+	if err := s.resolve(t.Context(), &statusItem, s.waiters.join(statusItem.ID), 0); err != nil {
 		t.Fatal(err)
 	}
 	if due := s.waiters.due(time.Now().Add(interval), cart.Hot); len(due) != 1 {

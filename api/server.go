@@ -90,8 +90,8 @@ type Server struct {
 	waiters *waiters
 
 	intake                   map[cart.Lane]*batch.Batcher[submission, admission]
-	reads                    *batch.Batcher[string, cart.Ticket]
-	expirations, settlements *batch.Batcher[cart.Acceptance, cart.Ticket]
+	reads                    *batch.Batcher[string, cart.StatusItem]
+	expirations, settlements *batch.Batcher[cart.Acceptance, cart.StatusItem]
 }
 
 // New returns a Server, which must also be run.
@@ -159,11 +159,11 @@ func (s *Server) learnCap(ctx context.Context) {
 	}
 }
 
-// Notify hands final tickets to the calls that wait for them.
-func (s *Server) Notify(tickets []cart.Ticket) {
+// Notify hands final status items to the calls that wait for them.
+func (s *Server) Notify(statusItems []cart.StatusItem) {
 	// The door goes first, so that whoever hears "sold out" finds it closed.
-	s.stock.Observe(time.Now(), tickets)
-	s.waiters.deliver(tickets)
+	s.stock.Observe(time.Now(), statusItems)
+	s.waiters.deliver(statusItems)
 }
 
 // Reopen tells the door that units may have come back, or a product has changed.

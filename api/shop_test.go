@@ -56,14 +56,14 @@ type faults struct {
 
 var errInjected = errors.New("injected fault at 10.0.0.1")
 
-func (f *faults) Get(ctx context.Context, ids []string) ([]cart.Ticket, error) {
+func (f *faults) Get(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
 	if f.failGet.Load() {
 		return nil, errInjected
 	}
 	return f.Statuses.Get(ctx, ids)
 }
 
-func (f *faults) Create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, error) {
+func (f *faults) Create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, error) {
 	if err := f.createErr.Load(); err != nil {
 		return nil, *err
 	}

@@ -17,18 +17,18 @@ const (
 	overduePause = 500 * time.Millisecond
 )
 
-// resolve waits for a ticket to become final, and updates it to a status that the
+// resolve waits for a status item to become final, and updates it to a status that the
 // client may be told. It ends a request that is overdue. Without a waiter it
 // does not wait.
-func (s *Server) resolve(ctx context.Context, ticket *cart.Ticket, w *waiter, wait time.Duration) (err error) {
+func (s *Server) resolve(ctx context.Context, statusItem *cart.StatusItem, w *waiter, wait time.Duration) (err error) {
 	now := time.Now()
 	if w != nil && s.cfg.PollInterval > 0 {
-		s.waiters.schedule(w, &ticket.Acceptance, now, s.cfg.Hub.Wait(now, ticket.Lane, ticket.AcceptedAt))
+		s.waiters.schedule(w, &statusItem.Acceptance, now, s.cfg.Hub.Wait(now, statusItem.Lane, statusItem.AcceptedAt))
 	}
-	for until := now.Add(wait); !ticket.Status.Final(); now = time.Now() {
-		pause := overdueAt(ticket).Sub(now)
+	for until := now.Add(wait); !statusItem.Status.Final(); now = time.Now() {
+		pause := overdueAt(statusItem).Sub(now)
 		if pause <= 0 {
-			if s.endOverdue(ctx, ticket); ticket.Status.Final() {
+			if s.endOverdue(ctx, statusItem); statusItem.Status.Final() {
 				break
 			}
 			pause = overduePause
@@ -37,69 +37,69 @@ func (s *Server) resolve(ctx context.Context, ticket *cart.Ticket, w *waiter, wa
 			break
 		}
 		if final := w.await(min(pause, until.Sub(now)), s.waiters.stopped, ctx.Done()); final.Exists() {
-			*ticket = final
+			*statusItem = final
 			return nil
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		s.reread(ctx, ticket)
+		s.reread(ctx, statusItem)
 	}
-	if ticket.Volatile {
-		*ticket, err = s.read(ctx, ticket.ID)
+	if statusItem.Volatile {
+		*statusItem, err = s.read(ctx, statusItem.ID)
 	}
 	return err
 }
 
-// read returns a ticket that is on disk, or the zero Ticket.
-func (s *Server) read(ctx context.Context, id string) (cart.Ticket, error) {
-	ticket, err := s.reads.Do(ctx, id)
-	if err != nil && !ticket.Exists() {
-		return ticket, inDoubt("read a status", err)
+// read returns a status item that is on disk, or the zero StatusItem.
+func (s *Server) read(ctx context.Context, id string) (cart.StatusItem, error) {
+	statusItem, err := s.reads.Do(ctx, id)
+	if err != nil && !statusItem.Exists() {
+		return statusItem, inDoubt("read a status", err)
 	}
-	if ticket.Status == cart.Rejected {
-		s.stock.Observe(time.Now(), []cart.Ticket{ticket})
+	if statusItem.Status == cart.Rejected {
+		s.stock.Observe(time.Now(), []cart.StatusItem{statusItem})
 	}
-	return ticket, nil
+	return statusItem, nil
 }
 
-// reread updates a ticket if it can. The known one is still true to tell.
-func (s *Server) reread(ctx context.Context, ticket *cart.Ticket) {
-	if latest, err := s.read(ctx, ticket.ID); err == nil && latest.Exists() {
-		*ticket = latest
+// reread updates a status item if it can. The known one is still true to tell.
+func (s *Server) reread(ctx context.Context, statusItem *cart.StatusItem) {
+	if latest, err := s.read(ctx, statusItem.ID); err == nil && latest.Exists() {
+		*statusItem = latest
 	}
 }
 
-func overdueAt(ticket *cart.Ticket) time.Time {
-	if ticket.Status == cart.IsRequested {
-		return ticket.Deadline.Add(settleAfter)
+func overdueAt(statusItem *cart.StatusItem) time.Time {
+	if statusItem.Status == cart.IsRequested {
+		return statusItem.Deadline.Add(settleAfter)
 	}
-	return ticket.Deadline
+	return statusItem.Deadline
 }
 
-// endOverdue leaves the ticket unchanged if it cannot be ended now.
-func (s *Server) endOverdue(ctx context.Context, ticket *cart.Ticket) {
-	if ticket.Status == cart.IsQueuing {
-		// The ticket exists whenever the outcome is known, and the batch has logged any error.
-		if stored, _ := s.expirations.Do(ctx, ticket.Acceptance); stored.Exists() {
-			*ticket = stored
+// endOverdue leaves the status item unchanged if it cannot be ended now.
+func (s *Server) endOverdue(ctx context.Context, statusItem *cart.StatusItem) {
+	if statusItem.Status == cart.IsQueuing {
+		// The status item exists whenever the outcome is known, and the batch has logged any error.
+		if stored, _ := s.expirations.Do(ctx, statusItem.Acceptance); stored.Exists() {
+			*statusItem = stored
 		}
 	}
-	if ticket.Status == cart.IsRequested && !time.Now().Before(overdueAt(ticket)) {
-		if settled, _ := s.settlements.Do(ctx, ticket.Acceptance); settled.Exists() {
-			*ticket = settled
+	if statusItem.Status == cart.IsRequested && !time.Now().Before(overdueAt(statusItem)) {
+		if settled, _ := s.settlements.Do(ctx, statusItem.Acceptance); settled.Exists() {
+			*statusItem = settled
 		}
 	}
 }
 
 // expire times out the requests that no worker has claimed.
-func (s *Server) expire(ctx context.Context, overdue []cart.Acceptance) ([]cart.Ticket, error) {
+func (s *Server) expire(ctx context.Context, overdue []cart.Acceptance) ([]cart.StatusItem, error) {
 	now := time.Now().UTC().Truncate(time.Millisecond)
-	wanted := make([]cart.Ticket, len(overdue))
+	wanted := make([]cart.StatusItem, len(overdue))
 	for i := range overdue {
 		wanted[i] = overdue[i].Expired(now)
 	}
-	stored, err := s.cfg.Statuses.Leave(ctx, wanted)
+	stored, err := s.cfg.Statuses.UpdateIfQueuing(ctx, wanted)
 	s.warn("time out overdue requests", err)
 	expired := map[string]bool{}
 	for i := range stored {
@@ -113,18 +113,18 @@ func (s *Server) expire(ctx context.Context, overdue []cart.Acceptance) ([]cart.
 }
 
 // settle ends claimed requests whose worker has gone, with the backend's word.
-func (s *Server) settle(ctx context.Context, overdue []cart.Acceptance) ([]cart.Ticket, error) {
+func (s *Server) settle(ctx context.Context, overdue []cart.Acceptance) ([]cart.StatusItem, error) {
 	outcomes, err := s.cfg.Backend.Settle(ctx, overdue)
 	if err != nil {
 		s.warn("settle overdue requests", err)
 		return nil, err
 	}
-	tickets := make([]cart.Ticket, len(overdue))
-	var decided []cart.Ticket
+	statusItems := make([]cart.StatusItem, len(overdue))
+	var decided []cart.StatusItem
 	for i, outcome := range outcomes {
 		if !outcome.Forgotten {
-			tickets[i] = overdue[i].Decided(outcome)
-			decided = append(decided, tickets[i])
+			statusItems[i] = overdue[i].Decided(outcome)
+			decided = append(decided, statusItems[i])
 		}
 	}
 	if err := s.cfg.Statuses.Finish(ctx, decided); err != nil {
@@ -132,7 +132,7 @@ func (s *Server) settle(ctx context.Context, overdue []cart.Acceptance) ([]cart.
 		return nil, err
 	}
 	s.Notify(decided)
-	return tickets, nil
+	return statusItems, nil
 }
 
 // warn logs, now and then, a failure that no client is shown.

@@ -20,19 +20,19 @@ const decisionGrace = 25 * time.Millisecond
 
 // submit takes a call through the door and into the queue, and returns what to
 // tell the client. An early answer has no ID.
-func (s *Server) submit(ctx context.Context, made *call) (*cart.Ticket, error) {
+func (s *Server) submit(ctx context.Context, made *call) (*cart.StatusItem, error) {
 	now := time.Now()
 	s.cfg.Hub.Seen(now, made.Source, made.Items)
 	for firstTry := true; ; firstTry = false {
 		verdict := s.door.Check(ctx, now, made.Arrival)
 		if verdict.Answer == control.Accepted {
-			switch ticket, err := s.accept(ctx, made, now, verdict); {
+			switch statusItem, err := s.accept(ctx, made, now, verdict); {
 			case errors.Is(err, errOverLimit):
 				verdict = s.door.TooFast(now, made.UserID, verdict)
 			case errors.Is(err, batch.ErrFull):
 				verdict = door.Full(verdict, time.Second)
 			default:
-				return ticket, err
+				return statusItem, err
 			}
 		}
 
@@ -48,13 +48,13 @@ func (s *Server) submit(ctx context.Context, made *call) (*cart.Ticket, error) {
 		if verdict.Refusal != nil {
 			return nil, verdict.Refusal
 		}
-		return &cart.Ticket{Acceptance: cart.Acceptance{Lane: verdict.Lane}, Status: cart.Rejected, Outcome: verdict.Outcome}, nil
+		return &cart.StatusItem{Acceptance: cart.Acceptance{Lane: verdict.Lane}, Status: cart.Rejected, Outcome: verdict.Outcome}, nil
 	}
 }
 
 // accept stores and queues a request, and waits for it. With errOverLimit or
 // batch.ErrFull it has stored nothing.
-func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict door.Verdict) (*cart.Ticket, error) {
+func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict door.Verdict) (*cart.StatusItem, error) {
 	acceptedAt := now.UTC().Truncate(time.Millisecond)
 	request := cart.Request{
 		Acceptance: cart.Acceptance{
@@ -67,7 +67,7 @@ func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict 
 	w := s.waiterFor(made) // before the worker can have anything to tell
 	defer s.waiters.leave(w)
 	admitting := s.intake[verdict.Lane].Start(submission{request: &request})
-	var decided cart.Ticket
+	var decided cart.StatusItem
 	if s.cfg.PollInterval == 0 && w != nil && !admitting.Refused() {
 		// Waiting for the decision first lets most calls sleep once instead of twice.
 		// It is too brief to be worth watching two more channels, one of which all calls share.
@@ -77,20 +77,20 @@ func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict 
 	if err = cmp.Or(err, admitted.err); err != nil {
 		return nil, err
 	}
-	ticket := admitted.ticket
-	if ticket.Nonce != request.Nonce {
-		if err := s.resume(ctx, made, ticket); err != nil {
+	statusItem := admitted.statusItem
+	if statusItem.Nonce != request.Nonce {
+		if err := s.resume(ctx, made, statusItem); err != nil {
 			return nil, err
 		}
 	}
-	if decided.Nonce == ticket.Nonce {
-		*ticket = decided
+	if decided.Nonce == statusItem.Nonce {
+		*statusItem = decided
 	}
-	return ticket, s.resolve(ctx, ticket, w, made.wait)
+	return statusItem, s.resolve(ctx, statusItem, w, made.wait)
 }
 
 // retry waits for the request that the call's key already has. It returns nil if there is none.
-func (s *Server) retry(ctx context.Context, made *call) (*cart.Ticket, error) {
+func (s *Server) retry(ctx context.Context, made *call) (*cart.StatusItem, error) {
 	if made.key == "" || s.cfg.MayExist != nil && !s.cfg.MayExist(made.id) {
 		return nil, nil
 	}
@@ -98,35 +98,35 @@ func (s *Server) retry(ctx context.Context, made *call) (*cart.Ticket, error) {
 	if err != nil || !earlier.Exists() {
 		return nil, err
 	}
-	ticket, w := new(earlier), s.waiterFor(made)
+	statusItem, w := new(earlier), s.waiterFor(made)
 	defer s.waiters.leave(w)
-	if err := s.resume(ctx, made, ticket); err != nil {
+	if err := s.resume(ctx, made, statusItem); err != nil {
 		return nil, err
 	}
-	if !ticket.Status.Final() && w != nil {
+	if !statusItem.Status.Final() && w != nil {
 		// It may have become final before there was a waiter to tell.
-		s.reread(ctx, ticket)
+		s.reread(ctx, statusItem)
 	}
-	return ticket, s.resolve(ctx, ticket, w, made.wait)
+	return statusItem, s.resolve(ctx, statusItem, w, made.wait)
 }
 
-// resume checks that a call is a true retry of a ticket. If that still waits it
+// resume checks that a call is a true retry of a status item. If that still waits it
 // is queued again, as the first attempt may have died before it could be.
-func (s *Server) resume(ctx context.Context, made *call, ticket *cart.Ticket) error {
+func (s *Server) resume(ctx context.Context, made *call, statusItem *cart.StatusItem) error {
 	now := time.Now()
-	if ticket.Fingerprint != made.fingerprint {
+	if statusItem.Fingerprint != made.fingerprint {
 		return cart.KeyReused()
 	}
-	if ticket.Status != cart.IsQueuing || !now.Before(ticket.Deadline) {
+	if statusItem.Status != cart.IsQueuing || !now.Before(statusItem.Deadline) {
 		return nil
 	}
-	request := cart.Request{Acceptance: ticket.Acceptance, Items: made.Items, Trace: s.traceParent(ctx)}
-	if ticket.Lane == cart.Hot {
+	request := cart.Request{Acceptance: statusItem.Acceptance, Items: made.Items, Trace: s.traceParent(ctx)}
+	if statusItem.Lane == cart.Hot {
 		if request.HotSKU = door.HotSKU(now, s.cfg.Hub.Marks(), made.Items); request.HotSKU == "" {
 			request.HotSKU = made.Items[0].SKU // it has cooled meanwhile
 		}
 	}
-	admitted, err := s.intake[ticket.Lane].Do(ctx, submission{request: &request, stored: true})
+	admitted, err := s.intake[statusItem.Lane].Do(ctx, submission{request: &request, stored: true})
 	if err != nil {
 		return inDoubt("queue a retry", err)
 	}

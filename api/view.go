@@ -25,7 +25,7 @@ type requestView struct {
 	EstimatedWaitMS *int64      `json:"estimated_wait_ms,omitzero"`
 }
 
-func viewOf(t *cart.Ticket) *requestView {
+func viewOf(t *cart.StatusItem) *requestView {
 	view := &requestView{
 		ID: t.ID, Status: t.Status, Reason: t.Outcome.Reason, SKU: t.Outcome.SKU, Lane: t.Lane,
 		UserID: t.UserID, Source: t.Source, AcceptedAt: t.AcceptedAt.UTC(), TimedOutAt: t.TimedOutAt.UTC(),
@@ -37,20 +37,20 @@ func viewOf(t *cart.Ticket) *requestView {
 }
 
 // answer answers a call that made a request.
-func (s *Server) answer(c echo.Context, ticket *cart.Ticket) error {
-	if ticket.ID != "" {
-		c.Response().Header()[echo.HeaderLocation] = []string{requestsPath + "/" + ticket.ID}
+func (s *Server) answer(c echo.Context, statusItem *cart.StatusItem) error {
+	if statusItem.ID != "" {
+		c.Response().Header()[echo.HeaderLocation] = []string{requestsPath + "/" + statusItem.ID}
 	}
-	if ticket.Status.Final() {
-		return s.writeTicket(c, http.StatusOK, ticket)
+	if statusItem.Status.Final() {
+		return s.writeStatusItem(c, http.StatusOK, statusItem)
 	}
-	return s.writeTicket(c, http.StatusAccepted, ticket)
+	return s.writeStatusItem(c, http.StatusAccepted, statusItem)
 }
 
-func (s *Server) writeTicket(c echo.Context, status int, ticket *cart.Ticket) error {
-	view := viewOf(ticket)
-	if !ticket.Status.Final() {
-		wait := s.estimateWait(time.Now(), ticket)
+func (s *Server) writeStatusItem(c echo.Context, status int, statusItem *cart.StatusItem) error {
+	view := viewOf(statusItem)
+	if !statusItem.Status.Final() {
+		wait := s.estimateWait(time.Now(), statusItem)
 		view.EstimatedWaitMS = new(wait.Milliseconds())
 		web.SetRetryAfter(c.Response(), wait)
 	}
@@ -58,14 +58,14 @@ func (s *Server) writeTicket(c echo.Context, status int, ticket *cart.Ticket) er
 }
 
 // estimateWait never points past the moment when asking would end the request.
-func (s *Server) estimateWait(now time.Time, ticket *cart.Ticket) time.Duration {
+func (s *Server) estimateWait(now time.Time, statusItem *cart.StatusItem) time.Duration {
 	var wait time.Duration
-	if ticket.Status == cart.IsQueuing {
-		wait = s.cfg.Hub.Wait(now, ticket.Lane, ticket.AcceptedAt)
+	if statusItem.Status == cart.IsQueuing {
+		wait = s.cfg.Hub.Wait(now, statusItem.Lane, statusItem.AcceptedAt)
 	}
 	if wait == 0 {
 		// With no rate to go by, what has taken long will likely take longer.
-		wait = now.Sub(ticket.AcceptedAt) / 2
+		wait = now.Sub(statusItem.AcceptedAt) / 2
 	}
-	return max(0, min(wait, overdueAt(ticket).Sub(now)))
+	return max(0, min(wait, overdueAt(statusItem).Sub(now)))
 }

@@ -7,7 +7,7 @@ import (
 	"cartq/pkg/cart"
 )
 
-// waiters is the calls that wait for a final ticket.
+// waiters is the calls that wait for a final status item.
 type waiters struct {
 	limit        int
 	pollInterval time.Duration
@@ -26,7 +26,7 @@ type waiters struct {
 // waiter is one waiting call. Waiters are pooled, as in `serve` every request has one.
 type waiter struct {
 	id    string
-	final chan cart.Ticket // holds one
+	final chan cart.StatusItem // holds one
 	timer *time.Timer
 
 	previous, next   *waiter // the others of the same ID
@@ -43,7 +43,7 @@ func newWaiters(limit int, pollInterval time.Duration) *waiters {
 		byID: map[string]*waiter{}, quickest: map[cart.Lane]sighting{}, convoys: convoys{},
 	}
 	ws.pool.New = func() any {
-		w := &waiter{final: make(chan cart.Ticket, 1), timer: time.NewTimer(time.Hour)}
+		w := &waiter{final: make(chan cart.StatusItem, 1), timer: time.NewTimer(time.Hour)}
 		w.timer.Stop()
 		return w
 	}
@@ -100,9 +100,9 @@ func (ws *waiters) leave(w *waiter) {
 	ws.pool.Put(w)
 }
 
-// await returns the final ticket, if it comes within the limit and before either
-// channel is closed. Otherwise it returns the zero Ticket.
-func (w *waiter) await(limit time.Duration, stopped, hungUp <-chan struct{}) (final cart.Ticket) {
+// await returns the final status item, if it comes within the limit and before either
+// channel is closed. Otherwise it returns the zero StatusItem.
+func (w *waiter) await(limit time.Duration, stopped, hungUp <-chan struct{}) (final cart.StatusItem) {
 	w.timer.Reset(limit)
 	defer w.timer.Stop()
 	select {
@@ -114,13 +114,13 @@ func (w *waiter) await(limit time.Duration, stopped, hungUp <-chan struct{}) (fi
 	return final
 }
 
-// deliver wakes the waiters of those tickets that are final.
-func (ws *waiters) deliver(tickets []cart.Ticket) {
+// deliver wakes the waiters of those status items that are final.
+func (ws *waiters) deliver(statusItems []cart.StatusItem) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	for i := range tickets {
-		if tickets[i].Status.Final() {
-			ws.wake(tickets[i].ID, &tickets[i])
+	for i := range statusItems {
+		if statusItems[i].Status.Final() {
+			ws.wake(statusItems[i].ID, &statusItems[i])
 		}
 	}
 }
@@ -129,16 +129,16 @@ func (ws *waiters) deliver(tickets []cart.Ticket) {
 func (ws *waiters) nudge(id string) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	ws.wake(id, &cart.Ticket{})
+	ws.wake(id, &cart.StatusItem{})
 }
 
-func (ws *waiters) wake(id string, news *cart.Ticket) {
+func (ws *waiters) wake(id string, news *cart.StatusItem) {
 	for w := ws.byID[id]; w != nil; w = w.next {
 		latest := *news
 		select {
 		case unread := <-w.final:
 			if unread.Exists() {
-				latest = unread // a nudge must not displace a final ticket
+				latest = unread // a nudge must not displace a final status item
 			}
 		default:
 		}

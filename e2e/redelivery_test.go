@@ -73,7 +73,7 @@ func TestOfADoneATimedOutAndANewRecordOnlyTheNewOneIsReserved(t *testing.T) {
 func TestARequestWhoseWorkerDiedAfterTheClaimIsReservedOnce(t *testing.T) {
 	s := newStage(t)
 	claimed, reserved := s.accept(1, time.Minute), s.accept(2, time.Minute)
-	must(s.statuses.Leave(s.Context(), []cart.Ticket{claimed.Claimed(), reserved.Claimed()}))(s)
+	must(s.statuses.UpdateIfQueuing(s.Context(), []cart.StatusItem{claimed.Claimed(), reserved.Claimed()}))(s)
 	inventory := must(backend.New(split.roles.Backends[0].URL, split.BackendKey))(s)
 	must(inventory.Reserve(s.Context(), cart.Hot, []cart.Request{reserved}))(s)
 

@@ -82,8 +82,8 @@ func (f *fixture) create(requests ...cart.Request) {
 	must(f.t, err)
 }
 
-func (f *fixture) leave(tickets ...cart.Ticket) {
-	_, err := f.cfg.Statuses.Leave(f.t.Context(), tickets)
+func (f *fixture) leave(statusItems ...cart.StatusItem) {
+	_, err := f.cfg.Statuses.UpdateIfQueuing(f.t.Context(), statusItems)
 	must(f.t, err)
 }
 
@@ -105,10 +105,10 @@ func (f *fixture) deliver(requests ...cart.Request) {
 func (f *fixture) wantStatus(want cart.Status, requests ...cart.Request) {
 	f.t.Helper()
 	for _, request := range requests {
-		tickets, err := f.cfg.Statuses.Get(f.t.Context(), []string{request.ID})
+		statusItems, err := f.cfg.Statuses.Get(f.t.Context(), []string{request.ID})
 		must(f.t, err)
-		if tickets[0].Status != want {
-			f.t.Errorf("%s is %q, want %q", request.UserID, tickets[0].Status, want)
+		if statusItems[0].Status != want {
+			f.t.Errorf("%s is %q, want %q", request.UserID, statusItems[0].Status, want)
 		}
 	}
 }

@@ -90,7 +90,7 @@ func (j *job) room(ctx context.Context) (int, error) {
 func (j *job) claim(ctx context.Context, n int) error {
 	now, requests := time.Now(), j.waiting[:n]
 	expiredAt := now.UTC().Truncate(time.Millisecond)
-	wanted := make([]cart.Ticket, n)
+	wanted := make([]cart.StatusItem, n)
 	for i := range requests {
 		if wanted[i] = requests[i].Claimed(); !now.Before(requests[i].Deadline) {
 			wanted[i] = requests[i].Expired(expiredAt)
@@ -102,18 +102,18 @@ func (j *job) claim(ctx context.Context, n int) error {
 	}
 
 	claimed := make([]int, 0, n)
-	var expired []cart.Ticket
+	var expired []cart.StatusItem
 	seen := make(map[int64]string, n)
 	for i := range stored {
-		ticket := &stored[i]
-		if !ticket.Exists() || ticket.Nonce != requests[i].Nonce || seen[ticket.Nonce] == ticket.ID {
+		statusItem := &stored[i]
+		if !statusItem.Exists() || statusItem.Nonce != requests[i].Nonce || seen[statusItem.Nonce] == statusItem.ID {
 			continue
 		}
-		seen[ticket.Nonce] = ticket.ID
-		if ticket.Status == cart.IsRequested {
+		seen[statusItem.Nonce] = statusItem.ID
+		if statusItem.Status == cart.IsRequested {
 			claimed = append(claimed, i)
-		} else if ticket.TimedOutAt.Equal(expiredAt) {
-			expired = append(expired, *ticket)
+		} else if statusItem.TimedOutAt.Equal(expiredAt) {
+			expired = append(expired, *statusItem)
 		}
 	}
 	if len(j.claimed) == 0 && len(claimed) == n {
@@ -131,17 +131,17 @@ func (j *job) claim(ctx context.Context, n int) error {
 	return nil
 }
 
-// leave is Statuses.Leave, repeated for only the tickets that a failed call left
+// leave is Statuses.UpdateIfQueuing, repeated for only the status items that a failed call left
 // open, so that a throttled store still gets through a large chunk.
-func (j *job) leave(ctx context.Context, wanted []cart.Ticket) (stored []cart.Ticket, err error) {
+func (j *job) leave(ctx context.Context, wanted []cart.StatusItem) (stored []cart.StatusItem, err error) {
 	err = j.call(ctx, "claim", func(ctx context.Context) (err error) {
-		stored, err = j.cfg.Statuses.Leave(ctx, wanted)
+		stored, err = j.cfg.Statuses.UpdateIfQueuing(ctx, wanted)
 		return err
 	})
 	if err == nil {
 		return stored, nil
 	}
-	var open []cart.Ticket
+	var open []cart.StatusItem
 	for i := range stored {
 		if !stored[i].Exists() {
 			open = append(open, wanted[i])
@@ -184,7 +184,7 @@ func (j *job) decide(ctx context.Context, chunk []cart.Request) error {
 		return err
 	}
 
-	decided := make([]cart.Ticket, 0, len(chunk))
+	decided := make([]cart.StatusItem, 0, len(chunk))
 	var forgotten []cart.Request
 	for i, outcome := range outcomes {
 		if outcome.Forgotten {
@@ -204,7 +204,7 @@ func (j *job) decide(ctx context.Context, chunk []cart.Request) error {
 }
 
 // finish retries by itself, as going round again would load the backend.
-func (j *job) finish(ctx context.Context, decided []cart.Ticket) error {
+func (j *job) finish(ctx context.Context, decided []cart.StatusItem) error {
 	if len(decided) == 0 {
 		return nil
 	}

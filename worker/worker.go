@@ -31,8 +31,8 @@ type Config struct {
 	Statuses cart.Statuses
 	Backend  cart.Backend
 	Hub      *control.Hub
-	// Notify, if set, is handed tickets once they are final. It must not block.
-	Notify func([]cart.Ticket)
+	// Notify, if set, is handed status items once they are final. It must not block.
+	Notify func([]cart.StatusItem)
 	// Tracer is nil when tracing is off.
 	Tracer  trace.Tracer
 	Log     *slog.Logger
@@ -53,7 +53,7 @@ type Worker struct {
 // New returns a Worker.
 func New(cfg Config) *Worker {
 	if cfg.Notify == nil {
-		cfg.Notify = func([]cart.Ticket) {}
+		cfg.Notify = func([]cart.StatusItem) {}
 	}
 	cfg.Hub.JoinAsWorker()
 	metrics := promauto.With(cfg.Metrics)

@@ -61,8 +61,8 @@ func TestSkipsDuplicatesAndStrangers(t *testing.T) {
 	f.leave(current.Claimed())
 	earlierUseOfKey := current
 	earlierUseOfKey.Nonce++
-	var notified []cart.Ticket
-	f.cfg.Notify = func(tickets []cart.Ticket) { notified = append(notified, tickets...) }
+	var notified []cart.StatusItem
+	f.cfg.Notify = func(statusItems []cart.StatusItem) { notified = append(notified, statusItems...) }
 
 	f.deliver(twice, earlierUseOfKey, unknown, twice)
 	f.wantReserved("twice")
@@ -106,25 +106,25 @@ func TestWithoutRoomRequestsTimeOutUnclaimed(t *testing.T) {
 	f.wantReserved()
 }
 
-// throttled applies only the first ticket of each Leave, and fails the first Finish.
+// throttled applies only the first status item of each UpdateIfQueuing, and fails the first Finish.
 type throttled struct {
 	cart.Statuses
 	finishes int
 }
 
-func (s *throttled) Leave(ctx context.Context, tickets []cart.Ticket) ([]cart.Ticket, error) {
-	stored, err := s.Statuses.Leave(ctx, tickets[:1])
-	if len(tickets) > 1 {
-		stored, err = append(stored, make([]cart.Ticket, len(tickets)-1)...), errors.New("throttled")
+func (s *throttled) UpdateIfQueuing(ctx context.Context, statusItems []cart.StatusItem) ([]cart.StatusItem, error) {
+	stored, err := s.Statuses.UpdateIfQueuing(ctx, statusItems[:1])
+	if len(statusItems) > 1 {
+		stored, err = append(stored, make([]cart.StatusItem, len(statusItems)-1)...), errors.New("throttled")
 	}
 	return stored, err
 }
 
-func (s *throttled) Finish(ctx context.Context, tickets []cart.Ticket) error {
+func (s *throttled) Finish(ctx context.Context, statusItems []cart.StatusItem) error {
 	if s.finishes++; s.finishes == 1 {
 		return errors.New("throttled")
 	}
-	return s.Statuses.Finish(ctx, tickets)
+	return s.Statuses.Finish(ctx, statusItems)
 }
 
 func TestOutagesNeitherRejectNorPark(t *testing.T) {

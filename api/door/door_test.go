@@ -70,8 +70,8 @@ func (f *fixture) heat(sku string) {
 }
 
 func (f *fixture) reject() {
-	ticket := cart.Acceptance{AcceptedAt: time.Now()}.Decided(cart.Outcome{Reason: cart.SoldOut, SKU: "shoe"})
-	f.stock.Observe(time.Now(), []cart.Ticket{ticket})
+	statusItem := cart.Acceptance{AcceptedAt: time.Now()}.Decided(cart.Outcome{Reason: cart.SoldOut, SKU: "shoe"})
+	f.stock.Observe(time.Now(), []cart.StatusItem{statusItem})
 }
 
 func (f *fixture) check(items ...cart.Item) door.Verdict {

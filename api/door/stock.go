@@ -63,10 +63,10 @@ func NewStock(backend cart.Backend) *Stock {
 // Reopen says that units may have come back: nothing read so far refuses anyone.
 func (s *Stock) Reopen() { s.epoch.Add(1) }
 
-// Observe learns from final tickets which SKUs are worth a look at the door.
-func (s *Stock) Observe(now time.Time, tickets []cart.Ticket) {
-	for i := range tickets {
-		t := &tickets[i]
+// Observe learns from final status items which SKUs are worth a look at the door.
+func (s *Stock) Observe(now time.Time, statusItems []cart.StatusItem) {
+	for i := range statusItems {
+		t := &statusItems[i]
 		closed := t.Outcome.Reason == cart.SoldOut || t.Outcome.Reason == cart.NotOnSale
 		if !closed || now.Sub(t.AcceptedAt) > watchFor {
 			continue

@@ -5,26 +5,26 @@ import (
 	"time"
 )
 
-// Statuses keeps one ticket per request ID, for a retention set on the adapter.
+// Statuses keeps one status item per request ID, for a retention set on the adapter.
 //
-// Calls answer one ticket per input, in order; an input may repeat. With an
-// error the answer may still be partly filled: a ticket that Exists is true,
+// Calls answer one status item per input, in order; an input may repeat. With an
+// error the answer may still be partly filled: a status item that Exists is true,
 // and for the others the write may or may not have happened.
 type Statuses interface {
-	// Create stores each request as IsQueuing unless its ID has a ticket, and
+	// Create stores each request as IsQueuing unless its ID has a status item, and
 	// returns what is stored. The request is new if the nonces match.
-	Create(ctx context.Context, requests []Request) ([]Ticket, error)
-	// Get reads the latest tickets, never volatile ones. An unknown ID gives
-	// the zero Ticket.
-	Get(ctx context.Context, ids []string) ([]Ticket, error)
-	// Leave writes each ticket (Claimed or Expired) if the stored one has the
+	Create(ctx context.Context, requests []Request) ([]StatusItem, error)
+	// Get reads the latest status items, never volatile ones. An unknown ID gives
+	// the zero StatusItem.
+	Get(ctx context.Context, ids []string) ([]StatusItem, error)
+	// UpdateIfQueuing writes each status item (Claimed or Expired) if the stored one has the
 	// same nonce and is still IsQueuing. It returns what is stored afterwards.
-	Leave(ctx context.Context, tickets []Ticket) ([]Ticket, error)
-	// Finish writes Decided tickets without a condition.
-	Finish(ctx context.Context, tickets []Ticket) error
+	UpdateIfQueuing(ctx context.Context, statusItems []StatusItem) ([]StatusItem, error)
+	// Finish writes Decided status items without a condition.
+	Finish(ctx context.Context, statusItems []StatusItem) error
 	// BySource lists some of a source's recent requests, newest first. It may
 	// lag, and may thin out a very busy source.
-	BySource(ctx context.Context, source string, limit int) ([]Ticket, error)
+	BySource(ctx context.Context, source string, limit int) ([]StatusItem, error)
 }
 
 // NormalRun is how many consecutive requests of one Publish to the normal lane go to

@@ -1,5 +1,5 @@
 // Package cart is the vocabulary that the three roles share: a request, its
-// ticket and outcome, the errors clients see, and the interfaces that adapters
+// status item and outcome, the errors clients see, and the interfaces that adapters
 // implement.
 package cart
 

@@ -11,7 +11,7 @@ import (
 // lane simulates one shard between an API and a worker, in steps of 50 ms.
 type lane struct {
 	api, worker *Hub
-	queue       []cart.Ticket
+	queue       []cart.StatusItem
 	stopWorker  func()
 }
 

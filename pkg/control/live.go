@@ -144,11 +144,11 @@ func (h *Hub) Answered(now time.Time, answer Answer, calls int) {
 }
 
 // Decided counts a worker's decisions. Call it before Holding drops them.
-func (h *Hub) Decided(now time.Time, lane cart.Lane, tickets []cart.Ticket) {
+func (h *Hub) Decided(now time.Time, lane cart.Lane, statusItems []cart.StatusItem) {
 	counts, latency := newSecond(), *h.metrics.latency.of(lane)
-	for i := range tickets {
-		answer, took := Rejected, max(0, now.Sub(tickets[i].AcceptedAt))
-		if tickets[i].Status == cart.Succeeded {
+	for i := range statusItems {
+		answer, took := Rejected, max(0, now.Sub(statusItems[i].AcceptedAt))
+		if statusItems[i].Status == cart.Succeeded {
 			answer = Succeeded
 		}
 		counts.Answers[answer]++
@@ -158,7 +158,7 @@ func (h *Hub) Decided(now time.Time, lane cart.Lane, tickets []cart.Ticket) {
 	for answer, n := range counts.Answers {
 		h.metrics.answers[answer].Add(float64(n))
 	}
-	h.drains.of(lane).decided(now, len(tickets))
+	h.drains.of(lane).decided(now, len(statusItems))
 	h.seconds.mu.Lock()
 	defer h.seconds.mu.Unlock()
 	h.seconds.own(now).add(counts)

@@ -51,7 +51,7 @@ func TestARetryThatFailsItsOwnConditionHasStillWorked(t *testing.T) {
 	request := carttest.Request("u")
 	created, err := tb.statuses().Create(t.Context(), []cart.Request{request})
 	check(t, err)
-	claimed, err := tb.statuses().Leave(t.Context(), []cart.Ticket{request.Claimed()})
+	claimed, err := tb.statuses().UpdateIfQueuing(t.Context(), []cart.StatusItem{request.Claimed()})
 	check(t, err)
 	if created[0] != request.Queued() || claimed[0] != request.Claimed() || writes.Load() != 4 {
 		t.Errorf("after %d writes: created %+v, claimed %+v", writes.Load(), created, claimed)
@@ -62,9 +62,9 @@ func TestAFailedWriteLeavesItsNeighboursAnswered(t *testing.T) {
 	tb := newTables(t)
 	good, bad := carttest.Request("good"), carttest.Request("bad")
 	tb.Add(proxy.When(func(call proxy.Call) bool { return bytes.Contains(call.Body, []byte(bad.ID)) }, proxy.Throttle))
-	tickets, err := tb.statuses().Create(t.Context(), []cart.Request{good, bad})
-	if err == nil || tickets[0] != good.Queued() || tickets[1].Exists() {
-		t.Errorf("got %+v, %v", tickets, err)
+	statusItems, err := tb.statuses().Create(t.Context(), []cart.Request{good, bad})
+	if err == nil || statusItems[0] != good.Queued() || statusItems[1].Exists() {
+		t.Errorf("got %+v, %v", statusItems, err)
 	}
 }
 
@@ -96,7 +96,7 @@ func TestAnExpiredItemIsMissing(t *testing.T) {
 	check(t, err)
 	read, err := statuses.Get(t.Context(), []string{old.ID})
 	check(t, err)
-	claimed, err := statuses.Leave(t.Context(), []cart.Ticket{old.Claimed()})
+	claimed, err := statuses.UpdateIfQueuing(t.Context(), []cart.StatusItem{old.Claimed()})
 	check(t, err)
 	created, err := statuses.Create(t.Context(), []cart.Request{fresh})
 	check(t, err)
@@ -110,7 +110,7 @@ func TestTheLargestItemIsOneWriteUnit(t *testing.T) {
 	longest := strings.Repeat("x", cart.MaxNameBytes)
 	request := carttest.Request(longest)
 	request.Nonce, request.Fingerprint, request.LineRevision = math.MinInt64, math.MinInt64, math.MaxInt64
-	check(t, tb.statuses().Finish(t.Context(), []cart.Ticket{request.Decided(cart.Outcome{Reason: cart.LimitExceeded, SKU: longest, MayReturn: true})}))
+	check(t, tb.statuses().Finish(t.Context(), []cart.StatusItem{request.Decided(cart.Outcome{Reason: cart.LimitExceeded, SKU: longest, MayReturn: true})}))
 	out, err := dynamodb.NewFromConfig(emulators.Config()).DeleteItem(t.Context(), &dynamodb.DeleteItemInput{
 		TableName: aws.String(tb.prefix + "-requests"), Key: awsconf.Item{"id": awsconf.String(request.ID)},
 		ReturnValues: types.ReturnValueAllOld, ReturnConsumedCapacity: types.ReturnConsumedCapacityTotal,
@@ -172,14 +172,14 @@ func TestSetupRefusesSomeoneElsesTable(t *testing.T) {
 // live takes n requests through their whole life, each step as one batch.
 func live(t *testing.T, statuses cart.Statuses, n int, user func(int) string) {
 	t.Helper()
-	requests, claims, results, ids := make([]cart.Request, n), make([]cart.Ticket, n), make([]cart.Ticket, n), make([]string, n)
+	requests, claims, results, ids := make([]cart.Request, n), make([]cart.StatusItem, n), make([]cart.StatusItem, n), make([]string, n)
 	for i := range n {
 		request := carttest.Request(user(i))
 		requests[i], claims[i], results[i], ids[i] = request, request.Claimed(), request.Decided(cart.Outcome{}), request.ID
 	}
 	_, err := statuses.Create(t.Context(), requests)
 	check(t, err)
-	_, err = statuses.Leave(t.Context(), claims)
+	_, err = statuses.UpdateIfQueuing(t.Context(), claims)
 	check(t, err)
 	check(t, statuses.Finish(t.Context(), results))
 	_, err = statuses.Get(t.Context(), ids)

@@ -11,7 +11,7 @@ import (
 	"cartq/pkg/cart"
 )
 
-// statusItem is a ticket as stored. With every name at its limit it stays under
+// statusItem is a status item as stored. With every name at its limit it stays under
 // 1 KB, so each write costs one unit. Times are Unix milliseconds, but for the TTL.
 type statusItem struct {
 	ID           string      `dynamodbav:"id"`
@@ -34,8 +34,8 @@ type statusItem struct {
 	ExpiresAt     int64  `dynamodbav:"expires_at"`
 }
 
-// encode is for IsQueuing and Decided tickets. Leave writes the others in place.
-func (s *Statuses) encode(t cart.Ticket) (awsconf.Item, error) {
+// encode is for IsQueuing and Decided status items. UpdateIfQueuing writes the others in place.
+func (s *Statuses) encode(t cart.StatusItem) (awsconf.Item, error) {
 	item := statusItem{
 		ID: t.ID, Version: formatVersion, Status: t.Status, Nonce: t.Nonce, Fingerprint: t.Fingerprint,
 		UserID: t.UserID, Source: t.Source, Lane: t.Lane, LineRevision: t.LineRevision,
@@ -49,17 +49,17 @@ func (s *Statuses) encode(t cart.Ticket) (awsconf.Item, error) {
 	return attributevalue.MarshalMap(&item)
 }
 
-// decode gives the zero Ticket for an expired item, which TTL may take days to delete.
-func decode(stored awsconf.Item, now time.Time) (cart.Ticket, error) {
+// decode gives the zero StatusItem for an expired item, which TTL may take days to delete.
+func decode(stored awsconf.Item, now time.Time) (cart.StatusItem, error) {
 	var item statusItem
 	err := attributevalue.UnmarshalMap(stored, &item)
 	if err := cmp.Or(checkVersion(item.Version), err); err != nil {
-		return cart.Ticket{}, fmt.Errorf("status item %s: %w", item.ID, err)
+		return cart.StatusItem{}, fmt.Errorf("status item %s: %w", item.ID, err)
 	}
 	if item.ExpiresAt <= now.Unix() {
-		return cart.Ticket{}, nil
+		return cart.StatusItem{}, nil
 	}
-	return cart.Ticket{
+	return cart.StatusItem{
 		Acceptance: cart.Acceptance{
 			ID: item.ID, Nonce: item.Nonce, Fingerprint: item.Fingerprint,
 			UserID: item.UserID, Source: item.Source, Lane: item.Lane, LineRevision: item.LineRevision,

@@ -25,9 +25,9 @@ type sourceSample struct {
 	counts map[string]int // this second's, so the request rate bounds it
 }
 
-// admits takes only final tickets: a request then costs one index write, not three.
-func (s *sourceSample) admits(ticket cart.Ticket) bool {
-	if !ticket.Status.Final() {
+// admits takes only final status items: a request then costs one index write, not three.
+func (s *sourceSample) admits(statusItem cart.StatusItem) bool {
+	if !statusItem.Status.Final() {
 		return false
 	}
 	s.mu.Lock()
@@ -35,12 +35,12 @@ func (s *sourceSample) admits(ticket cart.Ticket) bool {
 	if second := time.Now().Unix(); second != s.second {
 		s.second, s.counts = second, map[string]int{}
 	}
-	s.counts[ticket.Source]++
-	return s.counts[ticket.Source] <= indexedPerSecond
+	s.counts[statusItem.Source]++
+	return s.counts[statusItem.Source] <= indexedPerSecond
 }
 
 // BySource implements cart.Statuses. It lists a request once it is final.
-func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]cart.Ticket, error) {
+func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]cart.StatusItem, error) {
 	if source == "" || limit < 1 {
 		return nil, nil
 	}
@@ -56,15 +56,15 @@ func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]ca
 	if err != nil {
 		return nil, err
 	}
-	var tickets []cart.Ticket
+	var statusItems []cart.StatusItem
 	for _, item := range out.Items {
-		ticket, err := decode(item, time.Now())
+		statusItem, err := decode(item, time.Now())
 		if err != nil {
 			return nil, err
 		}
-		if ticket.Exists() {
-			tickets = append(tickets, ticket)
+		if statusItem.Exists() {
+			statusItems = append(statusItems, statusItem)
 		}
 	}
-	return tickets, nil
+	return statusItems, nil
 }

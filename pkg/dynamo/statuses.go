@@ -45,45 +45,45 @@ func NewStatuses(cfg aws.Config, prefix string, retention time.Duration) *Status
 }
 
 // Create implements cart.Statuses.
-func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, error) {
-	queued := make([]cart.Ticket, len(requests))
+func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, error) {
+	queued := make([]cart.StatusItem, len(requests))
 	for i, request := range requests {
 		queued[i] = request.Queued()
 	}
 	stored, err := s.writeEach(ctx, queued, s.create)
-	if err == nil && slices.ContainsFunc(stored, func(t cart.Ticket) bool { return !t.Exists() }) {
+	if err == nil && slices.ContainsFunc(stored, func(t cart.StatusItem) bool { return !t.Exists() }) {
 		err = errors.New("a status item was deleted between its write and its read")
 	}
 	return stored, err
 }
 
-// Leave implements cart.Statuses.
-func (s *Statuses) Leave(ctx context.Context, tickets []cart.Ticket) ([]cart.Ticket, error) {
-	return s.writeEach(ctx, tickets, s.leave)
+// UpdateIfQueuing implements cart.Statuses.
+func (s *Statuses) UpdateIfQueuing(ctx context.Context, statusItems []cart.StatusItem) ([]cart.StatusItem, error) {
+	return s.writeEach(ctx, statusItems, s.leave)
 }
 
 // Get implements cart.Statuses.
-func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.Ticket, error) {
+func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
 	found, err := s.read(ctx, ids, time.Now())
-	tickets := make([]cart.Ticket, len(ids))
+	statusItems := make([]cart.StatusItem, len(ids))
 	for i, id := range ids {
-		tickets[i] = found[id]
+		statusItems[i] = found[id]
 	}
-	return tickets, err
+	return statusItems, err
 }
 
 // Finish implements cart.Statuses.
-func (s *Statuses) Finish(ctx context.Context, tickets []cart.Ticket) error {
-	writes := make(map[string]types.WriteRequest, len(tickets))
-	for _, ticket := range tickets {
-		if _, repeated := writes[ticket.ID]; repeated {
+func (s *Statuses) Finish(ctx context.Context, statusItems []cart.StatusItem) error {
+	writes := make(map[string]types.WriteRequest, len(statusItems))
+	for _, statusItem := range statusItems {
+		if _, repeated := writes[statusItem.ID]; repeated {
 			continue
 		}
-		item, err := s.encode(ticket)
+		item, err := s.encode(statusItem)
 		if err != nil {
 			return err
 		}
-		writes[ticket.ID] = types.WriteRequest{PutRequest: &types.PutRequest{Item: item}}
+		writes[statusItem.ID] = types.WriteRequest{PutRequest: &types.PutRequest{Item: item}}
 	}
 	return inChunks(slices.Collect(maps.Values(writes)), maxBatchWrite, func(left []types.WriteRequest) error {
 		return awsconf.Drain(ctx, func() (int, error) {
@@ -99,39 +99,39 @@ func (s *Statuses) Finish(ctx context.Context, tickets []cart.Ticket) error {
 	})
 }
 
-// writeEach makes a conditional write per ticket, and then reads in one batch
+// writeEach makes a conditional write per status item, and then reads in one batch
 // what stood in the way of those that were refused.
 func (s *Statuses) writeEach(
-	ctx context.Context, tickets []cart.Ticket, write func(context.Context, cart.Ticket, time.Time) error,
-) ([]cart.Ticket, error) {
+	ctx context.Context, statusItems []cart.StatusItem, write func(context.Context, cart.StatusItem, time.Time) error,
+) ([]cart.StatusItem, error) {
 	now := time.Now()
-	stored, refused := make([]cart.Ticket, len(tickets)), make([]bool, len(tickets))
-	writeErr := inParallel(len(tickets), func(i int) error {
-		err := write(ctx, tickets[i], now)
+	stored, refused := make([]cart.StatusItem, len(statusItems)), make([]bool, len(statusItems))
+	writeErr := inParallel(len(statusItems), func(i int) error {
+		err := write(ctx, statusItems[i], now)
 		if err == nil {
-			stored[i] = tickets[i]
+			stored[i] = statusItems[i]
 		} else if refused[i] = awsconf.ConditionFailed(err); refused[i] {
 			return nil
 		}
 		return err
 	})
 	var ids []string
-	for i, ticket := range tickets {
+	for i, statusItem := range statusItems {
 		if refused[i] {
-			ids = append(ids, ticket.ID)
+			ids = append(ids, statusItem.ID)
 		}
 	}
 	found, readErr := s.read(ctx, ids, now)
-	for i, ticket := range tickets {
+	for i, statusItem := range statusItems {
 		if refused[i] {
-			stored[i] = found[ticket.ID]
+			stored[i] = found[statusItem.ID]
 		}
 	}
 	return stored, errors.Join(writeErr, readErr)
 }
 
-func (s *Statuses) create(ctx context.Context, ticket cart.Ticket, now time.Time) error {
-	item, err := s.encode(ticket)
+func (s *Statuses) create(ctx context.Context, statusItem cart.StatusItem, now time.Time) error {
+	item, err := s.encode(statusItem)
 	if err != nil {
 		return err
 	}
@@ -144,25 +144,25 @@ func (s *Statuses) create(ctx context.Context, ticket cart.Ticket, now time.Time
 	return err
 }
 
-func (s *Statuses) leave(ctx context.Context, ticket cart.Ticket, now time.Time) error {
+func (s *Statuses) leave(ctx context.Context, statusItem cart.StatusItem, now time.Time) error {
 	update := "SET #status = :status"
 	values := awsconf.Item{
-		":status":  awsconf.String(string(ticket.Status)),
+		":status":  awsconf.String(string(statusItem.Status)),
 		":queuing": awsconf.String(string(cart.IsQueuing)),
-		":nonce":   awsconf.Number(ticket.Nonce),
+		":nonce":   awsconf.Number(statusItem.Nonce),
 		":now":     awsconf.Number(now.Unix()),
 	}
-	if ticket.Status == cart.TimedOut {
+	if statusItem.Status == cart.TimedOut {
 		update += ", timed_out_at = :at"
-		values[":at"] = awsconf.Number(ticket.TimedOutAt.UnixMilli())
+		values[":at"] = awsconf.Number(statusItem.TimedOutAt.UnixMilli())
 	}
-	if s.sample.admits(ticket) {
+	if s.sample.admits(statusItem) {
 		update += ", indexed_source = :source"
-		values[":source"] = awsconf.String(ticket.Source)
+		values[":source"] = awsconf.String(statusItem.Source)
 	}
 	_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
 		TableName:                 s.table,
-		Key:                       statusKey(ticket.ID),
+		Key:                       statusKey(statusItem.ID),
 		UpdateExpression:          &update,
 		ConditionExpression:       aws.String(leaveCondition),
 		ExpressionAttributeNames:  map[string]string{"#status": "status"},
@@ -173,7 +173,7 @@ func (s *Statuses) leave(ctx context.Context, ticket cart.Ticket, now time.Time)
 
 // read is strongly consistent: a stale answer could take back what a client was
 // told. With an error it still returns what it could read.
-func (s *Statuses) read(ctx context.Context, ids []string, now time.Time) (map[string]cart.Ticket, error) {
+func (s *Statuses) read(ctx context.Context, ids []string, now time.Time) (map[string]cart.StatusItem, error) {
 	var keys []awsconf.Item
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		keys = append(keys, statusKey(id))
@@ -194,11 +194,11 @@ func (s *Statuses) read(ctx context.Context, ids []string, now time.Time) (map[s
 			return len(left), nil
 		})
 	})
-	found := make(map[string]cart.Ticket, len(items))
+	found := make(map[string]cart.StatusItem, len(items))
 	for _, item := range items {
-		ticket, decodeErr := decode(item, now)
-		if err = cmp.Or(err, decodeErr); ticket.Exists() {
-			found[ticket.ID] = ticket
+		statusItem, decodeErr := decode(item, now)
+		if err = cmp.Or(err, decodeErr); statusItem.Exists() {
+			found[statusItem.ID] = statusItem
 		}
 	}
 	return found, err

@@ -16,17 +16,17 @@ const maxPendingItems = 1_100_000
 
 // Outcomes is what an inventory in the same database has decided.
 type Outcomes interface {
-	// Tickets returns the final tickets of those requests that it has decided.
-	Tickets(ctx context.Context, ids []string) ([]cart.Ticket, error)
+	// StatusItems returns the final status items of those requests that it has decided.
+	StatusItems(ctx context.Context, ids []string) ([]cart.StatusItem, error)
 	// MayHaveDecided answers from memory, and errs only towards yes.
 	MayHaveDecided(id string) bool
 }
 
 // Statuses is the embedded cart.Statuses.
 //
-// A ticket lives in memory until it is final, and goes to disk only when a
+// A status item lives in memory until it is final, and goes to disk only when a
 // client is about to be told it. With the inventory in the same database, its
-// stored outcome is the final ticket, so a request that is decided before
+// stored outcome is the final status item, so a request that is decided before
 // anyone asks costs one commit: the inventory's.
 type Statuses struct {
 	db        *DB
@@ -38,14 +38,14 @@ type Statuses struct {
 	// could be created, decided and gone from memory in between.
 	creating sync.Mutex
 
-	mu           sync.Mutex // guards the fields below, and every liveTicket
-	live         map[string]*liveTicket
+	mu           sync.Mutex // guards the fields below, and every liveStatusItem
+	live         map[string]*liveStatusItem
 	pendingItems map[cart.Lane]int
 	recent       recentSources
 }
 
-// liveTicket is a ticket that is not yet both final and on disk.
-type liveTicket struct {
+// liveStatusItem is a status item that is not yet both final and on disk.
+type liveStatusItem struct {
 	request cart.Request
 	status  cart.Status
 	outcome cart.Outcome
@@ -54,82 +54,82 @@ type liveTicket struct {
 	stored  cart.Status // what is on disk
 }
 
-func (l *liveTicket) ticket() cart.Ticket {
-	return cart.Ticket{
+func (l *liveStatusItem) statusItem() cart.StatusItem {
+	return cart.StatusItem{
 		Acceptance: l.request.Acceptance, Status: l.status, Outcome: l.outcome,
 		TimedOutAt: l.expired, Volatile: l.status != l.stored,
 	}
 }
 
-func (l *liveTicket) set(t *cart.Ticket) {
+func (l *liveStatusItem) set(t *cart.StatusItem) {
 	l.status, l.outcome, l.expired = t.Status, t.Outcome, t.TimedOutAt
 }
 
-// NewStatuses opens the tickets in db, and takes up those that a stop left undecided.
+// NewStatuses opens the status items in db, and takes up those that a stop left undecided.
 func NewStatuses(ctx context.Context, db *DB, retention time.Duration, outcomes Outcomes) (*Statuses, error) {
 	size := LargeFilter
 	if outcomes != nil {
-		size = SmallFilter // few tickets get a row here
+		size = SmallFilter // few status items get a row here
 	}
 	table, err := db.OpenTable(ctx, "cartq_requests", "request_id", size)
 	if err != nil {
 		return nil, err
 	}
-	s := &Statuses{db: db, table: table, retention: retention, outcomes: outcomes, live: map[string]*liveTicket{}, pendingItems: map[cart.Lane]int{}}
+	s := &Statuses{db: db, table: table, retention: retention, outcomes: outcomes, live: map[string]*liveStatusItem{}, pendingItems: map[cart.Lane]int{}}
 	return s, s.recover(ctx)
 }
 
 // Create implements cart.Statuses. When too much of a lane is pending it stores
 // nothing new there, and its error wraps batch.ErrFull.
-func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, error) {
-	tickets, live, err := s.create(ctx, requests)
-	if storeErr := s.store(ctx, tickets, live, func(status cart.Status) bool { return status.Final() }); storeErr != nil {
-		return tickets, storeErr
+func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, error) {
+	statusItems, live, err := s.create(ctx, requests)
+	if storeErr := s.store(ctx, statusItems, live, func(status cart.Status) bool { return status.Final() }); storeErr != nil {
+		return statusItems, storeErr
 	}
-	return tickets, err
+	return statusItems, err
 }
 
-func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.Ticket, []*liveTicket, error) {
+func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, []*liveStatusItem, error) {
 	ids := make([]string, len(requests))
 	for i := range requests {
 		ids[i] = requests[i].ID
 	}
 	s.creating.Lock()
 	defer s.creating.Unlock()
-	tickets, live, err := s.find(ctx, ids)
+	statusItems, live, err := s.find(ctx, ids)
 	if err != nil {
 		return nil, nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, id := range ids {
-		if tickets[i].Exists() {
+		if statusItems[i].Exists() {
 			continue
 		}
 		if live[i] = s.live[id]; live[i] == nil {
 			if s.pendingItems[requests[i].Lane] >= maxPendingItems {
-				err = fmt.Errorf("creating tickets: %w", batch.ErrFull)
+				err = fmt.Errorf("creating status items: %w", batch.ErrFull)
 				continue
 			}
-			live[i] = &liveTicket{request: requests[i], status: cart.IsQueuing}
+			live[i] = &liveStatusItem{request: requests[i], status: cart.IsQueuing}
 			s.add(live[i])
 		}
-		tickets[i] = live[i].ticket()
+		statusItems[i] = live[i].statusItem()
 	}
-	return tickets, live, err
+	return statusItems, live, err
 }
 
 // Get implements cart.Statuses.
-func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.Ticket, error) {
-	tickets, live, err := s.find(ctx, ids)
+func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
+	statusItems, live, err := s.find(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	return tickets, s.store(ctx, tickets, live, func(cart.Status) bool { return true })
+	return statusItems, s.store(ctx, statusItems, live, func(cart.Status) bool { return true })
 }
 
-// MayExist reports, from memory, whether Get could find a ticket. It looks in the
-// order in which tickets move.
+// MayExist reports, from memory, whether Get could find a status item. It looks in the
+// order in which status items move.
 func (s *Statuses) MayExist(id string) bool {
 	s.mu.Lock()
 	live := s.live[id] != nil
@@ -137,8 +137,8 @@ func (s *Statuses) MayExist(id string) bool {
 	return live || s.table.MayHave(id) || s.outcomes != nil && s.outcomes.MayHaveDecided(id)
 }
 
-// Leave implements cart.Statuses.
-func (s *Statuses) Leave(ctx context.Context, moves []cart.Ticket) ([]cart.Ticket, error) {
+// UpdateIfQueuing implements cart.Statuses.
+func (s *Statuses) UpdateIfQueuing(ctx context.Context, moves []cart.StatusItem) ([]cart.StatusItem, error) {
 	ids := make([]string, len(moves))
 	s.mu.Lock()
 	for i := range moves {
@@ -149,26 +149,26 @@ func (s *Statuses) Leave(ctx context.Context, moves []cart.Ticket) ([]cart.Ticke
 		}
 	}
 	s.mu.Unlock()
-	tickets, live, err := s.find(ctx, ids)
+	statusItems, live, err := s.find(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
 	// A claim must be on disk before another database acts on it. In this one the
 	// outcome is found first after a crash, and proves the claim.
-	return tickets, s.store(ctx, tickets, live, func(status cart.Status) bool {
+	return statusItems, s.store(ctx, statusItems, live, func(status cart.Status) bool {
 		return status.Final() || status == cart.IsRequested && s.outcomes == nil
 	})
 }
 
 // Finish implements cart.Statuses.
-func (s *Statuses) Finish(ctx context.Context, tickets []cart.Ticket) error {
-	var unstored []*liveTicket
+func (s *Statuses) Finish(ctx context.Context, statusItems []cart.StatusItem) error {
+	var unstored []*liveStatusItem
 	s.mu.Lock()
-	for i := range tickets {
-		t := &tickets[i]
+	for i := range statusItems {
+		t := &statusItems[i]
 		l := s.live[t.ID]
 		if l == nil || l.request.Nonce != t.Nonce {
-			l = &liveTicket{request: cart.Request{Acceptance: t.Acceptance}}
+			l = &liveStatusItem{request: cart.Request{Acceptance: t.Acceptance}}
 		}
 		l.set(t)
 		if s.outcomes != nil && l.row == 0 {
@@ -183,22 +183,22 @@ func (s *Statuses) Finish(ctx context.Context, tickets []cart.Ticket) error {
 }
 
 // BySource implements cart.Statuses, for the latest requests since the start.
-func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]cart.Ticket, error) {
+func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]cart.StatusItem, error) {
 	s.mu.Lock()
 	ids := s.recent.find(source, limit)
 	s.mu.Unlock()
-	tickets, err := s.Get(ctx, ids)
-	return slices.DeleteFunc(tickets, func(t cart.Ticket) bool { return t.Source != source }), err
+	statusItems, err := s.Get(ctx, ids)
+	return slices.DeleteFunc(statusItems, func(t cart.StatusItem) bool { return t.Source != source }), err
 }
 
-func (s *Statuses) add(l *liveTicket) {
+func (s *Statuses) add(l *liveStatusItem) {
 	s.live[l.request.ID] = l
 	s.pendingItems[l.request.Lane] += weight(&l.request)
 	s.recent.add(&l.request.Acceptance)
 }
 
-// markStored notes what is on disk. A final ticket then leaves memory.
-func (s *Statuses) markStored(l *liveTicket, status cart.Status) {
+// markStored notes what is on disk. A final status item then leaves memory.
+func (s *Statuses) markStored(l *liveStatusItem, status cart.Status) {
 	if !l.stored.Final() {
 		l.stored = status
 	}
@@ -208,14 +208,14 @@ func (s *Statuses) markStored(l *liveTicket, status cart.Status) {
 	}
 }
 
-// find looks in memory and then on disk, the way that tickets move.
-func (s *Statuses) find(ctx context.Context, ids []string) ([]cart.Ticket, []*liveTicket, error) {
-	tickets, live := make([]cart.Ticket, len(ids)), make([]*liveTicket, len(ids))
+// find looks in memory and then on disk, the way that status items move.
+func (s *Statuses) find(ctx context.Context, ids []string) ([]cart.StatusItem, []*liveStatusItem, error) {
+	statusItems, live := make([]cart.StatusItem, len(ids)), make([]*liveStatusItem, len(ids))
 	var missing []string
 	s.mu.Lock()
 	for i, id := range ids {
 		if live[i] = s.live[id]; live[i] != nil {
-			tickets[i] = live[i].ticket()
+			statusItems[i] = live[i].statusItem()
 		} else {
 			missing = append(missing, id)
 		}
@@ -224,26 +224,26 @@ func (s *Statuses) find(ctx context.Context, ids []string) ([]cart.Ticket, []*li
 	stored, err := s.read(ctx, missing)
 	for i, id := range ids {
 		if t, ok := stored[id]; ok && live[i] == nil {
-			tickets[i] = t
+			statusItems[i] = t
 		}
 	}
-	return tickets, live, err
+	return statusItems, live, err
 }
 
-// store writes the volatile tickets whose status is needed on disk, and updates
-// tickets to what it wrote. Those that it could not write are zeroed.
-func (s *Statuses) store(ctx context.Context, tickets []cart.Ticket, live []*liveTicket, needed func(cart.Status) bool) error {
+// store writes the volatile status items whose status is needed on disk, and updates
+// status items to what it wrote. Those that it could not write are zeroed.
+func (s *Statuses) store(ctx context.Context, statusItems []cart.StatusItem, live []*liveStatusItem, needed func(cart.Status) bool) error {
 	var positions []int
-	var volatile []*liveTicket
-	for i := range tickets {
-		if tickets[i].Volatile && needed(tickets[i].Status) {
+	var volatile []*liveStatusItem
+	for i := range statusItems {
+		if statusItems[i].Volatile && needed(statusItems[i].Status) {
 			positions, volatile = append(positions, i), append(volatile, live[i])
 		}
 	}
 	written, err := s.write(ctx, volatile)
 	for n, i := range positions {
-		if tickets[i] = (cart.Ticket{}); err == nil {
-			tickets[i] = written[n]
+		if statusItems[i] = (cart.StatusItem{}); err == nil {
+			statusItems[i] = written[n]
 		}
 	}
 	return err

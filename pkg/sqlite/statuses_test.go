@@ -19,22 +19,24 @@ import (
 
 var oneUnit = cart.Item{SKU: "A", Quantity: 1}
 
-type inventory struct{ decided []cart.Ticket }
+type inventory struct{ decided []cart.StatusItem }
 
-func (v *inventory) Tickets(context.Context, []string) ([]cart.Ticket, error) { return v.decided, nil }
-
-func (v *inventory) MayHaveDecided(id string) bool {
-	return slices.ContainsFunc(v.decided, func(t cart.Ticket) bool { return t.ID == id })
+func (v *inventory) StatusItems(context.Context, []string) ([]cart.StatusItem, error) {
+	return v.decided, nil
 }
 
-func TestARequestMayExistWhereverItsTicketIs(t *testing.T) {
+func (v *inventory) MayHaveDecided(id string) bool {
+	return slices.ContainsFunc(v.decided, func(t cart.StatusItem) bool { return t.ID == id })
+}
+
+func TestARequestMayExistWhereverItsStatusItemIs(t *testing.T) {
 	ctx, dir, outcomes := t.Context(), t.TempDir(), new(inventory)
 	live, late, decided := carttest.Request("live"), carttest.Request("late"), carttest.Request("decided")
 	db := open(t, dir)
 	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, outcomes))
 	must(statuses.Create(ctx, []cart.Request{live, late, decided}))
-	must(statuses.Leave(ctx, []cart.Ticket{late.Expired(time.Now()), decided.Claimed()}))
-	outcomes.decided = []cart.Ticket{decided.Decided(cart.Outcome{})}
+	must(statuses.UpdateIfQueuing(ctx, []cart.StatusItem{late.Expired(time.Now()), decided.Claimed()}))
+	outcomes.decided = []cart.StatusItem{decided.Decided(cart.Outcome{})}
 	if err := statuses.Finish(ctx, outcomes.decided); err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +60,7 @@ func TestARestartKeepsWhatWasToldAndFindsWhatWasDecided(t *testing.T) {
 	must(statuses.Create(ctx, []cart.Request{untold, waiting, decided}))
 	must(statuses.Get(ctx, []string{waiting.ID, decided.ID}))
 	// The claim stays in memory, the inventory commits, and the process dies.
-	must(statuses.Leave(ctx, []cart.Ticket{decided.Claimed()}))
+	must(statuses.UpdateIfQueuing(ctx, []cart.StatusItem{decided.Claimed()}))
 	outcomes.decided = append(outcomes.decided, decided.Decided(cart.Outcome{}))
 	_ = db.Close()
 
@@ -66,7 +68,7 @@ func TestARestartKeepsWhatWasToldAndFindsWhatWasDecided(t *testing.T) {
 	if pending := statuses.Pending(); len(pending) != 1 || pending[0].ID != waiting.ID || pending[0].Items[0] != oneUnit {
 		t.Errorf("pending = %+v, want only the request that waits, with its basket", pending)
 	}
-	if got := must(statuses.Leave(ctx, []cart.Ticket{decided.Expired(time.Now())})); got[0].Status != cart.Succeeded {
+	if got := must(statuses.UpdateIfQueuing(ctx, []cart.StatusItem{decided.Expired(time.Now())})); got[0].Status != cart.Succeeded {
 		t.Errorf("a reserved request became %s", got[0].Status)
 	}
 }
@@ -76,22 +78,22 @@ func TestAClaimIsOnDiskBeforeAnotherDatabaseActsOnIt(t *testing.T) {
 	db := open(t, dir)
 	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, nil))
 	must(statuses.Create(ctx, []cart.Request{request}))
-	must(statuses.Leave(ctx, []cart.Ticket{request.Claimed()}))
+	must(statuses.UpdateIfQueuing(ctx, []cart.StatusItem{request.Claimed()}))
 	_ = db.Close()
 
 	statuses = must(sqlite.NewStatuses(ctx, open(t, dir), time.Hour, nil))
-	if got := must(statuses.Leave(ctx, []cart.Ticket{request.Expired(time.Now())})); got[0].Status != cart.IsRequested {
+	if got := must(statuses.UpdateIfQueuing(ctx, []cart.StatusItem{request.Expired(time.Now())})); got[0].Status != cart.IsRequested {
 		t.Errorf("after a restart a claimed request is %q", got[0].Status)
 	}
 }
 
-func TestOldTicketsAreForgottenAndTrimmed(t *testing.T) {
+func TestOldStatusItemsAreForgottenAndTrimmed(t *testing.T) {
 	ctx, db := t.Context(), open(t, t.TempDir())
 	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, nil))
 	old, fresh := carttest.Request("old", oneUnit), carttest.Request("fresh", oneUnit)
 	old.AcceptedAt = old.AcceptedAt.Add(-2 * time.Hour)
 	must(statuses.Create(ctx, []cart.Request{old, fresh}))
-	err := errors.Join(statuses.Finish(ctx, []cart.Ticket{old.Decided(cart.Outcome{}), fresh.Decided(cart.Outcome{})}), statuses.Trim(ctx))
+	err := errors.Join(statuses.Finish(ctx, []cart.StatusItem{old.Decided(cart.Outcome{}), fresh.Decided(cart.Outcome{})}), statuses.Trim(ctx))
 	got := must(statuses.Get(ctx, []string{old.ID, fresh.ID}))
 	rows := must(schema.Value[int](ctx, db.Reader, "SELECT count(*) FROM cartq_requests"))
 	if err != nil || got[0].Exists() || got[1].Status != cart.Succeeded || rows != 1 {
@@ -105,7 +107,7 @@ func TestPendingRequestsAreBounded(t *testing.T) {
 	for range 2000 {
 		if got, err := statuses.Create(t.Context(), []cart.Request{carttest.Request("u", basket...)}); err != nil {
 			if !errors.Is(err, batch.ErrFull) || got[0].Exists() {
-				t.Errorf("the refusal is %v with ticket %q", err, got[0].Status)
+				t.Errorf("the refusal is %v with status item %q", err, got[0].Status)
 			}
 			other := carttest.Request("u", oneUnit)
 			other.Lane = cart.Hot

@@ -72,7 +72,7 @@ func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before time
 	return more, db.Write(ctx, func(tx *Tx) error { return t.DeleteThrough(tx, through) })
 }
 
-// Run trims old tickets, and tends the tables' keys and filters, until ctx ends.
+// Run trims old status items, and tends the tables' keys and filters, until ctx ends.
 func (db *DB) Run(ctx context.Context, statuses *Statuses, log *slog.Logger) error {
 	var checkpoints sync.WaitGroup
 	defer checkpoints.Wait()

@@ -86,7 +86,7 @@ type Changes struct {
 	DeletedCarts    []*Cart
 	Orders          []*Order
 	Purchases       []Purchase
-	Outcomes        []cart.Ticket
+	Outcomes        []cart.StatusItem
 	Events          []Event
 	Call            *Call
 }
@@ -109,7 +109,7 @@ func NewState(scope Scope) *State {
 		changedOrders:   map[*Order]bool{},
 		changedCarts:    make(map[string]bool, len(scope.Users)),
 		changes: Changes{
-			Outcomes: make([]cart.Ticket, 0, len(scope.Requests)),
+			Outcomes: make([]cart.StatusItem, 0, len(scope.Requests)),
 			Events:   make([]Event, 0, len(scope.Requests)),
 		},
 	}

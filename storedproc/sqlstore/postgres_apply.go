@@ -76,12 +76,12 @@ func purchaseColumns(rows []rules.Purchase) []any {
 }
 
 // outcomeColumns is in key order, in which PostgreSQL appends to the index without searching it.
-func outcomeColumns(tickets []cart.Ticket) []any {
+func outcomeColumns(statusItems []cart.StatusItem) []any {
 	type row struct {
-		*cart.Ticket
+		*cart.StatusItem
 		at int64
 	}
-	rows := column(tickets, func(t *cart.Ticket) row { return row{t, outcomeTime(t.AcceptedAt)} })
+	rows := column(statusItems, func(t *cart.StatusItem) row { return row{t, outcomeTime(t.AcceptedAt)} })
 	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Nonce, b.Nonce)) })
 	return []any{
 		column(rows, func(t *row) int64 { return t.at }),

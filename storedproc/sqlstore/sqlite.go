@@ -39,13 +39,13 @@ func OpenSQLite(ctx context.Context, db *sqlite.DB) (*SQLite, error) {
 // MayHaveDecided implements sqlite.Outcomes.
 func (s *SQLite) MayHaveDecided(id string) bool { return s.outcomes.MayHave(id) }
 
-// Tickets implements sqlite.Outcomes.
-func (s *SQLite) Tickets(ctx context.Context, ids []string) ([]cart.Ticket, error) {
+// StatusItems implements sqlite.Outcomes.
+func (s *SQLite) StatusItems(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
 	condition, args := s.outcomes.Match(ids)
 	if condition == "" {
 		return nil, nil
 	}
-	return collect(ctx, s.db.Lookups, func(rows *sql.Rows) (cart.Ticket, error) {
+	return collect(ctx, s.db.Lookups, func(rows *sql.Rows) (cart.StatusItem, error) {
 		var a cart.Acceptance
 		var outcome cart.Outcome
 		var accepted, deadline int64

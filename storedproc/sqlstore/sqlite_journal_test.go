@@ -73,7 +73,7 @@ func product(n int, onHand int64) *rules.Product {
 }
 
 func reserving(products ...*rules.Product) *rules.Changes {
-	return &rules.Changes{Products: products, Outcomes: []cart.Ticket{carttest.Request("ann").Decided(cart.Outcome{})}}
+	return &rules.Changes{Products: products, Outcomes: []cart.StatusItem{carttest.Request("ann").Decided(cart.Outcome{})}}
 }
 
 // randomChanges makes one batch, and applies it to the model.

@@ -14,16 +14,16 @@ import (
 // Statuses tests the contract of cart.Statuses. open returns an empty store.
 func Statuses(t *testing.T, open func(*testing.T) cart.Statuses) {
 	for name, test := range map[string]func(statuses){
-		"an unknown ID has no ticket":           statuses.unknown,
-		"every field is kept":                   statuses.fields,
-		"the first acceptance of an ID stays":   statuses.firstStays,
-		"racing creates agree":                  statuses.racingCreates,
-		"a ticket leaves is_queuing once":       statuses.leavesOnce,
-		"leaving needs the ticket and nonce":    statuses.leaveNeedsNonce,
-		"a racing claim and timeout agree":      statuses.racingLeaves,
-		"a final ticket stays":                  statuses.finalStays,
-		"big batches with repeats keep order":   statuses.bigBatches,
-		"a source's requests come newest first": statuses.bySource,
+		"an unknown ID has no status item":        statuses.unknown,
+		"every field is kept":                     statuses.fields,
+		"the first acceptance of an ID stays":     statuses.firstStays,
+		"racing creates agree":                    statuses.racingCreates,
+		"a status item leaves is_queuing once":    statuses.leavesOnce,
+		"leaving needs the status item and nonce": statuses.leaveNeedsNonce,
+		"a racing claim and timeout agree":        statuses.racingLeaves,
+		"a final status item stays":               statuses.finalStays,
+		"big batches with repeats keep order":     statuses.bigBatches,
+		"a source's requests come newest first":   statuses.bySource,
 	} {
 		t.Run(name, func(t *testing.T) { test(statuses{t, open(t)}) })
 	}
@@ -35,7 +35,7 @@ type statuses struct {
 }
 
 func (s statuses) unknown() {
-	s.get([]string{cart.RequestID("nobody", "")}, cart.Ticket{})
+	s.get([]string{cart.RequestID("nobody", "")}, cart.StatusItem{})
 	s.get(nil)
 	s.create(nil)
 	s.leave(nil)
@@ -48,7 +48,7 @@ func (s statuses) fields() {
 	request.Source, request.Nonce, request.Fingerprint, request.LineRevision = "\"'"+long, math.MinInt64, math.MaxInt64, 1<<53+1
 	s.create([]cart.Request{request}, request.Queued())
 	s.get([]string{request.ID}, request.Queued())
-	s.leave([]cart.Ticket{request.Claimed()}, request.Claimed())
+	s.leave([]cart.StatusItem{request.Claimed()}, request.Claimed())
 	rejected := request.Decided(cart.Outcome{Reason: cart.SoldOut, SKU: long, MayReturn: true})
 	s.finish(rejected)
 	s.get([]string{request.ID}, rejected)
@@ -59,42 +59,44 @@ func (s statuses) firstStays() {
 	second := retryOf(first)
 	s.create([]cart.Request{first}, first.Queued())
 	s.create([]cart.Request{second, first}, first.Queued(), first.Queued())
-	s.leave([]cart.Ticket{first.Claimed()}, first.Claimed())
+	s.leave([]cart.StatusItem{first.Claimed()}, first.Claimed())
 	s.create([]cart.Request{second}, first.Claimed())
 }
 
 func (s statuses) racingCreates() {
 	first := Request("u")
-	told := s.race(16, func(int) ([]cart.Ticket, error) { return s.store.Create(s.Context(), []cart.Request{retryOf(first)}) })
+	told := s.race(16, func(int) ([]cart.StatusItem, error) {
+		return s.store.Create(s.Context(), []cart.Request{retryOf(first)})
+	})
 	s.get([]string{first.ID}, told)
 }
 
 func (s statuses) leavesOnce() {
 	claimed, late := s.queued(), s.queued()
 	expired := late.Expired(now())
-	s.leave([]cart.Ticket{claimed.Claimed(), expired}, claimed.Claimed(), expired)
-	s.leave([]cart.Ticket{claimed.Expired(now()), late.Claimed()}, claimed.Claimed(), expired)
-	s.leave([]cart.Ticket{claimed.Claimed(), late.Expired(now().Add(time.Hour))}, claimed.Claimed(), expired)
+	s.leave([]cart.StatusItem{claimed.Claimed(), expired}, claimed.Claimed(), expired)
+	s.leave([]cart.StatusItem{claimed.Expired(now()), late.Claimed()}, claimed.Claimed(), expired)
+	s.leave([]cart.StatusItem{claimed.Claimed(), late.Expired(now().Add(time.Hour))}, claimed.Claimed(), expired)
 	s.get([]string{claimed.ID, late.ID}, claimed.Claimed(), expired)
 }
 
 func (s statuses) leaveNeedsNonce() {
 	stored, unknown := s.queued(), Request("u")
 	other := retryOf(stored)
-	s.leave([]cart.Ticket{other.Claimed(), unknown.Claimed()}, stored.Queued(), cart.Ticket{})
-	s.leave([]cart.Ticket{other.Expired(now()), unknown.Expired(now())}, stored.Queued(), cart.Ticket{})
-	s.get([]string{stored.ID, unknown.ID}, stored.Queued(), cart.Ticket{})
+	s.leave([]cart.StatusItem{other.Claimed(), unknown.Claimed()}, stored.Queued(), cart.StatusItem{})
+	s.leave([]cart.StatusItem{other.Expired(now()), unknown.Expired(now())}, stored.Queued(), cart.StatusItem{})
+	s.get([]string{stored.ID, unknown.ID}, stored.Queued(), cart.StatusItem{})
 	// A record of a forgotten acceptance must not hide the live one behind it.
-	told, err := s.store.Leave(s.Context(), []cart.Ticket{other.Claimed(), stored.Claimed()})
+	told, err := s.store.UpdateIfQueuing(s.Context(), []cart.StatusItem{other.Claimed(), stored.Claimed()})
 	check(s, err)
-	s.same(told[1:], []cart.Ticket{stored.Claimed()})
+	s.same(told[1:], []cart.StatusItem{stored.Claimed()})
 }
 
 func (s statuses) racingLeaves() {
 	for range 10 {
 		request := s.queued()
-		moves := []cart.Ticket{request.Claimed(), request.Expired(now())}
-		told := s.race(4, func(i int) ([]cart.Ticket, error) { return s.store.Leave(s.Context(), moves[i%2:][:1]) })
+		moves := []cart.StatusItem{request.Claimed(), request.Expired(now())}
+		told := s.race(4, func(i int) ([]cart.StatusItem, error) { return s.store.UpdateIfQueuing(s.Context(), moves[i%2:][:1]) })
 		if told.Status == cart.IsQueuing {
 			s.Fatal("neither the claim nor the timeout won")
 		}
@@ -105,10 +107,10 @@ func (s statuses) racingLeaves() {
 func (s statuses) finalStays() {
 	request := s.queued()
 	succeeded := request.Decided(cart.Outcome{})
-	s.leave([]cart.Ticket{request.Claimed()}, request.Claimed())
+	s.leave([]cart.StatusItem{request.Claimed()}, request.Claimed())
 	s.finish(succeeded)
 	s.finish(succeeded)
-	s.leave([]cart.Ticket{request.Claimed(), request.Expired(now())}, succeeded, succeeded)
+	s.leave([]cart.StatusItem{request.Claimed(), request.Expired(now())}, succeeded, succeeded)
 	s.create([]cart.Request{retryOf(request)}, succeeded)
 	s.get([]string{request.ID}, succeeded)
 }
@@ -124,30 +126,30 @@ func (s statuses) bigBatches() {
 	}
 	ids := each(requests, func(r cart.Request) string { return r.ID })
 	claims := each(requests, cart.Request.Claimed)
-	decided := each(requests, func(r cart.Request) cart.Ticket {
+	decided := each(requests, func(r cart.Request) cart.StatusItem {
 		return r.Decided(cart.Outcome{Reason: cart.UnknownSKU, SKU: r.UserID})
 	})
 	s.create(requests, each(requests, cart.Request.Queued)...)
 	s.leave(claims, claims...)
 	s.finish(decided...)
-	s.get(append(ids, cart.RequestID("nobody", "")), append(decided, cart.Ticket{})...)
+	s.get(append(ids, cart.RequestID("nobody", "")), append(decided, cart.StatusItem{})...)
 }
 
 func (s statuses) bySource() {
-	var newestFirst []cart.Ticket
+	var newestFirst []cart.StatusItem
 	for age := range 4 {
 		request := Request("bot")
 		request.AcceptedAt = request.AcceptedAt.Add(-time.Duration(age) * time.Second)
 		s.create([]cart.Request{request}, request.Queued())
-		s.leave([]cart.Ticket{request.Claimed()}, request.Claimed())
+		s.leave([]cart.StatusItem{request.Claimed()}, request.Claimed())
 		s.finish(request.Decided(cart.Outcome{}))
 		newestFirst = append(newestFirst, request.Decided(cart.Outcome{}))
 	}
 	s.queued()
-	list := func(source string, limit int) []cart.Ticket {
-		tickets, err := s.store.BySource(s.Context(), source, limit)
+	list := func(source string, limit int) []cart.StatusItem {
+		statusItems, err := s.store.BySource(s.Context(), source, limit)
 		check(s, err)
-		return tickets
+		return statusItems
 	}
 	Eventually(s, "the source's requests are listed", func() bool { return len(list("bot", 10)) >= len(newestFirst) })
 	s.same(list("bot", 10), newestFirst)
@@ -162,10 +164,10 @@ func retryOf(first cart.Request) cart.Request {
 	return retry
 }
 
-// race makes calls at once, and returns the one ticket that all must answer.
-func (s statuses) race(calls int, call func(int) ([]cart.Ticket, error)) cart.Ticket {
+// race makes calls at once, and returns the one status item that all must answer.
+func (s statuses) race(calls int, call func(int) ([]cart.StatusItem, error)) cart.StatusItem {
 	s.Helper()
-	told, errs := make([][]cart.Ticket, calls), make([]error, calls)
+	told, errs := make([][]cart.StatusItem, calls), make([]error, calls)
 	var racers sync.WaitGroup
 	for i := range calls {
 		racers.Go(func() { told[i], errs[i] = call(i) })
@@ -185,52 +187,52 @@ func (s statuses) queued() cart.Request {
 	return request
 }
 
-func (s statuses) create(requests []cart.Request, want ...cart.Ticket) {
+func (s statuses) create(requests []cart.Request, want ...cart.StatusItem) {
 	s.Helper()
 	got, err := s.store.Create(s.Context(), requests)
 	check(s, err)
 	s.same(got, want)
 }
 
-func (s statuses) leave(tickets []cart.Ticket, want ...cart.Ticket) {
+func (s statuses) leave(statusItems []cart.StatusItem, want ...cart.StatusItem) {
 	s.Helper()
-	got, err := s.store.Leave(s.Context(), tickets)
+	got, err := s.store.UpdateIfQueuing(s.Context(), statusItems)
 	check(s, err)
 	s.same(got, want)
 }
 
-func (s statuses) finish(tickets ...cart.Ticket) {
+func (s statuses) finish(statusItems ...cart.StatusItem) {
 	s.Helper()
-	check(s, s.store.Finish(s.Context(), tickets))
+	check(s, s.store.Finish(s.Context(), statusItems))
 }
 
-func (s statuses) get(ids []string, want ...cart.Ticket) {
+func (s statuses) get(ids []string, want ...cart.StatusItem) {
 	s.Helper()
 	got, err := s.store.Get(s.Context(), ids)
 	check(s, err)
-	for _, ticket := range got {
-		if ticket.Volatile {
-			s.Fatalf("Get answered a volatile ticket: %+v", ticket)
+	for _, statusItem := range got {
+		if statusItem.Volatile {
+			s.Fatalf("Get answered a volatile status item: %+v", statusItem)
 		}
 	}
 	s.same(got, want)
 }
 
-func (s statuses) same(got, want []cart.Ticket) {
+func (s statuses) same(got, want []cart.StatusItem) {
 	s.Helper()
 	if len(got) != len(want) {
-		s.Fatalf("got %d tickets, want %d: %+v", len(got), len(want), got)
+		s.Fatalf("got %d status items, want %d: %+v", len(got), len(want), got)
 	}
-	plain := func(ticket cart.Ticket) cart.Ticket {
-		ticket.Acceptance, ticket.TimedOutAt, ticket.Volatile = inUTC(ticket.Acceptance), ticket.TimedOutAt.UTC(), false
-		return ticket
+	plain := func(statusItem cart.StatusItem) cart.StatusItem {
+		statusItem.Acceptance, statusItem.TimedOutAt, statusItem.Volatile = inUTC(statusItem.Acceptance), statusItem.TimedOutAt.UTC(), false
+		return statusItem
 	}
 	for i := range got {
 		if got[i].Volatile && got[i].Status.Final() {
-			s.Fatalf("ticket %d is both final and volatile: %+v", i, got[i])
+			s.Fatalf("status item %d is both final and volatile: %+v", i, got[i])
 		}
 		if plain(got[i]) != plain(want[i]) {
-			s.Fatalf("ticket %d:\n got %+v\nwant %+v", i, got[i], want[i])
+			s.Fatalf("status item %d:\n got %+v\nwant %+v", i, got[i], want[i])
 		}
 	}
 }

@@ -12,32 +12,32 @@ import (
 	"cartq/pkg/schema"
 )
 
-// storedTicket is the ticket column of cartq_requests.
-type storedTicket struct {
+// storedStatusItem is the status item column of cartq_requests.
+type storedStatusItem struct {
 	Request    cart.Request `json:"request"`
 	Status     cart.Status  `json:"status"`
 	Outcome    cart.Outcome `json:"outcome,omitzero"`
 	TimedOutAt time.Time    `json:"timed_out_at,omitzero"`
 }
 
-func scanTicket(rows *sql.Rows) (*liveTicket, error) {
+func scanStatusItem(rows *sql.Rows) (*liveStatusItem, error) {
 	var row int64
 	var data []byte
-	var t storedTicket
+	var t storedStatusItem
 	if err := rows.Scan(&row, &data); err != nil {
 		return nil, err
 	}
 	err := json.Unmarshal(data, &t)
-	return &liveTicket{request: t.Request, status: t.Status, outcome: t.Outcome, expired: t.TimedOutAt, row: row, stored: t.Status}, err
+	return &liveStatusItem{request: t.Request, status: t.Status, outcome: t.Outcome, expired: t.TimedOutAt, row: row, stored: t.Status}, err
 }
 
-// write puts tickets on disk as they are when the writer gets to them, and
+// write puts status items on disk as they are when the writer gets to them, and
 // returns what it wrote.
-func (s *Statuses) write(ctx context.Context, live []*liveTicket) ([]cart.Ticket, error) {
+func (s *Statuses) write(ctx context.Context, live []*liveStatusItem) ([]cart.StatusItem, error) {
 	if len(live) == 0 {
 		return nil, nil
 	}
-	copies := make([]liveTicket, len(live))
+	copies := make([]liveStatusItem, len(live))
 	err := s.db.Write(ctx, func(tx *Tx) error {
 		s.mu.Lock()
 		for i, l := range live {
@@ -48,7 +48,7 @@ func (s *Statuses) write(ctx context.Context, live []*liveTicket) ([]cart.Ticket
 		}
 		s.mu.Unlock()
 		for i := range copies {
-			if err := writeTicket(tx, &copies[i]); err != nil {
+			if err := writeStatusItem(tx, &copies[i]); err != nil {
 				return err
 			}
 		}
@@ -57,22 +57,22 @@ func (s *Statuses) write(ctx context.Context, live []*liveTicket) ([]cart.Ticket
 	if err != nil {
 		return nil, err
 	}
-	written := make([]cart.Ticket, len(live))
+	written := make([]cart.StatusItem, len(live))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, l := range live {
 		copies[i].stored = copies[i].status
-		written[i] = copies[i].ticket()
+		written[i] = copies[i].statusItem()
 		s.markStored(l, copies[i].status)
 	}
 	return written, nil
 }
 
-func writeTicket(tx *Tx, l *liveTicket) error {
+func writeStatusItem(tx *Tx, l *liveStatusItem) error {
 	if l.status == l.stored {
 		return nil
 	}
-	t := storedTicket{l.request, l.status, l.outcome, l.expired}
+	t := storedStatusItem{l.request, l.status, l.outcome, l.expired}
 	if l.status.Final() {
 		t.Request = cart.Request{Acceptance: l.request.Acceptance}
 	}
@@ -84,26 +84,26 @@ func writeTicket(tx *Tx, l *liveTicket) error {
 		l.row, t.Request.ID, t.Request.AcceptedAt.UnixMicro(), !l.status.Final(), string(data))
 }
 
-// read returns each ID's latest final ticket that is not past the retention.
-func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Ticket, error) {
+// read returns each ID's latest final status item that is not past the retention.
+func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.StatusItem, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	var found []cart.Ticket
+	var found []cart.StatusItem
 	var err error
 	if s.outcomes != nil {
-		found, err = s.outcomes.Tickets(ctx, ids)
+		found, err = s.outcomes.StatusItems(ctx, ids)
 	}
 	if condition, args := s.table.Match(ids); condition != "" && err == nil {
 		err = schema.Each(ctx, s.db.Lookups, func(rows *sql.Rows) error {
-			l, err := scanTicket(rows)
+			l, err := scanStatusItem(rows)
 			if err == nil {
-				found = append(found, l.ticket())
+				found = append(found, l.statusItem())
 			}
 			return err
 		}, "SELECT id, ticket FROM cartq_requests WHERE "+condition+" AND NOT pending", args...)
 	}
-	latest := make(map[string]cart.Ticket, len(found))
+	latest := make(map[string]cart.StatusItem, len(found))
 	forgotten := time.Now().Add(-s.retention)
 	for _, t := range found {
 		if t.AcceptedAt.After(forgotten) && t.AcceptedAt.After(latest[t.ID].AcceptedAt) {
@@ -113,12 +113,12 @@ func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Tick
 	return latest, err
 }
 
-// recover loads the pending tickets, and finishes those that the inventory had
+// recover loads the pending status items, and finishes those that the inventory had
 // decided when the process died.
 func (s *Statuses) recover(ctx context.Context) error {
 	var ids []string
 	err := schema.Each(ctx, s.db.Reader, func(rows *sql.Rows) error {
-		l, err := scanTicket(rows)
+		l, err := scanStatusItem(rows)
 		if err == nil {
 			s.add(l)
 			ids = append(ids, l.request.ID)
@@ -128,7 +128,7 @@ func (s *Statuses) recover(ctx context.Context) error {
 	if err != nil || s.outcomes == nil {
 		return err
 	}
-	decided, err := s.outcomes.Tickets(ctx, ids)
+	decided, err := s.outcomes.StatusItems(ctx, ids)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (s *Statuses) Pending() []cart.Request {
 	return pending
 }
 
-// Trim deletes some tickets that are past the retention.
+// Trim deletes some status items that are past the retention.
 func (s *Statuses) Trim(ctx context.Context) error {
 	_, err := s.db.Trim(ctx, s.table, "accepted_at", time.Now().Add(-s.retention))
 	return err

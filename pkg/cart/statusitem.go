@@ -47,35 +47,35 @@ type Outcome struct {
 	Forgotten bool `json:"forgotten,omitzero"`
 }
 
-// Ticket is a request's status item. The zero value stands for "none".
-type Ticket struct {
+// StatusItem is a request's status item. The zero value stands for "none".
+type StatusItem struct {
 	Acceptance
 	Status     Status
 	Outcome    Outcome
 	TimedOutAt time.Time
 	// Volatile says that this status is in memory only. No client may be told
-	// it; Statuses.Get puts it on disk. A final ticket is never volatile.
+	// it; Statuses.Get puts it on disk. A final status item is never volatile.
 	Volatile bool
 }
 
-// Exists reports whether the ticket stands for a request.
-func (t Ticket) Exists() bool { return t.Status != "" }
+// Exists reports whether the status item stands for a request.
+func (t StatusItem) Exists() bool { return t.Status != "" }
 
-// Queued is the ticket that a request starts with.
-func (a Acceptance) Queued() Ticket { return Ticket{Acceptance: a, Status: IsQueuing} }
+// Queued is the status item that a request starts with.
+func (a Acceptance) Queued() StatusItem { return StatusItem{Acceptance: a, Status: IsQueuing} }
 
-// Claimed is the ticket of a request that a worker has taken.
-func (a Acceptance) Claimed() Ticket { return Ticket{Acceptance: a, Status: IsRequested} }
+// Claimed is the status item of a request that a worker has taken.
+func (a Acceptance) Claimed() StatusItem { return StatusItem{Acceptance: a, Status: IsRequested} }
 
-// Expired is the ticket of a request that timed out at the given time.
-func (a Acceptance) Expired(at time.Time) Ticket {
-	return Ticket{Acceptance: a, Status: TimedOut, TimedOutAt: at}
+// Expired is the status item of a request that timed out at the given time.
+func (a Acceptance) Expired(at time.Time) StatusItem {
+	return StatusItem{Acceptance: a, Status: TimedOut, TimedOutAt: at}
 }
 
-// Decided is the ticket of a request whose outcome the backend has committed.
-func (a Acceptance) Decided(outcome Outcome) Ticket {
+// Decided is the status item of a request whose outcome the backend has committed.
+func (a Acceptance) Decided(outcome Outcome) StatusItem {
 	if outcome.Reason == "" {
-		return Ticket{Acceptance: a, Status: Succeeded}
+		return StatusItem{Acceptance: a, Status: Succeeded}
 	}
-	return Ticket{Acceptance: a, Status: Rejected, Outcome: outcome}
+	return StatusItem{Acceptance: a, Status: Rejected, Outcome: outcome}
 }
