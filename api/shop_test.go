@@ -102,16 +102,16 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 	must(t, err)
 	statuses, err := sqlite.NewStatuses(ctx, db, time.Hour, store)
 	must(t, err)
-	board, queue := sqlite.NewBoard(db), sqlite.NewQueue(nil)
+	documents, queue := sqlite.NewDocuments(db), sqlite.NewQueue(nil)
 	s.faults.Statuses, s.faults.Publisher = statuses, queue
 
 	backend := storedproc.New(storedproc.Config{
-		Store: store, Board: board, Instance: "test", Log: log,
+		Store: store, Documents: documents, Instance: "test", Log: log,
 		Caps:      capacity.Caps{MaxTransactions: 16},
 		Defaults:  rules.Defaults{Hold: time.Hour, PaymentWindow: time.Hour},
 		Retention: storedproc.Retention{Outcomes: time.Hour, Events: time.Hour, Orders: time.Hour},
 	})
-	hub := control.New(control.Config{Board: board, Alone: true, HotThreshold: 500, BotThreshold: 20, Log: log})
+	hub := control.New(control.Config{Documents: documents, Alone: true, HotThreshold: 500, BotThreshold: 20, Log: log})
 	s.cfg = api.Config{
 		Statuses: &s.faults, MayExist: statuses.MayExist, Queue: &s.faults, Backend: backend, Inventory: backend.Routes(), Hub: hub, Log: log,
 		StorefrontKeys: web.NewKeys(storefrontKey), AdminKeys: web.NewKeys(adminKey),

@@ -38,9 +38,9 @@ type Config struct {
 	Procedure Reserver
 	// Migrate, if set, is tried until it works before anything else is done.
 	Migrate func(context.Context) error
-	// Board carries the caps and the instances' claims on them.
-	Board    cart.Board
-	Instance string
+	// Documents carries the caps and the instances' claims on them.
+	Documents cart.Documents
+	Instance  string
 
 	Caps      capacity.Caps
 	Defaults  rules.Defaults
@@ -76,7 +76,7 @@ func New(config Config) *Backend {
 	b := &Backend{
 		config: config,
 		capacity: capacity.New(capacity.Config{
-			Defaults: config.Caps, Board: config.Board, Instance: config.Instance, Log: config.Log, Metrics: config.Metrics,
+			Defaults: config.Caps, Documents: config.Documents, Instance: config.Instance, Log: config.Log, Metrics: config.Metrics,
 		}),
 		reserver:  config.Procedure,
 		importing: make(chan struct{}, 1),

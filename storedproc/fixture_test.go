@@ -17,11 +17,11 @@ import (
 	"cartq/pkg/cart"
 	"cartq/pkg/cart/carttest"
 	"cartq/pkg/client"
+	"cartq/pkg/sqldocs"
 	"cartq/pkg/sqlite"
 	"cartq/storedproc"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
-	"cartq/storedproc/sqlboard"
 	"cartq/storedproc/sqlstore"
 )
 
@@ -72,7 +72,7 @@ func onBothDatabases(t *testing.T, test func(*inventory)) {
 func onSQLite(t *testing.T) *inventory {
 	v, db := &inventory{T: t}, must(sqlite.Open(t.Context(), t.TempDir()))(t)
 	t.Cleanup(func() { check(t, db.Close()) })
-	v.start(storedproc.Config{Store: must(sqlstore.OpenSQLite(t.Context(), db))(t), Board: sqlite.NewBoard(db)})
+	v.start(storedproc.Config{Store: must(sqlstore.OpenSQLite(t.Context(), db))(t), Documents: sqlite.NewDocuments(db)})
 	return v
 }
 
@@ -81,7 +81,7 @@ func onPostgres(t *testing.T) *inventory {
 	for range 2 {
 		store := must(sqlstore.OpenPostgres(v.databaseURL))(t)
 		t.Cleanup(func() { check(t, store.Close()) })
-		v.start(storedproc.Config{Store: store, Migrate: store.Migrate, Board: sqlboard.New(store.DB(), sqlboard.Postgres)})
+		v.start(storedproc.Config{Store: store, Migrate: store.Migrate, Documents: sqldocs.New(store.DB(), sqldocs.Postgres)})
 	}
 	return v
 }

@@ -72,7 +72,7 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, backend: &backend{room: 10_000, decided: map[string]bool{}}}
 	f.cfg = worker.Config{
 		Statuses: statuses, Backend: f.backend, Log: slog.New(slog.DiscardHandler),
-		Hub: control.New(control.Config{Board: sqlite.NewBoard(db), Alone: true}),
+		Hub: control.New(control.Config{Documents: sqlite.NewDocuments(db), Alone: true}),
 	}
 	return f
 }

@@ -14,7 +14,7 @@ const (
 	// refusalsToPark keeps one odd answer, such as from a backend that is being
 	// replaced, from parking a good request.
 	refusalsToPark = 3
-	// parkTimeout bounds how long a board that is down may hold up a shard.
+	// parkTimeout bounds how long a document store that is down may hold up a shard.
 	parkTimeout = 3 * time.Second
 )
 

@@ -45,9 +45,9 @@ func (f *apiFlags) check(statuses statusFlags) error {
 	)
 }
 
-func (f *apiFlags) hubConfig(s *server, board cart.Board) control.Config {
+func (f *apiFlags) hubConfig(s *server, documents cart.Documents) control.Config {
 	return control.Config{
-		Board: board, HotThreshold: f.HotThreshold, BotThreshold: f.BotThreshold, AutoBlock: f.AutoBlock,
+		Documents: documents, HotThreshold: f.HotThreshold, BotThreshold: f.BotThreshold, AutoBlock: f.AutoBlock,
 		Log: s.log, Metrics: s.metrics,
 	}
 }
@@ -97,7 +97,7 @@ func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	hub := control.New(c.hubConfig(s, dynamo.NewBoard(aws, c.Prefix)))
+	hub := control.New(c.hubConfig(s, dynamo.NewDocuments(aws, c.Prefix)))
 	streams := kinesis.NewPublisher(aws, c.Prefix)
 	front, handler := c.newAPI(s, api.Config{
 		Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Queue: streams, Hub: hub,

@@ -54,7 +54,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
 		if err != nil {
 			return err
 		}
-		config.Store, config.Board, config.Instance, outcomes = store, sqlite.NewBoard(db), "serve", store
+		config.Store, config.Documents, config.Instance, outcomes = store, sqlite.NewDocuments(db), "serve", store
 	} else {
 		database, openErr := c.open(starting, &config)
 		if openErr != nil {
@@ -71,7 +71,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
 
 // runRoles joins the three roles by direct calls.
 func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statuses *sqlite.Statuses, config storedproc.Config) error {
-	hubConfig := c.hubConfig(s, sqlite.NewBoard(db))
+	hubConfig := c.hubConfig(s, sqlite.NewDocuments(db))
 	hubConfig.Alone = true
 	hub, queue := control.New(hubConfig), sqlite.NewQueue(statuses.Pending())
 

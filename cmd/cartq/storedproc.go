@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"cartq/pkg/sqldocs"
 	"cartq/storedproc"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/procedure"
 	"cartq/storedproc/rules"
-	"cartq/storedproc/sqlboard"
 	"cartq/storedproc/sqlstore"
 )
 
@@ -34,7 +34,7 @@ func (f *databaseFlags) open(ctx context.Context, config *storedproc.Config) (io
 		if err != nil {
 			return nil, err
 		}
-		config.Procedure, config.Board, config.Migrate = store, store.Board(), store.Migrate
+		config.Procedure, config.Documents, config.Migrate = store, store.Documents(), store.Migrate
 		return store, nil
 	case !isPostgres(f.Database):
 		return nil, errors.New("--database must be a postgres:// URL; other databases need --procedure")
@@ -43,7 +43,7 @@ func (f *databaseFlags) open(ctx context.Context, config *storedproc.Config) (io
 	if err != nil {
 		return nil, err
 	}
-	config.Store, config.Board, config.Migrate = store, sqlboard.New(store.DB(), sqlboard.Postgres), store.Migrate
+	config.Store, config.Documents, config.Migrate = store, sqldocs.New(store.DB(), sqldocs.Postgres), store.Migrate
 	return store, nil
 }
 

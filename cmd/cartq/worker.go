@@ -33,7 +33,7 @@ func (c *workerCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	hub := control.New(control.Config{Board: dynamo.NewBoard(aws, c.Prefix), Log: log, Metrics: s.metrics})
+	hub := control.New(control.Config{Documents: dynamo.NewDocuments(aws, c.Prefix), Log: log, Metrics: s.metrics})
 	streams := kinesis.NewConsumer(aws, c.Prefix, log)
 	w := worker.New(worker.Config{
 		Queue: streams, Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Backend: inventory, Hub: hub,

@@ -62,8 +62,8 @@ type Unreadable struct {
 	Cause    string
 }
 
-// Board holds the small documents that instances share.
-type Board interface {
+// Documents holds the small documents that instances share.
+type Documents interface {
 	// Put stores a document, replacing the one with its kind and key.
 	Put(ctx context.Context, doc Document) error
 	// Delete removes a document, if it is there.
@@ -75,7 +75,7 @@ type Board interface {
 // MaxDocumentBytes keeps a document's body inside one DynamoDB item.
 const MaxDocumentBytes = 380 << 10
 
-// Document is one entry on the Board.
+// Document is one entry in Documents.
 type Document struct {
 	Kind, Key string
 	Body      []byte

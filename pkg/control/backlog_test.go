@@ -52,17 +52,17 @@ func (l *lane) wait() time.Duration { return l.api.Wait(time.Now(), cart.Hot, ti
 func inBothLayouts(t *testing.T, test func(*testing.T, *lane)) {
 	t.Run("one process", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			hub := runAPI(t, Config{Board: newBoard(), Alone: true})
+			hub := runAPI(t, Config{Documents: newDocuments(), Alone: true})
 			hub.JoinAsWorker()
 			test(t, &lane{api: hub, worker: hub, stopWorker: func() {}})
 		})
 	})
 	t.Run("split", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			board := newBoard()
-			worker, stop := run(t, Config{Board: board}, (*Hub).JoinAsWorker)
+			documents := newDocuments()
+			worker, stop := run(t, Config{Documents: documents}, (*Hub).JoinAsWorker)
 			time.Sleep(syncInterval / 2)
-			test(t, &lane{api: runAPI(t, Config{Board: board}), worker: worker, stopWorker: stop})
+			test(t, &lane{api: runAPI(t, Config{Documents: documents}), worker: worker, stopWorker: stop})
 		})
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"cartq/pkg/cart"
 )
 
-// The kinds of document on the board.
+// The kinds of shared document.
 const (
 	markKind   = "mark"
 	reportKind = "report"
@@ -25,23 +25,23 @@ type envelope[T any] struct {
 	Body    T   `json:"body"`
 }
 
-func put[T any](ctx context.Context, board cart.Board, kind, key string, body T, expiresAt time.Time) error {
+func put[T any](ctx context.Context, documents cart.Documents, kind, key string, body T, expiresAt time.Time) error {
 	data, err := json.Marshal(envelope[T]{Version: documentVersion, Body: body})
 	if err != nil {
 		return fmt.Errorf("encode a %s document: %w", kind, err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, boardTimeout)
+	ctx, cancel := context.WithTimeout(ctx, documentsTimeout)
 	defer cancel()
-	if err := board.Put(ctx, cart.Document{Kind: kind, Key: key, Body: data, ExpiresAt: expiresAt}); err != nil {
+	if err := documents.Put(ctx, cart.Document{Kind: kind, Key: key, Body: data, ExpiresAt: expiresAt}); err != nil {
 		return fmt.Errorf("store a %s document: %w", kind, err)
 	}
 	return nil
 }
 
-func remove(ctx context.Context, board cart.Board, kind, key string) error {
-	ctx, cancel := context.WithTimeout(ctx, boardTimeout)
+func remove(ctx context.Context, documents cart.Documents, kind, key string) error {
+	ctx, cancel := context.WithTimeout(ctx, documentsTimeout)
 	defer cancel()
-	if err := board.Delete(ctx, kind, key); err != nil {
+	if err := documents.Delete(ctx, kind, key); err != nil {
 		return fmt.Errorf("delete a %s document: %w", kind, err)
 	}
 	return nil
@@ -49,10 +49,10 @@ func remove(ctx context.Context, board cart.Board, kind, key string) error {
 
 // list returns a kind's documents by key. It passes over those in another
 // format, which a newer release may write during a rolling upgrade.
-func list[T any](ctx context.Context, board cart.Board, kind string) (map[string]T, error) {
-	ctx, cancel := context.WithTimeout(ctx, boardTimeout)
+func list[T any](ctx context.Context, documents cart.Documents, kind string) (map[string]T, error) {
+	ctx, cancel := context.WithTimeout(ctx, documentsTimeout)
 	defer cancel()
-	docs, err := board.List(ctx, kind)
+	docs, err := documents.List(ctx, kind)
 	if err != nil {
 		return nil, fmt.Errorf("list %s documents: %w", kind, err)
 	}

@@ -29,7 +29,7 @@ func (h *Hub) UnmarkHot(ctx context.Context, sku string) error {
 	return h.removeMarks(ctx, hotMark, sku)
 }
 
-// heat makes a product hot on this instance without waiting for the board.
+// heat makes a product hot on this instance without waiting for the document store.
 func (h *Hub) heat(now time.Time, sku string) {
 	id := markID{hotMark, Automatic, sku}
 	needed := func() bool { return !h.Marks().IsHot(now, sku) && h.Marks().hasRoomFor(id) }

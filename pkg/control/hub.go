@@ -24,14 +24,14 @@ import (
 const (
 	// syncInterval lets a report be written, read and acted on within 3 s, and a
 	// block arrive within 2 s even if one read fails.
-	syncInterval = 500 * time.Millisecond
-	boardTimeout = 2 * time.Second
+	syncInterval     = 500 * time.Millisecond
+	documentsTimeout = 2 * time.Second
 )
 
 // Config sets up a Hub.
 type Config struct {
-	Board cart.Board
-	// Alone says that no other process shares the board, so reports are neither
+	Documents cart.Documents
+	// Alone says that no other process shares the document store, so reports are neither
 	// written nor read.
 	Alone bool
 	// HotThreshold is the requests a second above which a SKU becomes hot. With
@@ -86,7 +86,7 @@ func (h *Hub) JoinAsAPI(requestTimeout time.Duration) {
 // JoinAsWorker makes the hub report this process as a worker.
 func (h *Hub) JoinAsWorker() { h.working.Store(true) }
 
-// Run keeps in step with the board until ctx ends. While the board is out of
+// Run keeps in step with the document store until ctx ends. While the document store is out of
 // reach the last known marks stay in force.
 func (h *Hub) Run(ctx context.Context) error {
 	complain := rate.Sometimes{Interval: 10 * time.Second}
@@ -95,7 +95,7 @@ func (h *Hub) Run(ctx context.Context) error {
 	for {
 		if err := h.Sync(ctx); err != nil && ctx.Err() == nil {
 			h.metrics.syncFailures.Inc()
-			complain.Do(func() { h.log.Warn("cannot keep in step with the board", "error", err) })
+			complain.Do(func() { h.log.Warn("cannot keep in step with the shared documents", "error", err) })
 		}
 		select {
 		case <-ctx.Done():
@@ -109,7 +109,7 @@ func (h *Hub) Run(ctx context.Context) error {
 func (h *Hub) Sync(ctx context.Context) error {
 	h.syncing.Lock()
 	defer h.syncing.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, boardTimeout)
+	ctx, cancel := context.WithTimeout(ctx, documentsTimeout)
 	defer cancel()
 
 	if h.traffic.Load() == nil {

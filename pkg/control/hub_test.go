@@ -14,37 +14,37 @@ import (
 	"cartq/pkg/cart"
 )
 
-// memoryBoard stands in for a store, so that minutes can pass on a fake clock.
-type memoryBoard struct {
+// memoryDocuments stands in for a store, so that minutes can pass on a fake clock.
+type memoryDocuments struct {
 	mu   sync.Mutex
 	docs map[[2]string]cart.Document
 	down bool
 }
 
-func newBoard() *memoryBoard { return &memoryBoard{docs: map[[2]string]cart.Document{}} }
+func newDocuments() *memoryDocuments { return &memoryDocuments{docs: map[[2]string]cart.Document{}} }
 
-func (b *memoryBoard) locked(do func()) error {
+func (b *memoryDocuments) locked(do func()) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.down {
-		return errors.New("the board is down")
+		return errors.New("the documents are out of reach")
 	}
 	do()
 	return nil
 }
 
-func (b *memoryBoard) Put(_ context.Context, doc cart.Document) error {
+func (b *memoryDocuments) Put(_ context.Context, doc cart.Document) error {
 	if len(doc.Body) > cart.MaxDocumentBytes {
 		return fmt.Errorf("a document of %d bytes", len(doc.Body))
 	}
 	return b.locked(func() { b.docs[[2]string{doc.Kind, doc.Key}] = doc })
 }
 
-func (b *memoryBoard) Delete(_ context.Context, kind, key string) error {
+func (b *memoryDocuments) Delete(_ context.Context, kind, key string) error {
 	return b.locked(func() { delete(b.docs, [2]string{kind, key}) })
 }
 
-func (b *memoryBoard) List(_ context.Context, kind string) (docs []cart.Document, err error) {
+func (b *memoryDocuments) List(_ context.Context, kind string) (docs []cart.Document, err error) {
 	err = b.locked(func() {
 		for _, doc := range b.docs {
 			if doc.Kind == kind && (doc.ExpiresAt.IsZero() || time.Now().Before(doc.ExpiresAt)) {
@@ -73,10 +73,10 @@ func runAPI(t *testing.T, cfg Config) *Hub {
 }
 
 func twoAPIs(t *testing.T) (a, b *Hub) {
-	board := newBoard()
-	a = runAPI(t, Config{Board: board})
+	documents := newDocuments()
+	a = runAPI(t, Config{Documents: documents})
 	time.Sleep(syncInterval / 3) // out of step, as real instances are
-	b = runAPI(t, Config{Board: board})
+	b = runAPI(t, Config{Documents: documents})
 	time.Sleep(2 * time.Second)
 	return a, b
 }
@@ -128,11 +128,11 @@ func TestSummedRateMakesHotAndCools(t *testing.T) {
 	})
 }
 
-func TestHotAtOnceEvenWithTheBoardDown(t *testing.T) {
+func TestHotAtOnceEvenWithTheStoreDown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b := twoAPIs(t)
-		board := a.cfg.Board.(*memoryBoard)
-		must(t, board.locked(func() { board.down = true }))
+		documents := a.cfg.Documents.(*memoryDocuments)
+		must(t, documents.locked(func() { documents.down = true }))
 		for range 101 {
 			a.Seen(time.Now(), "s", []cart.Item{{SKU: "shoe"}})
 		}
@@ -140,12 +140,12 @@ func TestHotAtOnceEvenWithTheBoardDown(t *testing.T) {
 			t.Fatal("not hot at once")
 		}
 		time.Sleep(3 * time.Second)
-		board.mu.Lock()
-		board.down = false
-		board.mu.Unlock()
+		documents.mu.Lock()
+		documents.down = false
+		documents.mu.Unlock()
 		time.Sleep(2 * time.Second)
 		if !isHot(a, "shoe") || !isHot(b, "shoe") {
-			t.Error("the mark was not shared once the board was back")
+			t.Error("the mark was not shared once the store was back")
 		}
 	})
 }
@@ -165,7 +165,7 @@ func TestBlocksSpreadAndExpire(t *testing.T) {
 			t.Fatal("the block did not reach the other instance")
 		}
 		time.Sleep(4 * time.Second)
-		restarted := runAPI(t, Config{Board: a.cfg.Board})
+		restarted := runAPI(t, Config{Documents: a.cfg.Documents})
 		if isBlocked(b, "brief") || !isBlocked(restarted, "lasting") {
 			t.Errorf("blocks are %v, want only the lasting one", restarted.Marks().Blocks(time.Now()))
 		}
@@ -225,7 +225,7 @@ func TestUserLimitIsTightenedByReports(t *testing.T) {
 }
 
 func TestLargestReportFitsADocument(t *testing.T) {
-	hub := New(Config{Board: newBoard(), HotThreshold: negligibleShare, BotThreshold: 1})
+	hub := New(Config{Documents: newDocuments(), HotThreshold: negligibleShare, BotThreshold: 1})
 	hub.JoinAsAPI(timeout)
 	for i := range 2 * reportedSources {
 		name := fmt.Sprintf("%04d%s", i, strings.Repeat(`"`, cart.MaxNameBytes-4))
@@ -238,7 +238,7 @@ func TestLargestReportFitsADocument(t *testing.T) {
 }
 
 func TestParkingIsBounded(t *testing.T) {
-	hub := New(Config{Board: newBoard()})
+	hub := New(Config{Documents: newDocuments()})
 	huge := Parked{ParkedInfo: ParkedInfo{Kind: Unreadable, Sequence: "1"}, Data: make([]byte, 1<<20)}
 	must(t, hub.Park(t.Context(), huge))
 	must(t, hub.Park(t.Context(), huge))

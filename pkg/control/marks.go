@@ -132,14 +132,14 @@ func (m *Marks) hasRoomFor(id markID) bool {
 	return replaces || m.counts[markID{Type: id.Type, By: id.By}] < limit
 }
 
-// markSet is this instance's copy of the marks on the board.
+// markSet is this instance's copy of the marks in the shared documents.
 type markSet struct {
 	current atomic.Pointer[Marks]
 	loaded  atomic.Bool
 
-	// board is held from a board call until its effect is in current, so that a
+	// documents is held from a document store call until its effect is in current, so that a
 	// list that began before a change cannot undo it. Requests never take it.
-	board sync.Mutex
+	documents sync.Mutex
 
 	mu sync.Mutex // guards unshared, and replacing current
 	// unshared holds the hot marks that requests made, until sync stores them.
@@ -159,9 +159,9 @@ func (h *Hub) Marks() *Marks { return h.marks.current.Load() }
 
 func (h *Hub) loadMarks(ctx context.Context) error {
 	s := &h.marks
-	s.board.Lock()
-	defer s.board.Unlock()
-	stored, err := list[Mark](ctx, h.cfg.Board, markKind)
+	s.documents.Lock()
+	defer s.documents.Unlock()
+	stored, err := list[Mark](ctx, h.cfg.Documents, markKind)
 	if err != nil {
 		return err
 	}
@@ -179,12 +179,12 @@ func (h *Hub) loadMarks(ctx context.Context) error {
 // putMark stores a mark, and has it in force here before it returns.
 func (h *Hub) putMark(ctx context.Context, mark Mark) error {
 	s := &h.marks
-	s.board.Lock()
-	defer s.board.Unlock()
+	s.documents.Lock()
+	defer s.documents.Unlock()
 	if !h.Marks().hasRoomFor(mark.markID) {
 		return cart.Conflict("too_many_marks", "there are too many %s marks already; remove some first", mark.Type)
 	}
-	if err := put(ctx, h.cfg.Board, markKind, mark.key(), mark, mark.ExpiresAt); err != nil {
+	if err := put(ctx, h.cfg.Documents, markKind, mark.key(), mark, mark.ExpiresAt); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -197,11 +197,11 @@ func (h *Hub) putMark(ctx context.Context, mark Mark) error {
 // removeMarks removes both the operator's and the automatic mark of a name.
 func (h *Hub) removeMarks(ctx context.Context, typ markType, name string) error {
 	s := &h.marks
-	s.board.Lock()
-	defer s.board.Unlock()
+	s.documents.Lock()
+	defer s.documents.Unlock()
 	automatic, operators := markID{typ, Automatic, name}, markID{typ, Operator, name}
 	for _, id := range []markID{automatic, operators} {
-		if err := remove(ctx, h.cfg.Board, markKind, id.key()); err != nil {
+		if err := remove(ctx, h.cfg.Documents, markKind, id.key()); err != nil {
 			return err
 		}
 	}

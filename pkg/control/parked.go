@@ -20,7 +20,7 @@ const (
 	maxCauseBytes  = 500
 	parkedFor      = 7 * 24 * time.Hour
 	replayedFor    = time.Hour
-	// recountAfter keeps a flood of bad records from listing the board for each.
+	// recountAfter keeps a flood of bad records from listing the document store for each.
 	recountAfter = 10 * time.Second
 )
 
@@ -90,7 +90,7 @@ func (h *Hub) Park(ctx context.Context, record Parked) error {
 	record.ParkedAt, record.SizeBytes = now.UTC().Truncate(time.Millisecond), len(record.Data)
 	record.Data = record.Data[:min(len(record.Data), MaxParkedBytes)]
 	record.Cause = strings.ToValidUTF8(record.Cause[:min(len(record.Cause), maxCauseBytes)], "?")
-	if err := put(ctx, h.cfg.Board, parkedKind, record.ID, record, now.Add(parkedFor)); err != nil {
+	if err := put(ctx, h.cfg.Documents, parkedKind, record.ID, record, now.Add(parkedFor)); err != nil {
 		return err
 	}
 	lot.count++
@@ -99,7 +99,7 @@ func (h *Hub) Park(ctx context.Context, record Parked) error {
 
 // ParkedRecords lists the parked records, newest first.
 func (h *Hub) ParkedRecords(ctx context.Context) ([]Parked, error) {
-	records, err := list[Parked](ctx, h.cfg.Board, parkedKind)
+	records, err := list[Parked](ctx, h.cfg.Documents, parkedKind)
 	return slices.SortedFunc(maps.Values(records), func(a, b Parked) int {
 		return cmp.Or(b.ParkedAt.Compare(a.ParkedAt), strings.Compare(a.ID, b.ID))
 	}), err
@@ -108,10 +108,10 @@ func (h *Hub) ParkedRecords(ctx context.Context) ([]Parked, error) {
 // Replayed notes that a record was queued again. It stays listed for an hour.
 func (h *Hub) Replayed(ctx context.Context, record Parked) (Parked, error) {
 	record.ReplayedAt = time.Now().UTC().Truncate(time.Millisecond)
-	return record, put(ctx, h.cfg.Board, parkedKind, record.ID, record, record.ReplayedAt.Add(replayedFor))
+	return record, put(ctx, h.cfg.Documents, parkedKind, record.ID, record, record.ReplayedAt.Add(replayedFor))
 }
 
 // DiscardParked deletes a parked record, if it is there.
 func (h *Hub) DiscardParked(ctx context.Context, id string) error {
-	return remove(ctx, h.cfg.Board, parkedKind, id)
+	return remove(ctx, h.cfg.Documents, parkedKind, id)
 }

@@ -90,7 +90,7 @@ func (h *Hub) publishReport(ctx context.Context) error {
 	if h.working.Load() {
 		own.Worker = &perLane[pace]{Hot: h.drains.Hot.pace(now), Normal: h.drains.Normal.pace(now)}
 	}
-	return put(ctx, h.cfg.Board, reportKind, h.instance, own, now.Add(reportTTL))
+	return put(ctx, h.cfg.Documents, reportKind, h.instance, own, now.Add(reportTTL))
 }
 
 // worthReporting cuts a top list where its counts fall below floor.
@@ -107,7 +107,7 @@ func (h *Hub) loadReports(ctx context.Context) error {
 	if h.cfg.Alone {
 		return nil
 	}
-	reports, err := list[report](ctx, h.cfg.Board, reportKind)
+	reports, err := list[report](ctx, h.cfg.Documents, reportKind)
 	if err != nil {
 		return err
 	}

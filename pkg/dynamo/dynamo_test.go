@@ -36,11 +36,11 @@ func TestStatusesOnABusyTable(t *testing.T) {
 	})
 }
 
-func TestBoard(t *testing.T) {
-	carttest.Board(t, func(t *testing.T) cart.Board {
+func TestDocuments(t *testing.T) {
+	carttest.Documents(t, func(t *testing.T) cart.Documents {
 		tb := newTables(t)
 		tb.Add(proxy.StaleReads)
-		return dynamo.NewBoard(tb.cfg, tb.prefix)
+		return dynamo.NewDocuments(tb.cfg, tb.prefix)
 	})
 }
 
@@ -135,10 +135,10 @@ func TestANewerItemIsAnErrorNotAGuess(t *testing.T) {
 
 func TestListSweepsWhatExpiredLongAgo(t *testing.T) {
 	tb := newTables(t)
-	board := dynamo.NewBoard(tb.cfg, tb.prefix)
-	check(t, board.Put(t.Context(), cart.Document{Kind: "report", Key: "gone", ExpiresAt: time.Now().Add(-time.Hour)}))
+	documents := dynamo.NewDocuments(tb.cfg, tb.prefix)
+	check(t, documents.Put(t.Context(), cart.Document{Kind: "report", Key: "gone", ExpiresAt: time.Now().Add(-time.Hour)}))
 	for range 3 {
-		_, err := board.List(t.Context(), "report")
+		_, err := documents.List(t.Context(), "report")
 		check(t, err)
 	}
 	if calls := tb.takeCalls(); calls["DeleteItem"] != 1 {

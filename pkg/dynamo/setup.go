@@ -1,4 +1,4 @@
-// Package dynamo keeps status items and the board in DynamoDB.
+// Package dynamo keeps status items and the document store in DynamoDB.
 //
 // It uses no transactions, no PartiQL and no values returned by a failed
 // condition, so that ScyllaDB's Alternator can stand in.
@@ -26,8 +26,8 @@ const (
 	formatVersion = 1
 )
 
-func requestsTable(prefix string) *string { return aws.String(prefix + "-requests") }
-func boardTable(prefix string) *string    { return aws.String(prefix + "-hot-products") }
+func requestsTable(prefix string) *string  { return aws.String(prefix + "-requests") }
+func documentsTable(prefix string) *string { return aws.String(prefix + "-hot-products") }
 
 // Setup creates whichever table is missing, and waits until both are usable.
 func Setup(ctx context.Context, cfg aws.Config, prefix string, log *slog.Logger) error {
@@ -45,7 +45,7 @@ func Setup(ctx context.Context, cfg aws.Config, prefix string, log *slog.Logger)
 			Projection: &types.Projection{ProjectionType: types.ProjectionTypeAll},
 		}},
 	}, {
-		TableName:            boardTable(prefix),
+		TableName:            documentsTable(prefix),
 		KeySchema:            awsconf.Key("kind", "name"),
 		AttributeDefinitions: []types.AttributeDefinition{awsconf.Attribute("kind", text), awsconf.Attribute("name", text)},
 	}} {

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxRecordBytes lets a record be parked whole on the board. Only a lone
+	// maxRecordBytes lets a record be parked whole in the shared documents. Only a lone
 	// request, whose SKUs are nothing but quotes, can pass it, and by little.
 	maxRecordBytes = 256 << 10
 	// One PutRecords call, with room for a last record and the partition keys

@@ -1,5 +1,5 @@
 // Package sqlite is the embedded storage of `cartq serve`: one database file
-// with a group-committing writer, and the Statuses, queue and Board on it.
+// with a group-committing writer, and the Statuses, queue and Documents on it.
 package sqlite
 
 import (

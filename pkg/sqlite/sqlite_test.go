@@ -32,8 +32,8 @@ func TestStatusesContract(t *testing.T) {
 	})
 }
 
-func TestBoardContract(t *testing.T) {
-	carttest.Board(t, func(t *testing.T) cart.Board { return sqlite.NewBoard(open(t, t.TempDir())) })
+func TestDocumentsContract(t *testing.T) {
+	carttest.Documents(t, func(t *testing.T) cart.Documents { return sqlite.NewDocuments(open(t, t.TempDir())) })
 }
 
 func TestQueueContract(t *testing.T) {

@@ -24,8 +24,8 @@ type Caps struct {
 // Config configures a Controller.
 type Config struct {
 	// Defaults apply where an operator has set nothing.
-	Defaults Caps
-	Board    cart.Board
+	Defaults  Caps
+	Documents cart.Documents
 	// Instance names this process. A restart under the same name gets its share
 	// back at once.
 	Instance string

@@ -15,39 +15,39 @@ import (
 	"cartq/storedproc/rules"
 )
 
-// These tests run on a virtual clock, so the board is in memory. The benchmark
+// These tests run on a virtual clock, so the document store is in memory. The benchmark
 // watches the cap from a real database.
-type board struct {
+type documents struct {
 	mu   sync.Mutex
 	docs map[[2]string]cart.Document
 }
 
-func (b *board) Put(_ context.Context, doc cart.Document) error {
+func (b *documents) Put(_ context.Context, doc cart.Document) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.docs[[2]string{doc.Kind, doc.Key}] = doc
 	return nil
 }
 
-func (b *board) Delete(_ context.Context, kind, key string) error {
+func (b *documents) Delete(_ context.Context, kind, key string) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.docs, [2]string{kind, key})
 	return nil
 }
 
-func (b *board) List(_ context.Context, kind string) ([]cart.Document, error) {
+func (b *documents) List(_ context.Context, kind string) ([]cart.Document, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.DeleteFunc(slices.Collect(maps.Values(b.docs)), func(doc cart.Document) bool { return doc.Kind != kind }), nil
 }
 
-// deployment is instances that share a board and a database, which records its load.
+// deployment is instances that share a document store and a database, which records its load.
 type deployment struct {
-	ctx   context.Context
-	tasks sync.WaitGroup
-	board *board
-	caps  capacity.Caps
+	ctx       context.Context
+	tasks     sync.WaitGroup
+	documents *documents
+	caps      capacity.Caps
 
 	mu             sync.Mutex
 	inFlight, peak int
@@ -57,7 +57,7 @@ type deployment struct {
 func simulate(t *testing.T, caps capacity.Caps, test func(*testing.T, *deployment)) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
-		d := &deployment{ctx: ctx, caps: caps, board: &board{docs: map[[2]string]cart.Document{}}}
+		d := &deployment{ctx: ctx, caps: caps, documents: &documents{docs: map[[2]string]cart.Document{}}}
 		defer d.tasks.Wait()
 		defer cancel()
 		test(t, d)
@@ -65,7 +65,7 @@ func simulate(t *testing.T, caps capacity.Caps, test func(*testing.T, *deploymen
 }
 
 func (d *deployment) start(name string) *capacity.Controller {
-	c := capacity.New(capacity.Config{Defaults: d.caps, Board: d.board, Instance: name, Log: slog.New(slog.DiscardHandler)})
+	c := capacity.New(capacity.Config{Defaults: d.caps, Documents: d.documents, Instance: name, Log: slog.New(slog.DiscardHandler)})
 	d.tasks.Go(func() { c.Run(d.ctx) })
 	return c
 }
@@ -135,7 +135,7 @@ func TestTheCapHoldsWhileInstancesJoinAndFollowsTheOperator(t *testing.T) {
 
 func TestADeadInstancesShareComesBack(t *testing.T) {
 	simulate(t, capacity.Caps{MaxTransactions: 4}, func(t *testing.T, d *deployment) {
-		_ = d.board.Put(d.ctx, cart.Document{Kind: "backend", Key: "dead", Body: []byte(`{"v":1,"slots":4}`)})
+		_ = d.documents.Put(d.ctx, cart.Document{Kind: "backend", Key: "dead", Body: []byte(`{"v":1,"slots":4}`)})
 		c := d.start("a")
 		if time.Sleep(time.Second); c.HasShare() {
 			t.Error("took slots that another instance may still be using")

@@ -30,7 +30,7 @@ type Change struct {
 	PausedLanes          rules.Field[[]cart.Lane] `json:"paused_lanes"`
 }
 
-// setting is a board document. Each cap has its own, so that two operators who
+// setting is a shared document. Each cap has its own, so that two operators who
 // change different ones do not undo each other.
 type setting[T any] struct {
 	Version int `json:"v"`
@@ -81,14 +81,14 @@ func store[T any](ctx context.Context, c *Controller, key string, field rules.Fi
 	case !field.Given:
 		return nil
 	case field.Null:
-		return c.config.Board.Delete(ctx, settingsKind, key)
+		return c.config.Documents.Delete(ctx, settingsKind, key)
 	}
 	return c.put(ctx, settingsKind, key, setting[T]{documentVersion, field.Value}, time.Time{})
 }
 
 func (c *Controller) readCaps(ctx context.Context) (Caps, error) {
 	caps := c.config.Defaults
-	docs, err := c.config.Board.List(ctx, settingsKind)
+	docs, err := c.config.Documents.List(ctx, settingsKind)
 	targets := map[string]any{
 		"max_transactions":        &caps.MaxTransactions,
 		"max_requests_per_second": &caps.MaxRequestsPerSecond,

@@ -20,7 +20,7 @@ const (
 	beatTimeout  = 2 * time.Second
 	// peerTimeout is how long an instance's claim outlives its last heartbeat.
 	peerTimeout = 3 * time.Second
-	// claimRetention only tidies the board; it is long so that clocks may differ.
+	// claimRetention only tidies the document store; it is long so that clocks may differ.
 	claimRetention = 5 * time.Minute
 )
 
@@ -72,7 +72,7 @@ func (c *Controller) Run(ctx context.Context) {
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
 	defer cancel()
 	// If this fails the claim lapses by itself.
-	_ = c.config.Board.Delete(leaving, instanceKind, c.config.Instance)
+	_ = c.config.Documents.Delete(leaving, instanceKind, c.config.Instance)
 }
 
 func (c *Controller) beat(ctx context.Context) (err error) {
@@ -149,7 +149,7 @@ func (c *Controller) use(caps Caps, slots int) {
 
 // others returns the claims of the other instances that are alive.
 func (c *Controller) others(ctx context.Context) (map[string]claim, error) {
-	docs, err := c.config.Board.List(ctx, instanceKind)
+	docs, err := c.config.Documents.List(ctx, instanceKind)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +167,7 @@ func (c *Controller) others(ctx context.Context) (map[string]claim, error) {
 		}
 		if time.Since(seen.changedAt) < peerTimeout {
 			alive[doc.Key] = other
-		} else if err := c.config.Board.Delete(ctx, instanceKind, doc.Key); err != nil {
+		} else if err := c.config.Documents.Delete(ctx, instanceKind, doc.Key); err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +180,7 @@ func (c *Controller) put(ctx context.Context, kind, key string, value any, expir
 	if err != nil {
 		return err
 	}
-	return c.config.Board.Put(ctx, cart.Document{Kind: kind, Key: key, Body: body, ExpiresAt: expiresAt})
+	return c.config.Documents.Put(ctx, cart.Document{Kind: kind, Key: key, Body: body, ExpiresAt: expiresAt})
 }
 
 // meter turns running totals into a Load.

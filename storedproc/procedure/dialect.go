@@ -9,7 +9,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"cartq/pkg/cart"
-	"cartq/storedproc/sqlboard"
+	"cartq/pkg/sqldocs"
 )
 
 var dialects = map[string]*dialect{
@@ -21,7 +21,7 @@ var dialects = map[string]*dialect{
 // dialect is all that differs between databases.
 type dialect struct {
 	connector  func(*url.URL) (driver.Connector, error)
-	board      sqlboard.Dialect
+	documents  sqldocs.Dialect
 	goose      goose.Dialect
 	migrations string
 	// lockSchema takes a lock that lasts for the session, and selects whether it did.

@@ -13,12 +13,12 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"cartq/pkg/cart"
-	"cartq/storedproc/sqlboard"
+	"cartq/pkg/sqldocs"
 )
 
 var mySQL = dialect{
 	connector:  connectMySQL,
-	board:      sqlboard.MySQL,
+	documents:  sqldocs.MySQL,
 	goose:      goose.DialectMySQL,
 	migrations: "migrations/mysql",
 	lockSchema: `SELECT GET_LOCK('cartq_procedure_version', 60)`,

@@ -15,7 +15,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"cartq/pkg/cart"
-	"cartq/storedproc/sqlboard"
+	"cartq/pkg/sqldocs"
 )
 
 var postgres = dialect{
@@ -26,7 +26,7 @@ var postgres = dialect{
 		}
 		return stdlib.GetConnector(*config), nil
 	},
-	board:      sqlboard.Postgres,
+	documents:  sqldocs.Postgres,
 	goose:      goose.DialectPostgres,
 	migrations: "migrations/postgres",
 	lockSchema: `SELECT true FROM pg_advisory_lock(hashtext('cartq_procedure_version'))`,

@@ -11,7 +11,7 @@ import (
 	"cartq/pkg/cart"
 )
 
-// Refusals that hold for every shopper go on the board, because the API may ask
+// Refusals that hold for every shopper go in the shared documents, because the API may ask
 // another backend instance than the one that the worker called.
 const (
 	refusalKind    = "refusal"
@@ -41,7 +41,7 @@ type refusal struct {
 // Availability implements storedproc.Reserver. It lists only the SKUs whose
 // latest call was just refused.
 func (s *Store) Availability(ctx context.Context, skus []string) (listed []cart.Availability, err error) {
-	docs, err := s.Board().List(ctx, refusalKind)
+	docs, err := s.Documents().List(ctx, refusalKind)
 	for _, doc := range docs {
 		var stored refusal
 		if slices.Contains(skus, doc.Key) && json.Unmarshal(doc.Body, &stored) == nil && stored.Version == refusalVersion {
@@ -56,8 +56,8 @@ func (s *Store) noteRefusals(ctx context.Context, answers []answer, now time.Tim
 	if len(answers) == 0 {
 		return nil
 	}
-	board := s.Board()
-	docs, err := board.List(ctx, refusalKind)
+	documents := s.Documents()
+	docs, err := documents.List(ctx, refusalKind)
 	listed, seen := map[string]bool{}, map[string]bool{}
 	for _, doc := range docs {
 		listed[doc.Key] = true
@@ -71,9 +71,9 @@ func (s *Store) noteRefusals(ctx context.Context, answers []answer, now time.Tim
 		case shared && (listed[latest.SKU] || len(listed) < maxRefusals):
 			listed[latest.SKU] = true
 			body, encodeErr := json.Marshal(refusal{refusalVersion, availability})
-			err = errors.Join(encodeErr, board.Put(ctx, cart.Document{Kind: refusalKind, Key: latest.SKU, Body: body, ExpiresAt: now.Add(refusalLife)}))
+			err = errors.Join(encodeErr, documents.Put(ctx, cart.Document{Kind: refusalKind, Key: latest.SKU, Body: body, ExpiresAt: now.Add(refusalLife)}))
 		case listed[latest.SKU]:
-			err = board.Delete(ctx, refusalKind, latest.SKU)
+			err = documents.Delete(ctx, refusalKind, latest.SKU)
 		}
 	}
 	return err

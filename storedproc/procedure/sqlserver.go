@@ -11,12 +11,12 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"cartq/pkg/cart"
-	"cartq/storedproc/sqlboard"
+	"cartq/pkg/sqldocs"
 )
 
 var sqlServer = dialect{
 	connector:  func(address *url.URL) (driver.Connector, error) { return mssql.NewConnector(address.String()) },
-	board:      sqlboard.SQLServer,
+	documents:  sqldocs.SQLServer,
 	goose:      goose.DialectMSSQL,
 	migrations: "migrations/sqlserver",
 	lockSchema: `DECLARE @status int;

@@ -19,7 +19,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/schema"
-	"cartq/storedproc/sqlboard"
+	"cartq/pkg/sqldocs"
 )
 
 const (
@@ -70,8 +70,8 @@ func Open(_ context.Context, databaseURL, name string, log *slog.Logger) (*Store
 // Close closes the connections.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Board is in the shop's database too.
-func (s *Store) Board() cart.Board { return sqlboard.New(s.db, s.dialect.board) }
+// Documents is in the shop's database too.
+func (s *Store) Documents() cart.Documents { return sqldocs.New(s.db, s.dialect.documents) }
 
 // Migrate creates or upgrades cartq's tables, and checks that the procedure is
 // there. Any number of instances may run it at once. A schema from a later

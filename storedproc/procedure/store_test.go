@@ -17,16 +17,16 @@ import (
 	"cartq/pkg/schema"
 )
 
-func TestBoard(t *testing.T) {
+func TestDocuments(t *testing.T) {
 	for _, server := range servers {
 		t.Run(server.name, func(t *testing.T) {
 			s := newShop(t, server)
-			carttest.Board(t, func(*testing.T) cart.Board {
+			carttest.Documents(t, func(*testing.T) cart.Documents {
 				s.exec("DELETE FROM cartq_board")
-				return s.Board()
+				return s.Documents()
 			})
-			check(t, s.Board().Put(t.Context(), cart.Document{Kind: "old", Key: "k", ExpiresAt: time.Now().Add(-time.Second)}))
-			_, err := s.Board().List(t.Context(), "old")
+			check(t, s.Documents().Put(t.Context(), cart.Document{Kind: "old", Key: "k", ExpiresAt: time.Now().Add(-time.Second)}))
+			_, err := s.Documents().List(t.Context(), "old")
 			check(t, err)
 			if s.count("SELECT count(*) FROM cartq_board WHERE kind = 'old'") != 0 {
 				t.Error("an expired document is still stored")

@@ -73,7 +73,7 @@ func OpenPostgres(url string) (*Postgres, error) {
 	return p, nil
 }
 
-// DB is the connection pool, for the board.
+// DB is the connection pool, for the document store.
 func (p *Postgres) DB() *sql.DB { return p.reader }
 
 // Close closes the connections.

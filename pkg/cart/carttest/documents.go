@@ -11,24 +11,24 @@ import (
 	"cartq/pkg/cart"
 )
 
-// Board tests the contract of cart.Board. open returns an empty one.
-func Board(t *testing.T, open func(*testing.T) cart.Board) {
-	for name, test := range map[string]func(board){
-		"a document is replaced and deleted":   board.lifecycle,
-		"kinds and keys are exact text":        board.exactNames,
-		"an expired document is not listed":    board.expiry,
-		"the largest documents are all listed": board.largest,
+// Documents tests the contract of cart.Documents. open returns an empty one.
+func Documents(t *testing.T, open func(*testing.T) cart.Documents) {
+	for name, test := range map[string]func(documents){
+		"a document is replaced and deleted":   documents.lifecycle,
+		"kinds and keys are exact text":        documents.exactNames,
+		"an expired document is not listed":    documents.expiry,
+		"the largest documents are all listed": documents.largest,
 	} {
-		t.Run(name, func(t *testing.T) { test(board{t, open(t)}) })
+		t.Run(name, func(t *testing.T) { test(documents{t, open(t)}) })
 	}
 }
 
-type board struct {
+type documents struct {
 	*testing.T
-	store cart.Board
+	store cart.Documents
 }
 
-func (b board) lifecycle() {
+func (b documents) lifecycle() {
 	b.list("hot")
 	b.put(cart.Document{Kind: "hot", Key: "a", Body: []byte("first"), ExpiresAt: now().Add(time.Hour)})
 	replaced := b.put(cart.Document{Kind: "hot", Key: "a", Body: []byte{0, 0xff, '\''}})
@@ -40,7 +40,7 @@ func (b board) lifecycle() {
 	}
 }
 
-func (b board) exactNames() {
+func (b documents) exactNames() {
 	var docs []cart.Document
 	for _, key := range []string{"tee", "TEE", "tee ", "tée", "靴/👟 '%", strings.Repeat("k", cart.MaxNameBytes)} {
 		docs = append(docs, b.put(cart.Document{Kind: "hot", Key: key, Body: []byte(key)}))
@@ -52,7 +52,7 @@ func (b board) exactNames() {
 	b.list("hotter", other)
 }
 
-func (b board) expiry() {
+func (b documents) expiry() {
 	lasting := b.put(cart.Document{Kind: "block", Key: "later", Body: []byte("x"), ExpiresAt: now().Add(time.Hour)})
 	b.put(cart.Document{Kind: "block", Key: "past", Body: []byte("x"), ExpiresAt: now().Add(-time.Millisecond)})
 	b.list("block", lasting)
@@ -61,7 +61,7 @@ func (b board) expiry() {
 }
 
 // largest fills more than the 1 MB of one DynamoDB page.
-func (b board) largest() {
+func (b documents) largest() {
 	var docs []cart.Document
 	for i := range byte(4) {
 		body := bytes.Repeat([]byte{i}, cart.MaxDocumentBytes)
@@ -70,13 +70,13 @@ func (b board) largest() {
 	b.list("parked", docs...)
 }
 
-func (b board) put(doc cart.Document) cart.Document {
+func (b documents) put(doc cart.Document) cart.Document {
 	b.Helper()
 	check(b, b.store.Put(b.Context(), doc))
 	return doc
 }
 
-func (b board) list(kind string, want ...cart.Document) {
+func (b documents) list(kind string, want ...cart.Document) {
 	b.Helper()
 	got, err := b.store.List(b.Context(), kind)
 	check(b, err)

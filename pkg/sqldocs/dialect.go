@@ -1,6 +1,6 @@
-package sqlboard
+package sqldocs
 
-// Dialect is the board's statements for one kind of database.
+// Dialect is the documents' statements for one kind of database.
 type Dialect struct {
 	put, delete, list string
 	// expire matches the expiry too, so it spares a document renewed meanwhile.
@@ -25,9 +25,9 @@ var (
 	}
 	// SQLServer compares lengths too, as its = ignores trailing spaces.
 	SQLServer = Dialect{
-		put: `MERGE cartq_board WITH (HOLDLOCK) AS board
-			USING (SELECT @p1 AS kind, @p2 AS name) AS doc ON board.kind = doc.kind AND board.name = doc.name
-				AND DATALENGTH(board.name) = DATALENGTH(doc.name)
+		put: `MERGE cartq_board WITH (HOLDLOCK) AS stored
+			USING (SELECT @p1 AS kind, @p2 AS name) AS doc ON stored.kind = doc.kind AND stored.name = doc.name
+				AND DATALENGTH(stored.name) = DATALENGTH(doc.name)
 			WHEN MATCHED THEN UPDATE SET body = @p3, expires_at = @p4
 			WHEN NOT MATCHED THEN INSERT (kind, name, body, expires_at) VALUES (@p1, @p2, @p3, @p4);`,
 		delete: `DELETE FROM cartq_board WHERE kind = @p1 AND name = @p2 AND DATALENGTH(name) = DATALENGTH(@p2)`,

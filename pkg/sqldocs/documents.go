@@ -1,7 +1,7 @@
-// Package sqlboard keeps a cart.Board in the table
+// Package sqldocs keeps a cart.Documents in the table
 // cartq_board(kind, name, body, expires_at), which the caller's migrations make.
 // expires_at is in Unix milliseconds, and 0 means never.
-package sqlboard
+package sqldocs
 
 import (
 	"context"
@@ -12,15 +12,15 @@ import (
 	"cartq/pkg/cart"
 )
 
-type board struct {
+type documents struct {
 	db      *sql.DB
 	dialect Dialect
 }
 
-// New returns the board in db.
-func New(db *sql.DB, dialect Dialect) cart.Board { return &board{db: db, dialect: dialect} }
+// New returns the document store in db.
+func New(db *sql.DB, dialect Dialect) cart.Documents { return &documents{db: db, dialect: dialect} }
 
-func (b *board) Put(ctx context.Context, doc cart.Document) error {
+func (b *documents) Put(ctx context.Context, doc cart.Document) error {
 	if len(doc.Body) > cart.MaxDocumentBytes {
 		return fmt.Errorf("%s document is %d bytes long; the limit is %d", doc.Kind, len(doc.Body), cart.MaxDocumentBytes)
 	}
@@ -37,7 +37,7 @@ func (b *board) Put(ctx context.Context, doc cart.Document) error {
 	return nil
 }
 
-func (b *board) Delete(ctx context.Context, kind, key string) error {
+func (b *documents) Delete(ctx context.Context, kind, key string) error {
 	if _, err := b.db.ExecContext(ctx, b.dialect.delete, kind, key); err != nil {
 		return fmt.Errorf("delete a %s document: %w", kind, err)
 	}
@@ -46,7 +46,7 @@ func (b *board) Delete(ctx context.Context, kind, key string) error {
 
 // List also deletes the expired documents that it meets. It does so one by
 // one, as a statement that locks a single row cannot deadlock.
-func (b *board) List(ctx context.Context, kind string) ([]cart.Document, error) {
+func (b *documents) List(ctx context.Context, kind string) ([]cart.Document, error) {
 	stored, err := b.read(ctx, kind)
 	if err != nil {
 		return nil, fmt.Errorf("list %s documents: %w", kind, err)
@@ -63,7 +63,7 @@ func (b *board) List(ctx context.Context, kind string) ([]cart.Document, error) 
 	return live, nil
 }
 
-func (b *board) read(ctx context.Context, kind string) ([]cart.Document, error) {
+func (b *documents) read(ctx context.Context, kind string) ([]cart.Document, error) {
 	rows, err := b.db.QueryContext(ctx, b.dialect.list, kind)
 	if err != nil {
 		return nil, err

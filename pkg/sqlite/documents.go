@@ -9,14 +9,14 @@ import (
 	"cartq/pkg/schema"
 )
 
-// Board is the embedded cart.Board.
-type Board struct{ db *DB }
+// Documents is the embedded cart.Documents.
+type Documents struct{ db *DB }
 
-// NewBoard returns the board in db.
-func NewBoard(db *DB) *Board { return &Board{db} }
+// NewDocuments returns the document store in db.
+func NewDocuments(db *DB) *Documents { return &Documents{db} }
 
-// Put implements cart.Board. It also drops the kind's expired documents.
-func (b *Board) Put(ctx context.Context, doc cart.Document) error {
+// Put implements cart.Documents. It also drops the kind's expired documents.
+func (b *Documents) Put(ctx context.Context, doc cart.Document) error {
 	var expiresAt int64
 	if !doc.ExpiresAt.IsZero() {
 		expiresAt = doc.ExpiresAt.UnixMilli()
@@ -29,15 +29,15 @@ func (b *Board) Put(ctx context.Context, doc cart.Document) error {
 	})
 }
 
-// Delete implements cart.Board.
-func (b *Board) Delete(ctx context.Context, kind, key string) error {
+// Delete implements cart.Documents.
+func (b *Documents) Delete(ctx context.Context, kind, key string) error {
 	return b.db.Write(ctx, func(tx *Tx) error {
 		return tx.Exec("DELETE FROM cartq_board WHERE kind = ? AND name = ?", kind, key)
 	})
 }
 
-// List implements cart.Board.
-func (b *Board) List(ctx context.Context, kind string) (docs []cart.Document, err error) {
+// List implements cart.Documents.
+func (b *Documents) List(ctx context.Context, kind string) (docs []cart.Document, err error) {
 	err = schema.Each(ctx, b.db.Reader, func(rows *sql.Rows) error {
 		doc := cart.Document{Kind: kind}
 		var expiresAt int64

@@ -17,13 +17,13 @@ import (
 // sweepAfter is longer than any two clocks should differ.
 const sweepAfter = time.Minute
 
-// Board is cart.Board on the table PREFIX-hot-products. A kind is one partition.
-type Board struct {
+// Documents is cart.Documents on the table PREFIX-hot-products. A kind is one partition.
+type Documents struct {
 	client *dynamodb.Client
 	table  *string
 }
 
-type boardItem struct {
+type documentItem struct {
 	Kind    string `dynamodbav:"kind"`
 	Name    string `dynamodbav:"name"`
 	Version int    `dynamodbav:"v"`
@@ -33,14 +33,14 @@ type boardItem struct {
 	ExpiresAt  int64 `dynamodbav:"expires_at,omitempty"`
 }
 
-// NewBoard returns the board.
-func NewBoard(cfg aws.Config, prefix string) *Board {
-	return &Board{client: dynamodb.NewFromConfig(cfg), table: boardTable(prefix)}
+// NewDocuments returns the document store.
+func NewDocuments(cfg aws.Config, prefix string) *Documents {
+	return &Documents{client: dynamodb.NewFromConfig(cfg), table: documentsTable(prefix)}
 }
 
-// Put implements cart.Board.
-func (b *Board) Put(ctx context.Context, doc cart.Document) error {
-	item := boardItem{Kind: doc.Kind, Name: doc.Key, Version: formatVersion}
+// Put implements cart.Documents.
+func (b *Documents) Put(ctx context.Context, doc cart.Document) error {
+	item := documentItem{Kind: doc.Kind, Name: doc.Key, Version: formatVersion}
 	if len(doc.Body) > 0 {
 		item.Body = doc.Body
 	}
@@ -55,14 +55,14 @@ func (b *Board) Put(ctx context.Context, doc cart.Document) error {
 	return err
 }
 
-// Delete implements cart.Board.
-func (b *Board) Delete(ctx context.Context, kind, key string) error {
-	_, err := b.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: b.table, Key: boardKey(kind, key)})
+// Delete implements cart.Documents.
+func (b *Documents) Delete(ctx context.Context, kind, key string) error {
+	_, err := b.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: b.table, Key: documentKey(kind, key)})
 	return err
 }
 
-// List implements cart.Board.
-func (b *Board) List(ctx context.Context, kind string) ([]cart.Document, error) {
+// List implements cart.Documents.
+func (b *Documents) List(ctx context.Context, kind string) ([]cart.Document, error) {
 	pages := dynamodb.NewQueryPaginator(b.client, &dynamodb.QueryInput{
 		TableName:                 b.table,
 		KeyConditionExpression:    aws.String("kind = :kind"),
@@ -70,17 +70,17 @@ func (b *Board) List(ctx context.Context, kind string) ([]cart.Document, error) 
 		ConsistentRead:            aws.Bool(true),
 	})
 	var docs []cart.Document
-	var stale *boardItem
+	var stale *documentItem
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, stored := range page.Items {
-			var item boardItem
+			var item documentItem
 			err := attributevalue.UnmarshalMap(stored, &item)
 			if err := cmp.Or(checkVersion(item.Version), err); err != nil {
-				return nil, fmt.Errorf("board item %s/%q: %w", kind, item.Name, err)
+				return nil, fmt.Errorf("document %s/%q: %w", kind, item.Name, err)
 			}
 			switch until := fromMillis(item.ValidUntil); {
 			case until.IsZero() || time.Until(until) > 0:
@@ -98,16 +98,16 @@ func (b *Board) List(ctx context.Context, kind string) ([]cart.Document, error) 
 
 // sweep deletes an expired item, unless it was put again. Left to TTL, it would
 // be read and paid for by every List for days.
-func (b *Board) sweep(ctx context.Context, item *boardItem) {
+func (b *Documents) sweep(ctx context.Context, item *documentItem) {
 	// After a failure the next List tries again.
 	_, _ = b.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
 		TableName:                 b.table,
-		Key:                       boardKey(item.Kind, item.Name),
+		Key:                       documentKey(item.Kind, item.Name),
 		ConditionExpression:       aws.String("valid_until = :until"),
 		ExpressionAttributeValues: awsconf.Item{":until": awsconf.Number(item.ValidUntil)},
 	})
 }
 
-func boardKey(kind, key string) awsconf.Item {
+func documentKey(kind, key string) awsconf.Item {
 	return awsconf.Item{"kind": awsconf.String(kind), "name": awsconf.String(key)}
 }
