@@ -9,6 +9,7 @@ import (
 
 	"cartq/pkg/control"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 // writeMarks answers a page of marks that are sorted by name.
@@ -32,12 +33,12 @@ func writeRanking[T, View any](c echo.Context, ranking []T, view func(T) View) e
 	return writePage(c, web.PageOf(rest, limit, func(T) int { return int(skip) + limit }), view)
 }
 
-func writePage[T, View any](c echo.Context, page web.Page[T], view func(T) View) error {
+func writePage[T, View any](c echo.Context, page wire.Page[T], view func(T) View) error {
 	views := make([]View, len(page.Items))
 	for i, item := range page.Items {
 		views[i] = view(item)
 	}
-	return web.JSON(c, http.StatusOK, web.Page[View]{Items: views, Next: page.Next})
+	return web.JSON(c, http.StatusOK, wire.Page[View]{Items: views, Next: page.Next})
 }
 
 // remove answers a DELETE of what a path parameter names.

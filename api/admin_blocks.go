@@ -10,6 +10,7 @@ import (
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 const (
@@ -18,14 +19,8 @@ const (
 	defaultAutoBlock = 10 * time.Minute
 )
 
-type blockView struct {
-	Source string `json:"source"`
-	markView
-	Reason string `json:"reason,omitzero"`
-}
-
-func viewBlock(mark control.Mark) blockView {
-	return blockView{mark.Name, markView{mark.By, mark.Since, mark.ExpiresAt}, mark.Reason}
+func viewBlock(mark control.Mark) wire.Block {
+	return wire.Block{Source: mark.Name, Mark: viewMark(mark), Reason: mark.Reason}
 }
 
 func (s *Server) listBlocks(c echo.Context) error {
@@ -64,22 +59,16 @@ func blockDuration(text *string) (time.Duration, error) {
 	return lasts, nil
 }
 
-type autoBlockView struct {
-	Enabled  *bool   `json:"enabled"`
-	Duration *string `json:"duration,omitzero"`
-}
-
 func (s *Server) getAutoBlock(c echo.Context) error {
 	lasts := s.cfg.Hub.AutoBlock()
-	view := autoBlockView{Enabled: new(lasts > 0)}
-	if lasts > 0 {
-		view.Duration = new(lasts.String())
-	}
-	return web.JSON(c, http.StatusOK, view)
+	return web.JSON(c, http.StatusOK, wire.AutoBlock{Enabled: lasts > 0, Duration: wire.Duration(lasts)})
 }
 
 func (s *Server) setAutoBlock(c echo.Context) error {
-	var body autoBlockView
+	var body struct {
+		Enabled  *bool   `json:"enabled"`
+		Duration *string `json:"duration"`
+	}
 	if err := web.Decode(c, &body); err != nil {
 		return err
 	}

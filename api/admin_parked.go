@@ -11,18 +11,15 @@ import (
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 const previewBytes = 1 << 10
 
-type parkedView struct {
-	control.ParkedInfo
-	Preview string `json:"preview"`
-}
-
-func viewParked(record control.Parked) parkedView {
+func viewParked(record control.Parked) wire.Parked {
 	start := record.Data[:min(len(record.Data), previewBytes)]
-	return parkedView{record.ParkedInfo, strings.ToValidUTF8(string(start), "\uFFFD")}
+	record.Preview = strings.ToValidUTF8(string(start), "\uFFFD")
+	return record.ParkedInfo
 }
 
 func (s *Server) listParked(c echo.Context) error {

@@ -10,27 +10,19 @@ import (
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 func (s *Server) getLive(c echo.Context) error {
 	return web.JSON(c, http.StatusOK, s.cfg.Hub.Live(time.Now()))
 }
 
-// markView is what hot marks and blocks have in common.
-type markView struct {
-	By        control.MarkedBy `json:"by"`
-	Since     time.Time        `json:"since"`
-	ExpiresAt time.Time        `json:"expires_at,omitzero"`
+func viewMark(mark control.Mark) wire.Mark {
+	return wire.Mark{By: string(mark.By), Since: mark.Since, ExpiresAt: mark.ExpiresAt}
 }
 
-type hotProductView struct {
-	SKU string `json:"sku"`
-	markView
-	RequestsPerMinute int `json:"requests_per_minute"`
-}
-
-func (s *Server) viewHotProduct(mark control.Mark) hotProductView {
-	return hotProductView{mark.Name, markView{mark.By, mark.Since, mark.ExpiresAt}, s.cfg.Hub.ProductRequests(time.Now(), mark.Name)}
+func (s *Server) viewHotProduct(mark control.Mark) wire.HotProduct {
+	return wire.HotProduct{SKU: mark.Name, Mark: viewMark(mark), RequestsPerMinute: int64(s.cfg.Hub.ProductRequests(time.Now(), mark.Name))}
 }
 
 func (s *Server) listHotProducts(c echo.Context) error {
@@ -55,19 +47,14 @@ func (s *Server) markHot(c echo.Context) error {
 func (s *Server) unmarkHot(c echo.Context) error { return remove(c, "sku", s.cfg.Hub.UnmarkHot) }
 
 func (s *Server) listTopProducts(c echo.Context) error {
-	type view struct {
-		SKU               string `json:"sku"`
-		RequestsPerMinute int    `json:"requests_per_minute"`
-		Hot               bool   `json:"hot"`
-	}
 	now := time.Now()
-	return writeRanking(c, s.cfg.Hub.TopProducts(now), func(product control.Count) view {
-		return view{product.Name, product.N, s.cfg.Hub.Marks().IsHot(now, product.Name)}
+	return writeRanking(c, s.cfg.Hub.TopProducts(now), func(product control.Count) wire.TopProduct {
+		return wire.TopProduct{SKU: product.Name, RequestsPerMinute: int64(product.N), Hot: s.cfg.Hub.Marks().IsHot(now, product.Name)}
 	})
 }
 
 func (s *Server) listSources(c echo.Context) error {
-	return writeRanking(c, s.cfg.Hub.Sources(time.Now()), func(source control.Source) control.Source { return source })
+	return writeRanking(c, s.cfg.Hub.Sources(time.Now()), func(source wire.Source) wire.Source { return source })
 }
 
 func (s *Server) listSourceRequests(c echo.Context) error {

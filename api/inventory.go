@@ -8,6 +8,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 // inventoryRoutes are the backend's public routes. Nothing else reaches it, so
@@ -71,5 +72,5 @@ func (s *Server) getAvailability(c echo.Context) error {
 	for i, product := range known {
 		items[i] = item{product.SKU, product.Available}
 	}
-	return web.JSON(c, http.StatusOK, web.Page[item]{Items: items})
+	return web.JSON(c, http.StatusOK, wire.Page[item]{Items: items})
 }

@@ -12,6 +12,7 @@ import (
 	"cartq/api/door"
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 // call is a client's attempt to make a cart request.
@@ -51,11 +52,7 @@ func (c *call) setItems(operation string, items []cart.Item) {
 }
 
 func (s *Server) postRequest(c echo.Context) error {
-	var body struct {
-		UserID string      `json:"user_id"`
-		Items  []cart.Item `json:"items"`
-		Source string      `json:"source"`
-	}
+	var body wire.Basket
 	if err := web.Decode(c, &body); err != nil {
 		return err
 	}

@@ -8,28 +8,22 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
-// requestView is a cart request as clients see it.
+// requestView is a cart request as clients see it. Its own fields hide those of
+// the Result, so that false and 0 are written where they apply.
 type requestView struct {
-	ID              string      `json:"id,omitzero"`
-	Status          cart.Status `json:"status"`
-	Reason          cart.Reason `json:"reason,omitzero"`
-	SKU             string      `json:"sku,omitzero"`
-	MayReturn       *bool       `json:"may_return,omitzero"`
-	Lane            cart.Lane   `json:"lane"`
-	UserID          string      `json:"user_id,omitzero"`
-	Source          string      `json:"source,omitzero"`
-	AcceptedAt      time.Time   `json:"accepted_at,omitzero"`
-	TimedOutAt      time.Time   `json:"timed_out_at,omitzero"`
-	EstimatedWaitMS *int64      `json:"estimated_wait_ms,omitzero"`
+	wire.Result
+	MayReturn       *bool  `json:"may_return,omitzero"`
+	EstimatedWaitMs *int64 `json:"estimated_wait_ms,omitzero"`
 }
 
 func viewOf(t *cart.StatusItem) *requestView {
-	view := &requestView{
+	view := &requestView{Result: wire.Result{
 		ID: t.ID, Status: t.Status, Reason: t.Outcome.Reason, SKU: t.Outcome.SKU, Lane: t.Lane,
 		UserID: t.UserID, Source: t.Source, AcceptedAt: t.AcceptedAt.UTC(), TimedOutAt: t.TimedOutAt.UTC(),
-	}
+	}}
 	if t.Outcome.Reason == cart.SoldOut {
 		view.MayReturn = new(t.Outcome.MayReturn)
 	}
@@ -51,7 +45,7 @@ func (s *Server) writeStatusItem(c echo.Context, status int, statusItem *cart.St
 	view := viewOf(statusItem)
 	if !statusItem.Status.Final() {
 		wait := s.estimateWait(time.Now(), statusItem)
-		view.EstimatedWaitMS = new(wait.Milliseconds())
+		view.EstimatedWaitMs = new(wait.Milliseconds())
 		web.SetRetryAfter(c.Response(), wait)
 	}
 	return web.JSON(c, status, view)

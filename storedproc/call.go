@@ -2,6 +2,9 @@ package storedproc
 
 import (
 	"context"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -31,9 +34,27 @@ func (c call) keyed(key, kind, subject string, body any) (call, error) {
 	if key == "" {
 		return c, nil
 	}
-	canonical, err := json.Marshal(body)
+	canonical, err := json.Marshal(fingerprinted(body))
 	c.scope.Call, c.fingerprint = cart.RequestID(kind+" "+subject, key), cart.Fingerprint(string(canonical))
 	return c, err
+}
+
+// fingerprinted returns a body in the form whose JSON is digested. Stored
+// fingerprints cover the members below even when they are empty, so these must
+// not be omitted, or a retry that spans an upgrade would look like another call.
+func fingerprinted(body any) any {
+	value := reflect.ValueOf(body)
+	if value.Kind() != reflect.Struct {
+		return body
+	}
+	fields := slices.Collect(value.Type().Fields())
+	for i, field := range fields {
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name {
+		case "cart_version", "reference", "pay_by", "expected_status", "details", "reason":
+			fields[i].Tag = reflect.StructTag(`json:"` + name + `"`)
+		}
+	}
+	return value.Convert(reflect.StructOf(fields)).Interface()
 }
 
 // replay returns the answer that the call's key got before, if any.

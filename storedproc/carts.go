@@ -9,6 +9,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
 )
@@ -26,7 +27,8 @@ func (b *Backend) getCart(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return web.JSON(c, http.StatusOK, state.View(userID))
+	view, err := state.View(userID)
+	return reply(c, view, err)
 }
 
 // Lower implements cart.Backend.
@@ -42,7 +44,7 @@ func (b *Backend) Lower(ctx context.Context, change cart.LineChange) (lowered ca
 		if lowered.LineRevision, err = state.Lower(change.UserID, change.Item); err != nil || lowered.LineRevision != 0 {
 			return nil, err
 		}
-		return state.View(change.UserID), nil
+		return state.View(change.UserID)
 	})
 	return lowered, err
 }
@@ -64,14 +66,12 @@ func (b *Backend) remove(c echo.Context, sku string) error {
 	}
 	return b.answer(c, http.StatusOK, cartCall(userID), func(state *rules.State) (any, error) {
 		state.Remove(userID, sku)
-		return state.View(userID), nil
+		return state.View(userID)
 	})
 }
 
 func (b *Backend) mergeCart(c echo.Context) error {
-	var body struct {
-		From string `json:"from"`
-	}
+	var body wire.Merge
 	userID, err := decodeFor(c, "user_id", &body)
 	if err = cmp.Or(err, cart.CheckName("from", body.From)); err != nil {
 		return err
@@ -83,9 +83,8 @@ func (b *Backend) mergeCart(c echo.Context) error {
 	merge.scope.OrdersOf, merge.scope.Limits = body.From, true
 	return b.answerOnce(c, http.StatusOK, merge, userID, body, func(state *rules.State) (any, error) {
 		released := state.Merge(userID, body.From)
-		return struct {
-			rules.CartView
-			Released []cart.Item `json:"released"`
-		}{state.View(userID), released}, nil
+		view, err := state.View(userID)
+		view.Released = append([]cart.Item{}, released...)
+		return view, err
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
 )
@@ -27,7 +28,7 @@ const (
 	scanTime = time.Second
 )
 
-type eventPage = web.Page[rules.Event]
+type eventPage = wire.Page[rules.Event]
 
 // eventPaging returns ?limit= and ?after=, an event ID, which is -1 when absent.
 func eventPaging(c echo.Context) (limit int, after int64, err error) {
@@ -71,7 +72,7 @@ func eventFilter(c echo.Context) (filter rules.EventFilter, after int64, err err
 	filter.SKU, errs[1] = textParam(c, "sku", cart.MaxNameBytes)
 	filter.OrderID, errs[2] = textParam(c, "order_id", cart.MaxNameBytes)
 	filter.NewestFirst, errs[3] = web.Flag(c, "newest")
-	if filter.Type = rules.EventType(c.QueryParam("type")); filter.Type != "" && !slices.Contains(rules.EventTypes, filter.Type) {
+	if filter.Type = c.QueryParam("type"); filter.Type != "" && !slices.Contains(rules.EventTypes, filter.Type) {
 		errs[4] = cart.Invalid("type must be one of %v", rules.EventTypes)
 	}
 	return filter, after, cmp.Or(errs[:]...)

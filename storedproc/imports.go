@@ -15,6 +15,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/catalog"
 	"cartq/storedproc/rules"
@@ -27,16 +28,7 @@ const (
 	jsonLines  = "application/x-ndjson"
 )
 
-type importResult struct {
-	Rows           int      `json:"rows"`
-	Created        int      `json:"created"`
-	Updated        int      `json:"updated"`
-	Unchanged      int      `json:"unchanged"`
-	DryRun         bool     `json:"dry_run"`
-	IgnoredColumns []string `json:"ignored_columns"`
-}
-
-func (r *importResult) count(effect rules.Effect) {
+func count(r *wire.ImportResult, effect rules.Effect) {
 	switch effect {
 	case rules.Created:
 		r.Created++
@@ -112,8 +104,8 @@ func scopeOf(rows []catalog.Row) (scope rules.Scope) {
 }
 
 // checkImport tries every row against the catalogue, changing nothing.
-func (b *Backend) checkImport(ctx context.Context, file *catalog.File) (importResult, error) {
-	result := importResult{Rows: file.Len(), IgnoredColumns: file.IgnoredColumns()}
+func (b *Backend) checkImport(ctx context.Context, file *catalog.File) (wire.ImportResult, error) {
+	result := wire.ImportResult{Rows: file.Len(), IgnoredColumns: file.IgnoredColumns()}
 	for rows := range file.Chunks(importRows) {
 		state, err := b.read(ctx, capacity.Admin, scopeOf(rows))
 		if err != nil {
@@ -124,7 +116,7 @@ func (b *Backend) checkImport(ctx context.Context, file *catalog.File) (importRe
 			if err != nil {
 				return result, cart.Refuse(http.StatusBadRequest, "invalid_import", "line %d: %s", rows[i].Line, err)
 			}
-			result.count(effect)
+			count(&result, effect)
 		}
 	}
 	return result, nil

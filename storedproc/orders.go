@@ -11,6 +11,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
 )
@@ -18,7 +19,7 @@ import (
 const maxReferenceBytes = 255
 
 func (b *Backend) createOrder(c echo.Context) error {
-	var checkout rules.Checkout
+	var checkout wire.Checkout
 	err := web.Decode(c, &checkout)
 	err = cmp.Or(err, cart.CheckName("user_id", checkout.UserID), cart.CheckText("reference", checkout.Reference, maxReferenceBytes))
 	if err != nil {
@@ -60,10 +61,10 @@ func (b *Backend) getOrder(c echo.Context) error {
 }
 
 func (b *Backend) setOrderStatus(c echo.Context) error {
-	var notice rules.StatusNotice
+	var notice wire.StatusChange
 	id, err := decodeFor(c, "id", &notice)
-	err = cmp.Or(err, cart.CheckName("status", string(notice.Status)), notice.Status.Check("status"),
-		notice.Expected.Check("expected_status"), cart.CheckText("details", notice.Details, maxNoteBytes))
+	err = cmp.Or(err, cart.CheckName("status", string(notice.Status)), rules.CheckStatus("status", notice.Status),
+		rules.CheckStatus("expected_status", notice.ExpectedStatus), cart.CheckText("details", notice.Details, maxNoteBytes))
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (b *Backend) listUserOrders(c echo.Context) error {
 func (b *Backend) listOrders(c echo.Context) (err error) {
 	filter := rules.OrderFilter{Status: rules.OrderStatus(c.QueryParam("status"))}
 	filter.Reference, err = textParam(c, "reference", maxReferenceBytes)
-	if err = cmp.Or(err, filter.Status.Check("status")); err != nil {
+	if err = cmp.Or(err, rules.CheckStatus("status", filter.Status)); err != nil {
 		return err
 	}
 	if since := c.QueryParam("updated_since"); since != "" {

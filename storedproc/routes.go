@@ -7,7 +7,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
-	"cartq/storedproc/capacity"
+	"cartq/pkg/wire"
 )
 
 // Routes serves the product, cart and order routes, for an API in the same
@@ -72,7 +72,7 @@ func (b *Backend) getCapacity(c echo.Context) error {
 }
 
 func (b *Backend) putCapacity(c echo.Context) error {
-	var change capacity.Change
+	var change wire.CapacityUpdate
 	if err := web.Decode(c, &change); err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/pause"
 )
 
@@ -16,37 +15,6 @@ const (
 	// minPollGap spaces out polls of a server that does not hold them.
 	minPollGap = 100 * time.Millisecond
 )
-
-// Item is a quantity of one product.
-type Item = cart.Item
-
-// Basket is what a shopper asks to add to their cart, all or nothing.
-type Basket struct {
-	UserID string `json:"user_id"`
-	Items  []Item `json:"items"`
-	// Source is where the shopper came from, such as their address. Bots are
-	// told apart and blocked by it. It defaults to the user ID.
-	Source string `json:"source,omitzero"`
-}
-
-// Result is how far a cart request has come.
-type Result struct {
-	// ID is empty when the request was sure to lose and was not queued.
-	ID     string      `json:"id,omitzero"`
-	Status cart.Status `json:"status"`
-	// Reason and SKU say why it was rejected, and over which item.
-	Reason cart.Reason `json:"reason,omitzero"`
-	SKU    string      `json:"sku,omitzero"`
-	// MayReturn says that sold-out units are in other carts or unpaid orders.
-	MayReturn  bool      `json:"may_return,omitzero"`
-	Lane       cart.Lane `json:"lane,omitzero"`
-	UserID     string    `json:"user_id,omitzero"`
-	Source     string    `json:"source,omitzero"`
-	AcceptedAt time.Time `json:"accepted_at,omitzero"`
-	TimedOutAt time.Time `json:"timed_out_at,omitzero"`
-	// EstimatedWaitMs is given while the status is not final.
-	EstimatedWaitMs int64 `json:"estimated_wait_ms,omitzero"`
-}
 
 // Add submits a basket and waits for its final result: succeeded, rejected or
 // timed out. None of those is an error.

@@ -3,40 +3,10 @@ package client
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
-
-// Cart is what a user holds. Amounts are exact decimal strings, such as "19.90".
-type Cart struct {
-	UserID string `json:"user_id"`
-	// Version changes with the cart. Pass it to CreateOrder.
-	Version int64  `json:"version"`
-	Total   string `json:"total"`
-	Items   []Line `json:"items"`
-	// Released is what a merge could not keep within the per-user limits.
-	Released []Item `json:"released,omitzero"`
-}
-
-// Line is one product in a cart.
-type Line struct {
-	SKU       string    `json:"sku"`
-	Name      string    `json:"name"`
-	Quantity  int64     `json:"quantity"`
-	UnitPrice string    `json:"unit_price"`
-	AddedAt   time.Time `json:"added_at"`
-	ExpiresAt time.Time `json:"expires_at"`
-}
-
-// QuantityChange asks for a cart line's new total.
-type QuantityChange struct {
-	UserID   string `json:"-"`
-	SKU      string `json:"-"`
-	Quantity int64  `json:"quantity"`
-	// Source is as in [Basket].
-	Source string `json:"source,omitzero"`
-}
 
 // Cart reads a user's cart. A user who has none has an empty one.
 func (c *Client) Cart(ctx context.Context, userID string) (Cart, error) {
@@ -71,7 +41,7 @@ func (c *Client) EmptyCart(ctx context.Context, userID string) (Cart, error) {
 
 // MergeCart moves a guest's holds and orders to the user they signed in as.
 func (c *Client) MergeCart(ctx context.Context, userID, guestID string, options ...Option) (Cart, error) {
-	return fetch[Cart](ctx, c, keyed(http.MethodPost, cartPath(userID)+"/merge", map[string]string{"from": guestID}, options))
+	return fetch[Cart](ctx, c, keyed(http.MethodPost, cartPath(userID)+"/merge", wire.Merge{From: guestID}, options))
 }
 
 func cartPath(userID string) string { return "/v1/carts/" + segment(userID) }

@@ -25,22 +25,6 @@ type ImportOptions struct {
 	Progress func(done, total int)
 }
 
-// ImportResult counts what an import did.
-type ImportResult struct {
-	Rows           int      `json:"rows"`
-	Created        int      `json:"created"`
-	Updated        int      `json:"updated"`
-	Unchanged      int      `json:"unchanged"`
-	DryRun         bool     `json:"dry_run"`
-	IgnoredColumns []string `json:"ignored_columns"`
-}
-
-// AuditReport lists where the stock counters differ from the carts and orders.
-type AuditReport struct {
-	OK       bool     `json:"ok"`
-	Problems []string `json:"problems"`
-}
-
 // Import sends a CSV file of products, once. A file with any mistake is refused
 // whole, with invalid_import. It needs an admin key.
 func (c *Client) Import(ctx context.Context, csv io.Reader, options ImportOptions) (result ImportResult, err error) {

@@ -10,22 +10,6 @@ import (
 
 const eventsPath = "/v1/admin/events"
 
-// Event is one entry in the log of what happened to carts, orders and stock.
-type Event struct {
-	ID int64     `json:"id"`
-	At time.Time `json:"at"`
-	// Type is such as cart_added, hold_expired, order_paid or payment_refused.
-	Type      string `json:"type"`
-	SKU       string `json:"sku,omitzero"`
-	UserID    string `json:"user_id,omitzero"`
-	OrderID   string `json:"order_id,omitzero"`
-	RequestID string `json:"request_id,omitzero"`
-	// Quantity is the units moved, and Delta the change to the units on sale.
-	Quantity int64  `json:"quantity,omitzero"`
-	Delta    int64  `json:"delta"`
-	Reason   string `json:"reason,omitzero"`
-}
-
 // EventFilter narrows the log. The zero value is all that is kept of it.
 type EventFilter struct {
 	Type, SKU, OrderID string

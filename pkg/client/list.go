@@ -5,12 +5,6 @@ import (
 	"iter"
 )
 
-// Page is a stretch of a list. Next is the cursor of what follows it.
-type Page[T any] struct {
-	Items []T    `json:"items"`
-	Next  string `json:"next,omitzero"`
-}
-
 // list fetches page after page as the loop asks for them. An error ends it.
 func list[T any](ctx context.Context, c *Client, path string, filter ...string) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {

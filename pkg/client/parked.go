@@ -4,29 +4,9 @@ import (
 	"context"
 	"iter"
 	"net/http"
-	"time"
-
-	"cartq/pkg/cart"
 )
 
 // The calls in this file need an admin key.
-
-// Parked is a queued record that a worker set aside, so as not to stall its shard.
-type Parked struct {
-	ID string `json:"id"`
-	// Kind is "unreadable", "refused" or "forgotten".
-	Kind       string    `json:"kind"`
-	Lane       cart.Lane `json:"lane"`
-	Shard      string    `json:"shard"`
-	Sequence   string    `json:"sequence,omitzero"`
-	RequestID  string    `json:"request_id,omitzero"`
-	Cause      string    `json:"cause"`
-	ParkedAt   time.Time `json:"parked_at"`
-	ReplayedAt time.Time `json:"replayed_at,omitzero"`
-	SizeBytes  int       `json:"size_bytes"`
-	// Preview is the record's first KiB as text.
-	Preview string `json:"preview"`
-}
 
 // Parked lists the parked records, newest first.
 func (c *Client) Parked(ctx context.Context) iter.Seq2[Parked, error] {

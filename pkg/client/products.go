@@ -5,84 +5,15 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
-	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
-// Product is a catalogue entry and its exact stock. An optional field is unset when zero.
-type Product struct {
-	SKU          string    `json:"sku"`
-	Name         string    `json:"name"`
-	UnitPrice    string    `json:"unit_price"`
-	PerUserLimit int64     `json:"per_user_limit,omitzero"`
-	LimitGroup   string    `json:"limit_group,omitzero"`
-	HoldSeconds  int64     `json:"hold_seconds,omitzero"`
-	SaleStartsAt time.Time `json:"sale_starts_at,omitzero"`
-	SaleEndsAt   time.Time `json:"sale_ends_at,omitzero"`
-	Stock        Stock     `json:"stock"`
-}
-
-// Stock always satisfies OnHand + Shortfall = Available + Held + Locked + Paid.
-type Stock struct {
-	OnHand    int64 `json:"on_hand"`
-	Available int64 `json:"available"`
-	Held      int64 `json:"held"`
-	Locked    int64 `json:"locked"`
-	Paid      int64 `json:"paid"`
-	Shortfall int64 `json:"shortfall"`
-}
-
-// Availability is how many units of a product can be added to carts.
-type Availability = cart.Availability
-
-// Field is an optional field of an update. Its zero value leaves the field as it is.
-type Field[T any] struct {
-	value *T
-	given bool
-}
-
 // Set gives a field a value.
-func Set[T any](value T) Field[T] { return Field[T]{value: &value, given: true} }
+func Set[T any](value T) Field[T] { return wire.Set(value) }
 
 // Clear takes a field's value away.
-func Clear[T any]() Field[T] { return Field[T]{given: true} }
-
-// IsZero reports whether the field is left as it is.
-func (f Field[T]) IsZero() bool { return !f.given }
-
-// MarshalJSONTo implements json.MarshalerTo.
-func (f Field[T]) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	return json.MarshalEncode(encoder, f.value)
-}
-
-// ProductUpdate changes the fields that are not zero. A new product needs Name and UnitPrice.
-type ProductUpdate struct {
-	Name         string           `json:"name,omitzero"`
-	UnitPrice    string           `json:"unit_price,omitzero"`
-	PerUserLimit Field[int64]     `json:"per_user_limit,omitzero"`
-	LimitGroup   Field[string]    `json:"limit_group,omitzero"`
-	HoldSeconds  Field[int64]     `json:"hold_seconds,omitzero"`
-	SaleStartsAt Field[time.Time] `json:"sale_starts_at,omitzero"`
-	SaleEndsAt   Field[time.Time] `json:"sale_ends_at,omitzero"`
-}
-
-// StockCount is what a warehouse counted on the shelf.
-type StockCount struct {
-	OnHand int64 `json:"on_hand"`
-	// ExpectedOnHand, if set, refuses with stock_changed unless it is still true.
-	ExpectedOnHand *int64 `json:"expected_on_hand,omitzero"`
-	Reason         string `json:"reason,omitzero"`
-}
-
-// StockAdjustment adds units to the shelf, or takes them off it.
-type StockAdjustment struct {
-	Delta  int64  `json:"delta"`
-	Reason string `json:"reason,omitzero"`
-}
+func Clear[T any]() Field[T] { return Field[T]{Given: true, Null: true} }
 
 // Product reads a product from the database. Product pages should use [Client.Availability].
 func (c *Client) Product(ctx context.Context, sku string) (Product, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // The backlog is not a counter, which a crash or a redelivery would put out of
@@ -143,17 +144,9 @@ func (h *Hub) measuredWait(now time.Time, lane cart.Lane, acceptedAt time.Time) 
 	return max(0, wait)
 }
 
-// LaneLoad is how busy a lane is.
-type LaneLoad struct {
-	Lane             cart.Lane `json:"lane"`
-	Backlog          int       `json:"backlog"`
-	WaitMS           int64     `json:"wait_ms"`
-	DecidedPerSecond float64   `json:"decided_per_second"`
-}
-
-func (h *Hub) load(now time.Time, lane cart.Lane) LaneLoad {
+func (h *Hub) load(now time.Time, lane cart.Lane) wire.LaneLoad {
 	p := h.pace(now, lane)
-	load := LaneLoad{Lane: lane, DecidedPerSecond: p.PerSecond}
+	load := wire.LaneLoad{Lane: lane, DecidedPerSecond: p.PerSecond}
 	if p.InHand == 0 {
 		return load
 	}
@@ -161,7 +154,7 @@ func (h *Hub) load(now time.Time, lane cart.Lane) LaneLoad {
 	if p.Behind {
 		wait = h.Wait(now, lane, now)
 	}
-	load.Backlog, load.WaitMS = h.ahead(now, lane, p, now), max(0, wait.Milliseconds())
+	load.Backlog, load.WaitMs = int64(h.ahead(now, lane, p, now)), max(0, wait.Milliseconds())
 	return load
 }
 

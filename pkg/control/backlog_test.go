@@ -127,14 +127,14 @@ func TestLiveSumsInstances(t *testing.T) {
 		l.api.Answered(time.Now(), AtDoor, 7)
 		time.Sleep(2 * time.Second)
 		live := l.api.Live(time.Now())
-		var accepted, succeeded, atDoor int
+		var accepted, succeeded, atDoor int64
 		for _, second := range live.Seconds {
-			accepted, succeeded, atDoor = accepted+second.Accepted, succeeded+second.Succeeded, atDoor+second.AtDoor
+			accepted, succeeded, atDoor = accepted+second.Accepted, succeeded+second.Succeeded, atDoor+second.Door
 		}
-		if accepted != 500 || succeeded != 500 || atDoor != 7 || live.APIs != 1 || live.Workers != 1 {
-			t.Errorf("%d accepted, %d succeeded, %d at the door, %d APIs, %d workers", accepted, succeeded, atDoor, live.APIs, live.Workers)
+		if accepted != 500 || succeeded != 500 || atDoor != 7 || live.APIInstances != 1 || live.WorkerInstances != 1 {
+			t.Errorf("%d accepted, %d succeeded, %d at the door, %d APIs, %d workers", accepted, succeeded, atDoor, live.APIInstances, live.WorkerInstances)
 		}
-		if p99 := live.Latency.P99MS; p99 < 44 || p99 > 56 {
+		if p99 := live.Latency.P99Ms; p99 < 44 || p99 > 56 {
 			t.Errorf("p99 = %v ms, want about 50", p99)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // Answer is what became of a call. An Accepted request is counted again when it
@@ -164,55 +165,26 @@ func (h *Hub) Decided(now time.Time, lane cart.Lane, statusItems []cart.StatusIt
 	h.seconds.own(now).add(counts)
 }
 
-// Live is the recent past, summed over instances.
-type Live struct {
-	At      time.Time  `json:"at"`
-	APIs    int        `json:"api_instances"`
-	Workers int        `json:"worker_instances"`
-	Lanes   []LaneLoad `json:"lanes"`
-	Latency struct {
-		P50MS float64 `json:"p50_ms"`
-		P90MS float64 `json:"p90_ms"`
-		P99MS float64 `json:"p99_ms"`
-	} `json:"latency"`
-	Seconds []LiveSecond `json:"seconds"`
-}
-
-// LiveSecond is one second of Live.
-type LiveSecond struct {
-	At          time.Time `json:"at"`
-	Accepted    int       `json:"accepted"`
-	Succeeded   int       `json:"succeeded"`
-	Rejected    int       `json:"rejected"`
-	TimedOut    int       `json:"timed_out"`
-	AtDoor      int       `json:"door"`
-	RateLimited int       `json:"rate_limited"`
-	Blocked     int       `json:"blocked"`
-	Overloaded  int       `json:"overloaded"`
-	P50MS       float64   `json:"p50_ms"`
-	P99MS       float64   `json:"p99_ms"`
-}
-
 // Live returns the last two minutes of whole seconds, oldest first.
-func (h *Hub) Live(now time.Time) Live {
+func (h *Hub) Live(now time.Time) wire.Live {
 	others := h.peersAt(now)
-	live := Live{At: now.UTC().Truncate(time.Millisecond), APIs: 1 + len(others.arrivals), Workers: len(others.paces)}
+	live := wire.Live{At: now.UTC().Truncate(time.Millisecond), APIInstances: 1 + len(others.arrivals), WorkerInstances: len(others.paces)}
 	if h.working.Load() {
-		live.Workers++
+		live.WorkerInstances++
 	}
 	for _, lane := range cart.Lanes {
 		live.Lanes = append(live.Lanes, h.load(now, lane))
 	}
 	lately := h.seconds.sum(now.Unix()-latencySeconds, now.Unix())
-	live.Latency.P50MS, live.Latency.P90MS, live.Latency.P99MS = lately.percentileMS(0.5), lately.percentileMS(0.9), lately.percentileMS(0.99)
+	live.Latency.P50Ms, live.Latency.P90Ms, live.Latency.P99Ms = lately.percentileMS(0.5), lately.percentileMS(0.9), lately.percentileMS(0.99)
 	for unix := now.Unix() - liveSeconds; unix < now.Unix(); unix++ {
 		s := h.seconds.sum(unix, unix)
-		n := s.Answers
-		live.Seconds = append(live.Seconds, LiveSecond{
+		n := func(answer Answer) int64 { return int64(s.Answers[answer]) }
+		live.Seconds = append(live.Seconds, wire.LiveSecond{
 			At:       time.Unix(unix, 0).UTC(),
-			Accepted: n[Accepted], Succeeded: n[Succeeded], Rejected: n[Rejected], TimedOut: n[TimedOut],
-			AtDoor: n[AtDoor], RateLimited: n[RateLimited], Blocked: n[Blocked], Overloaded: n[Overloaded],
-			P50MS: s.percentileMS(0.5), P99MS: s.percentileMS(0.99),
+			Accepted: n(Accepted), Succeeded: n(Succeeded), Rejected: n(Rejected), TimedOut: n(TimedOut),
+			Door: n(AtDoor), RateLimited: n(RateLimited), Blocked: n(Blocked), Overloaded: n(Overloaded),
+			P50Ms: s.percentileMS(0.5), P99Ms: s.percentileMS(0.99),
 		})
 	}
 	return live

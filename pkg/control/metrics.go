@@ -59,7 +59,7 @@ func (h *Hub) registerGauges() {
 		gauge("cartq_backlog_requests", "Requests waiting in a lane, in the whole deployment.", labels,
 			func(now time.Time) float64 { return float64(h.load(now, lane).Backlog) })
 		gauge("cartq_wait_seconds", "What a new request would wait.", labels,
-			func(now time.Time) float64 { return float64(h.load(now, lane).WaitMS) / 1000 })
+			func(now time.Time) float64 { return float64(h.load(now, lane).WaitMs) / 1000 })
 	}
 	gauge("cartq_hot_products", "Products in the hot lane.", nil,
 		func(time.Time) float64 { return float64(len(h.Marks().inEffect[hotMark])) })

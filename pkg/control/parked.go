@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 var ErrParkingFull = errors.New("too many records are parked; replay or delete some")
 
 // ParkedKind says why a record was parked.
-type ParkedKind string
+type ParkedKind = string
 
 // The kinds.
 const (
@@ -37,20 +38,8 @@ const (
 	Forgotten  ParkedKind = "forgotten"  // older than the backend's memory of outcomes
 )
 
-// ParkedInfo describes a parked record.
-type ParkedInfo struct {
-	ID         string     `json:"id"`
-	Kind       ParkedKind `json:"kind"`
-	Lane       cart.Lane  `json:"lane"`
-	Shard      string     `json:"shard"`
-	Sequence   string     `json:"sequence,omitzero"`
-	RequestID  string     `json:"request_id,omitzero"`
-	Cause      string     `json:"cause"`
-	ParkedAt   time.Time  `json:"parked_at"`
-	ReplayedAt time.Time  `json:"replayed_at,omitzero"`
-	// SizeBytes is the size of the whole record, even if Data was cut.
-	SizeBytes int `json:"size_bytes"`
-}
+// ParkedInfo describes a parked record. Its Preview is filled in only for an answer.
+type ParkedInfo = wire.Parked
 
 // Parked is a record that a worker could not process.
 type Parked struct {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // The sizes of the tallies, at about 80 bytes a name. At 60,000 new names a
@@ -85,16 +86,8 @@ func (h *Hub) UserWait(now time.Time, userID string) time.Duration {
 // RefundUser takes back a charge, for a request that was not new after all.
 func (h *Hub) RefundUser(userID string) { h.traffic.Load().users.undo(userID) }
 
-// Source is a row of the list of top sources.
-type Source struct {
-	Source            string `json:"source"`
-	RequestsPerMinute int    `json:"requests_per_minute"`
-	SuspectedBot      bool   `json:"suspected_bot"`
-	Blocked           bool   `json:"blocked"`
-}
-
 // Sources lists the suspected bots and then the other top sources, busiest first.
-func (h *Hub) Sources(now time.Time) []Source {
+func (h *Hub) Sources(now time.Time) []wire.Source {
 	t, elsewhere := h.traffic.Load(), h.peersAt(now).sources
 	counts := summed(now, t.sources, elsewhere, 1)
 	t.flag(now, counts, h.cfg.BotThreshold)
@@ -104,10 +97,10 @@ func (h *Hub) Sources(now time.Time) []Source {
 		counts = append(counts, Count{Name: name, N: t.sources.count(now, name) + elsewhere[name]})
 	}
 
-	var suspects, others []Source
+	var suspects, others []wire.Source
 	for _, count := range highest(counts, len(counts)) {
 		_, blocked := marks.Block(now, count.Name)
-		row := Source{Source: count.Name, RequestsPerMinute: count.N, Blocked: blocked}
+		row := wire.Source{Source: count.Name, RequestsPerMinute: int64(count.N), Blocked: blocked}
 		if _, row.SuspectedBot = bots[count.Name]; row.SuspectedBot {
 			suspects = append(suspects, row)
 		} else {

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // The bounds of ?limit=.
@@ -15,12 +16,6 @@ const (
 	DefaultLimit = 100
 	MaxLimit     = 1000
 )
-
-// Page is one page of a list. Next is absent on the last.
-type Page[T any] struct {
-	Items []T    `json:"items"`
-	Next  string `json:"next,omitzero"`
-}
 
 // Limit returns ?limit=.
 func Limit(c echo.Context) (int, error) {
@@ -65,9 +60,9 @@ func Paging[Position any](c echo.Context) (limit int, after Position, err error)
 
 // PageOf cuts items to limit. Pass more than limit when there are more: that is
 // how it knows to give a Next.
-func PageOf[T, Position any](items []T, limit int, position func(T) Position) Page[T] {
+func PageOf[T, Position any](items []T, limit int, position func(T) Position) wire.Page[T] {
 	if len(items) <= limit {
-		return Page[T]{Items: items}
+		return wire.Page[T]{Items: items}
 	}
-	return Page[T]{Items: items[:limit], Next: Cursor(position(items[limit-1]))}
+	return wire.Page[T]{Items: items[:limit], Next: Cursor(position(items[limit-1]))}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // Caps are for the whole deployment.
@@ -19,6 +20,10 @@ type Caps struct {
 	// MaxRequestsPerSecond is 0 for no cap.
 	MaxRequestsPerSecond int         `json:"max_requests_per_second"`
 	PausedLanes          []cart.Lane `json:"paused_lanes"`
+}
+
+func (c Caps) status() *wire.Capacity {
+	return &wire.Capacity{MaxTransactions: int64(c.MaxTransactions), MaxRequestsPerSecond: float64(c.MaxRequestsPerSecond), PausedLanes: c.PausedLanes}
 }
 
 // Config configures a Controller.
@@ -41,7 +46,7 @@ type Controller struct {
 	limiter *limiter
 	pending [classCount]atomic.Int64 // requests inside Requests
 
-	status    atomic.Pointer[Status]
+	status    atomic.Pointer[wire.Capacity]
 	healthyAt atomic.Pointer[time.Time] // nil after a failed heartbeat
 
 	beating chan struct{} // full during a heartbeat; guards the fields below
@@ -52,7 +57,7 @@ type Controller struct {
 // New returns a Controller.
 func New(config Config) *Controller {
 	c := &Controller{config: config, limiter: newLimiter(), beating: make(chan struct{}, 1), peers: map[string]peer{}}
-	c.status.Store(&Status{Caps: config.Defaults})
+	c.status.Store(config.Defaults.status())
 	gauge := func(name, help string, value func() int) {
 		promauto.With(config.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
@@ -132,7 +137,7 @@ func (c *Controller) Room(lane cart.Lane) int {
 
 // MaxPerSecond is the most that the deployment decides over time, or 0 with no cap.
 func (c *Controller) MaxPerSecond() float64 {
-	return steadyRate(float64(c.Status().MaxRequestsPerSecond))
+	return steadyRate(c.Status().MaxRequestsPerSecond)
 }
 
 // Healthy reports whether the latest heartbeat reached the database and is recent.

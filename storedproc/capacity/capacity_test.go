@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
-	"cartq/storedproc/rules"
 )
 
 // These tests run on a virtual clock, so the document store is in memory. The benchmark
@@ -121,7 +121,7 @@ func TestTheCapHoldsWhileInstancesJoinAndFollowsTheOperator(t *testing.T) {
 		if peak, _ := d.load(); peak != 8 || last.Status().Instances != 3 {
 			t.Errorf("%d transactions at once on %d instances, want 8 on 3", peak, last.Status().Instances)
 		}
-		if err := last.Apply(d.ctx, capacity.Change{MaxTransactions: rules.Set(3)}); err != nil {
+		if err := last.Apply(d.ctx, wire.CapacityUpdate{MaxTransactions: wire.Set[int64](3)}); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(time.Second)
@@ -168,8 +168,8 @@ func TestAFloodedHotLaneLeavesOthersTheirShare(t *testing.T) {
 func TestAPausedLaneHasNoRoomOnAnyInstance(t *testing.T) {
 	simulate(t, capacity.Caps{MaxTransactions: 4}, func(t *testing.T, d *deployment) {
 		a, b := d.start("a"), d.start("b")
-		for _, change := range []rules.Field[[]cart.Lane]{rules.Set([]cart.Lane{cart.Hot}), {Given: true, Null: true}} {
-			if err := a.Apply(d.ctx, capacity.Change{PausedLanes: change}); err != nil {
+		for _, change := range []wire.Field[[]cart.Lane]{wire.Set([]cart.Lane{cart.Hot}), {Given: true, Null: true}} {
+			if err := a.Apply(d.ctx, wire.CapacityUpdate{PausedLanes: change}); err != nil {
 				t.Fatal(err)
 			}
 			time.Sleep(2 * time.Second)
@@ -192,7 +192,7 @@ func TestASlowTransactionCostsNeitherTheShareNorTheOperatorsControl(t *testing.T
 		if peak, _ := d.load(); peak != 1 || !slow.Healthy() {
 			t.Errorf("the other instance ran %d at once; the slow one is healthy: %v", peak, slow.Healthy())
 		}
-		if err := slow.Apply(d.ctx, capacity.Change{MaxTransactions: rules.Set(4)}); err != nil {
+		if err := slow.Apply(d.ctx, wire.CapacityUpdate{MaxTransactions: wire.Set[int64](4)}); err != nil {
 			t.Error(err)
 		}
 	})

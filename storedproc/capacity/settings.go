@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"cartq/pkg/cart"
-	"cartq/storedproc/rules"
+	"cartq/pkg/wire"
 )
 
 // The bounds on the caps.
@@ -22,13 +22,6 @@ const (
 	settingsKind    = "capacity"
 	documentVersion = 1
 )
-
-// Change is an operator's change to the caps. Null returns one to its default.
-type Change struct {
-	MaxTransactions      rules.Field[int]         `json:"max_transactions"`
-	MaxRequestsPerSecond rules.Field[int]         `json:"max_requests_per_second"`
-	PausedLanes          rules.Field[[]cart.Lane] `json:"paused_lanes"`
-}
 
 // setting is a shared document. Each cap has its own, so that two operators who
 // change different ones do not undo each other.
@@ -51,11 +44,11 @@ func (c Caps) Check() error {
 }
 
 // Apply stores a change. It holds here on return, and elsewhere after a heartbeat.
-func (c *Controller) Apply(ctx context.Context, change Change) error {
+func (c *Controller) Apply(ctx context.Context, change wire.CapacityUpdate) error {
 	lanes := &change.PausedLanes.Value
 	*lanes = slices.Compact(slices.Sorted(slices.Values(*lanes)))
-	proposed := Caps{change.MaxTransactions.Value, change.MaxRequestsPerSecond.Value, *lanes}
-	if !change.MaxTransactions.Given || change.MaxTransactions.Null {
+	proposed := Caps{int(change.MaxTransactions.Value), int(change.MaxRequestsPerSecond.Value), *lanes}
+	if !change.MaxTransactions.HasValue() {
 		proposed.MaxTransactions = c.config.Defaults.MaxTransactions
 	}
 	if err := proposed.Check(); err != nil {
@@ -76,7 +69,7 @@ func (c *Controller) Apply(ctx context.Context, change Change) error {
 	return c.beat(ctx)
 }
 
-func store[T any](ctx context.Context, c *Controller, key string, field rules.Field[T]) error {
+func store[T any](ctx context.Context, c *Controller, key string, field wire.Field[T]) error {
 	switch {
 	case !field.Given:
 		return nil

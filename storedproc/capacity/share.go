@@ -10,6 +10,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/pause"
+	"cartq/pkg/wire"
 )
 
 const (
@@ -26,10 +27,10 @@ const (
 
 // claim is an instance's heartbeat: the slots that it may be using.
 type claim struct {
-	Version int   `json:"v"`
-	Slots   int   `json:"slots"`
-	Beat    int64 `json:"beat"`
-	Load    Load  `json:"load"`
+	Version int       `json:"v"`
+	Slots   int       `json:"slots"`
+	Beat    int64     `json:"beat"`
+	Load    wire.Load `json:"load"`
 }
 
 // peer is another instance. It is alive while its claim keeps changing, which
@@ -39,22 +40,8 @@ type peer struct {
 	changedAt time.Time
 }
 
-// Load is the work of the last second or so.
-type Load struct {
-	// Transactions is the mean number in flight.
-	Transactions      float64 `json:"transactions"`
-	RequestsPerSecond float64 `json:"requests_per_second"`
-}
-
-// Status is the caps in force and the load on them, over all instances.
-type Status struct {
-	Caps
-	Instances int  `json:"instances"`
-	Load      Load `json:"load"`
-}
-
 // Status is as of the latest heartbeat.
-func (c *Controller) Status() Status { return *c.status.Load() }
+func (c *Controller) Status() wire.Capacity { return *c.status.Load() }
 
 // Run keeps this instance's share up to date until ctx ends, and then gives it up.
 func (c *Controller) Run(ctx context.Context) {
@@ -130,14 +117,15 @@ func (c *Controller) claimShare(ctx context.Context) error {
 			return othersErr
 		}
 	}
-	status, left := Status{Caps: caps, Instances: len(others) + 1, Load: mine.Load}, caps.MaxTransactions
+	status, left := caps.status(), caps.MaxTransactions
+	status.Instances, status.Load = len(others)+1, mine.Load
 	for _, other := range others {
 		left -= other.Slots
 		status.Load.Transactions += other.Load.Transactions
 		status.Load.RequestsPerSecond += other.Load.RequestsPerSecond
 	}
 	c.use(caps, min(fair, max(left, slots)))
-	c.status.Store(&status)
+	c.status.Store(status)
 	return nil
 }
 
@@ -188,12 +176,12 @@ type meter struct {
 	at       time.Time
 	busy     time.Duration
 	admitted int64
-	load     Load
+	load     wire.Load
 }
 
-func (m *meter) read(busy time.Duration, admitted int64) Load {
+func (m *meter) read(busy time.Duration, admitted int64) wire.Load {
 	if seconds := time.Since(m.at).Seconds(); seconds >= 1 {
-		load := Load{(busy - m.busy).Seconds() / seconds, float64(admitted-m.admitted) / seconds}
+		load := wire.Load{Transactions: (busy - m.busy).Seconds() / seconds, RequestsPerSecond: float64(admitted-m.admitted) / seconds}
 		*m = meter{time.Now(), busy, admitted, load}
 	}
 	return m.load

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"cartq/pkg/wire"
 	"cartq/storedproc/rules"
 )
 
@@ -33,7 +34,7 @@ var columns = []column{{
 	name:    "name",
 	aliases: []string{"title", "product name", "product title", "item name"},
 	parse: func(cell string, _ *notation, u *rules.ProductUpdate) error {
-		u.Name = rules.Set(unguard(cell))
+		u.Name = wire.Set(unguard(cell))
 		return nil
 	},
 	format: func(p *rules.Product) string { return guard(p.Name) },
@@ -44,7 +45,7 @@ var columns = []column{{
 	parse: func(cell string, marks *notation, u *rules.ProductUpdate) error {
 		return into(&u.UnitPrice)(marks.price(cell))
 	},
-	format: func(p *rules.Product) string { return p.UnitPrice.String() },
+	format: func(p *rules.Product) string { return p.UnitPrice },
 }, {
 	name:    "on_hand",
 	aliases: []string{"qty", "quantity", "stock", "inventory", "stock qty", "stock quantity", "qty on hand", "quantity on hand"},
@@ -64,7 +65,7 @@ var columns = []column{{
 }, {
 	name: "limit_group",
 	parse: func(cell string, _ *notation, u *rules.ProductUpdate) error {
-		u.LimitGroup = rules.Set(unguard(cell))
+		u.LimitGroup = wire.Set(unguard(cell))
 		return nil
 	},
 	format: func(p *rules.Product) string { return guard(p.LimitGroup) },
@@ -92,9 +93,9 @@ var columns = []column{{
 }}
 
 // into stores the result of a parser in field.
-func into[T any](field *rules.Field[T]) func(T, error) error {
+func into[T any](field *wire.Field[T]) func(T, error) error {
 	return func(value T, err error) error {
-		*field = rules.Set(value)
+		*field = wire.Set(value)
 		return err
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 	"cartq/storedproc/catalog"
 	"cartq/storedproc/rules"
 )
@@ -36,8 +37,8 @@ func updates(file *catalog.File) (all []rules.ProductUpdate) {
 
 func TestSpreadsheetFormsGiveTheSameCatalogue(t *testing.T) {
 	want := []rules.ProductUpdate{
-		{SKU: "007a", Name: rules.Set("Café"), UnitPrice: rules.Set[rules.Price](8500), OnHand: rules.Set[int64](1200)},
-		{SKU: "007A", Name: rules.Set("Pan"), UnitPrice: rules.Set[rules.Price](1250_0000), OnHand: rules.Set[int64](0)},
+		{SKU: "007a", Name: wire.Set("Café"), UnitPrice: wire.Set[rules.Price](8500), OnHand: wire.Set[int64](1200)},
+		{SKU: "007A", Name: wire.Set("Pan"), UnitPrice: wire.Set[rules.Price](1250_0000), OnHand: wire.Set[int64](0)},
 	}
 	const header, rows = "sku,name,unit_price,on_hand\n", "007a,Café,0.85,1200\n007A,Pan,1250,0\n"
 	const clean = header + rows
@@ -74,8 +75,8 @@ func TestSpreadsheetFormsGiveTheSameCatalogue(t *testing.T) {
 func TestOnlyGivenCellsAreUpdated(t *testing.T) {
 	file, got := read(t, "title,Name,colour,stock,SKU,sale start\nx,'Tis,red,,A,2030/11/28 10:00 +09:00\nx,,red,5,B,\n", "")
 	want := []rules.ProductUpdate{
-		{SKU: "A", Name: rules.Set("'Tis"), SaleStartsAt: rules.Set(time.Date(2030, 11, 28, 1, 0, 0, 0, time.UTC))},
-		{SKU: "B", OnHand: rules.Set[int64](5)},
+		{SKU: "A", Name: wire.Set("'Tis"), ProductUpdate: wire.ProductUpdate{SaleStartsAt: wire.Set(time.Date(2030, 11, 28, 1, 0, 0, 0, time.UTC))}},
+		{SKU: "B", OnHand: wire.Set[int64](5)},
 	}
 	if !reflect.DeepEqual(got, want) || !slices.Equal(file.IgnoredColumns(), []string{"title", "colour"}) {
 		t.Errorf("got %+v, ignoring %q", got, file.IgnoredColumns())

@@ -36,7 +36,7 @@ func export(t testing.TB, products []rules.Product) []byte {
 func products(file *catalog.File) (all []rules.Product) {
 	for _, u := range updates(file) {
 		all = append(all, rules.Product{
-			SKU: u.SKU, Name: u.Name.Value, UnitPrice: u.UnitPrice.Value, PerUserLimit: u.PerUserLimit.Value,
+			SKU: u.SKU, Name: u.Name.Value, UnitPrice: u.UnitPrice.Value.String(), PerUserLimit: u.PerUserLimit.Value,
 			LimitGroup: u.LimitGroup.Value, HoldSeconds: u.HoldSeconds.Value, SaleStartsAt: u.SaleStartsAt.Value,
 			SaleEndsAt: u.SaleEndsAt.Value, Stock: rules.Stock{OnHand: u.OnHand.Value},
 		})
@@ -82,7 +82,7 @@ func TestExportImportsBackUnchanged(t *testing.T) {
 		seen := map[string]bool{}
 		for range random.IntN(12) {
 			product := rules.Product{SKU: text(), Name: text(), Stock: rules.Stock{OnHand: random.Int64N(rules.MaxOnHand) >> random.IntN(40)}}
-			product.UnitPrice = rules.Price(random.Int64N(1e17) >> random.IntN(57) * 10)
+			product.UnitPrice = rules.Price(random.Int64N(1e17) >> random.IntN(57) * 10).String()
 			if random.IntN(2) == 0 {
 				product.LimitGroup, product.PerUserLimit, product.HoldSeconds = text(), 1+random.Int64N(5000), 1+random.Int64N(5000)
 				product.SaleStartsAt = time.UnixMilli(1 + random.Int64N(4e12)).UTC()
@@ -101,7 +101,7 @@ func TestExportGuardsWhatASpreadsheetWouldChange(t *testing.T) {
 		"10002": "10002", "TEE-M": "TEE-M", "85123E": "85123E", "'Tis": "'Tis",
 		"007": "'007", "4006381333931": "'4006381333931", "3-4": "'3-4", "12E3": "'12E3", "=1+1": "'=1+1", "'=1": "''=1",
 	} {
-		text := string(export(t, []rules.Product{{SKU: sku, Name: "Pan", UnitPrice: 19_9000}}))
+		text := string(export(t, []rules.Product{{SKU: sku, Name: "Pan", UnitPrice: "19.90"}}))
 		if want := "\n" + cell + ",Pan,19.90,0,,,,,\n"; !strings.HasSuffix(text, want) {
 			t.Errorf("got %q, want it to end %q", text, want)
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"cartq/pkg/wire"
 )
 
 // maxProblems keeps the report readable when everything is wrong.
@@ -18,10 +20,7 @@ type Audit struct {
 }
 
 // AuditReport is the audit's answer.
-type AuditReport struct {
-	OK       bool     `json:"ok"`
-	Problems []string `json:"problems"`
-}
+type AuditReport = wire.AuditReport
 
 // NewAudit returns an Audit that has seen nothing.
 func NewAudit() *Audit { return &Audit{claims: map[string]Stock{}} }
@@ -39,7 +38,7 @@ func (a *Audit) Cart(c *Cart) {
 // Order counts an unpaid or paid order's units.
 func (a *Audit) Order(o *Order) {
 	for _, item := range o.Items {
-		a.claim(item.SKU, o.Status.claim(item.Quantity))
+		a.claim(item.SKU, unitsAt(o.Status, item.Quantity))
 	}
 }
 

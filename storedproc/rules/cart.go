@@ -4,9 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // emptyCartRetention is how long an empty cart keeps its version. After that no
@@ -29,7 +28,7 @@ type Cart struct {
 type Line struct {
 	SKU       string
 	Quantity  int64
-	UnitPrice Price
+	UnitPrice string
 	AddedAt   time.Time
 	ExpiresAt time.Time
 	// Revision changes when the line is made, lowered or confirmed, so that a
@@ -163,26 +162,11 @@ func (s *State) Remove(userID, sku string) {
 	}
 }
 
-// CartView is a cart as clients see it.
-type CartView struct {
-	UserID  string     `json:"user_id"`
-	Version int64      `json:"version"`
-	Total   string     `json:"total"`
-	Items   []LineView `json:"items"`
-}
-
-// LineView is a line as clients see it.
-type LineView struct {
-	OrderItem
-	AddedAt   time.Time `json:"added_at"`
-	ExpiresAt time.Time `json:"expires_at"`
-}
-
 // View shows a user's cart without its lapsed lines. It needs the cart's products.
-func (s *State) View(userID string) CartView {
+func (s *State) View(userID string) (view wire.Cart, err error) {
 	c := s.cart(userID)
-	view := CartView{UserID: userID, Version: c.Version}
-	total := decimal.Zero
+	view = wire.Cart{UserID: userID, Version: c.Version}
+	var items []wire.OrderLine
 	for _, line := range c.Lines {
 		if line.lapsed(s.Now) {
 			// Releasing it will add one too, so the version changes at the moment
@@ -190,15 +174,18 @@ func (s *State) View(userID string) CartView {
 			view.Version++
 			continue
 		}
-		view.Items = append(view.Items, LineView{s.itemOf(line), line.AddedAt, line.ExpiresAt})
-		total = total.Add(line.UnitPrice.Times(line.Quantity))
+		item := s.itemOf(line)
+		items = append(items, item)
+		view.Items = append(view.Items, wire.Line{
+			SKU: item.SKU, Name: item.Name, Quantity: item.Quantity, UnitPrice: item.UnitPrice, AddedAt: line.AddedAt, ExpiresAt: line.ExpiresAt,
+		})
 	}
-	view.Total = formatAmount(total)
-	return view
+	view.Total, err = total(items)
+	return view, err
 }
 
-func (s *State) itemOf(line Line) OrderItem {
-	item := OrderItem{SKU: line.SKU, Quantity: line.Quantity, UnitPrice: line.UnitPrice}
+func (s *State) itemOf(line Line) wire.OrderLine {
+	item := wire.OrderLine{SKU: line.SKU, Quantity: line.Quantity, UnitPrice: line.UnitPrice}
 	if p := s.Products[line.SKU]; p != nil {
 		item.Name = p.Name
 	}

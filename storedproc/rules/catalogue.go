@@ -28,13 +28,15 @@ func (u *ProductUpdate) Preview(current *Product) (Product, Effect, error) {
 	case !u.UnitPrice.Given:
 		return next, Unchanged, cart.Invalid("unit_price is required, as sku %q is not in the catalogue yet", u.SKU)
 	}
-	u.Name.applyTo(&next.Name)
-	u.UnitPrice.applyTo(&next.UnitPrice)
-	u.PerUserLimit.applyTo(&next.PerUserLimit)
-	u.LimitGroup.applyTo(&next.LimitGroup)
-	u.HoldSeconds.applyTo(&next.HoldSeconds)
-	u.SaleStartsAt.applyTo(&next.SaleStartsAt)
-	u.SaleEndsAt.applyTo(&next.SaleEndsAt)
+	u.Name.ApplyTo(&next.Name)
+	if u.UnitPrice.Given {
+		next.UnitPrice = u.UnitPrice.Value.String()
+	}
+	u.PerUserLimit.ApplyTo(&next.PerUserLimit)
+	u.LimitGroup.ApplyTo(&next.LimitGroup)
+	u.HoldSeconds.ApplyTo(&next.HoldSeconds)
+	u.SaleStartsAt.ApplyTo(&next.SaleStartsAt)
+	u.SaleEndsAt.ApplyTo(&next.SaleEndsAt)
 	next.SaleStartsAt, next.SaleEndsAt = Stored(next.SaleStartsAt), Stored(next.SaleEndsAt)
 	switch {
 	case !next.SaleEndsAt.IsZero() && !next.SaleEndsAt.After(next.SaleStartsAt):
@@ -48,7 +50,7 @@ func (u *ProductUpdate) Preview(current *Product) (Product, Effect, error) {
 }
 
 func (u *ProductUpdate) recounts(p *Product) bool {
-	return u.OnHand.hasValue() && u.OnHand.Value != p.Stock.OnHand
+	return u.OnHand.HasValue() && u.OnHand.Value != p.Stock.OnHand
 }
 
 // Stored returns t as it will read back from a store: UTC, to the microsecond.

@@ -1,9 +1,9 @@
 package rules
 
-import "time"
+import "cartq/pkg/wire"
 
 // EventType says what happened.
-type EventType string
+type EventType = string
 
 // The event types.
 const (
@@ -34,20 +34,7 @@ var EventTypes = []EventType{
 }
 
 // Event is one entry in the log. The store gives it its ID.
-type Event struct {
-	ID        int64     `json:"id"`
-	At        time.Time `json:"at"`
-	Type      EventType `json:"type"`
-	SKU       string    `json:"sku,omitzero"`
-	UserID    string    `json:"user_id,omitzero"`
-	OrderID   string    `json:"order_id,omitzero"`
-	RequestID string    `json:"request_id,omitzero"`
-	// Quantity is the units that the event is about.
-	Quantity int64 `json:"quantity,omitzero"`
-	// Delta is the change to available minus shortfall, so a SKU's deltas sum to that.
-	Delta  int64  `json:"delta"`
-	Reason string `json:"reason,omitzero"`
-}
+type Event = wire.Event
 
 func (s *State) log(event Event) {
 	event.At = s.Now

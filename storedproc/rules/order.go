@@ -4,40 +4,39 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // MaxPaymentWindow is how far ahead pay_by may be.
 const MaxPaymentWindow = 30 * 24 * time.Hour
 
 // OrderStatus is how far an order has come.
-type OrderStatus string
+type OrderStatus = wire.OrderStatus
 
 // The order statuses.
 const (
-	Unpaid    OrderStatus = "created"
-	Paid      OrderStatus = "paid"
-	Shipped   OrderStatus = "shipped"
-	Delivered OrderStatus = "delivered"
-	Cancelled OrderStatus = "cancelled"
+	Unpaid    = wire.Created
+	Paid      = wire.Paid
+	Shipped   = wire.Shipped
+	Delivered = wire.Delivered
+	Cancelled = wire.Cancelled
 )
 
 var progress = []OrderStatus{Unpaid, Paid, Shipped, Delivered}
 
-// Check names field unless the status is empty or known.
-func (o OrderStatus) Check(field string) error {
+// CheckStatus names field unless the status is empty or known.
+func CheckStatus(field string, o OrderStatus) error {
 	if o == "" || o == Cancelled || slices.Contains(progress, o) {
 		return nil
 	}
 	return cart.Invalid("%s must be created, paid, shipped, delivered or cancelled", field)
 }
 
-// claim is where an order in this status keeps its units. Shipped ones have
-// left the shelf.
-func (o OrderStatus) claim(units int64) Stock {
-	switch o {
+// unitsAt is the counter in which an order of this status keeps its units.
+// Shipped ones have left the shelf.
+func unitsAt(status OrderStatus, units int64) Stock {
+	switch status {
 	case Unpaid:
 		return Stock{Locked: units}
 	case Paid:
@@ -49,37 +48,13 @@ func (o OrderStatus) claim(units int64) Stock {
 	}
 }
 
-// Order is a cart that was checked out, with its prices frozen.
+// Order is a cart that was checked out, with its prices frozen. Clients see only
+// the embedded part.
 type Order struct {
-	ID        string      `json:"id"`
-	UserID    string      `json:"user_id"`
-	Status    OrderStatus `json:"status"`
-	Reference string      `json:"reference,omitzero"`
-	PayBy     time.Time   `json:"pay_by"`
-	Total     string      `json:"total"`
-	CreatedAt time.Time   `json:"created_at"`
-	UpdatedAt time.Time   `json:"updated_at"`
-	Items     []OrderItem `json:"items"`
-	// History is newest first.
-	History []StatusChange `json:"history"`
+	wire.Order
 	// RefusedPayments has the fingerprints of their details, to keep a repeated
 	// notice off the refund list.
 	RefusedPayments []int64 `json:"-"`
-}
-
-// OrderItem is one line of an order.
-type OrderItem struct {
-	SKU       string `json:"sku"`
-	Name      string `json:"name"`
-	Quantity  int64  `json:"quantity"`
-	UnitPrice Price  `json:"unit_price"`
-}
-
-// StatusChange is one entry in an order's history.
-type StatusChange struct {
-	Status  OrderStatus `json:"status"`
-	At      time.Time   `json:"at"`
-	Details string      `json:"details,omitzero"`
 }
 
 // OrderFilter picks orders. With UserID they come by creation, newest first;
@@ -107,16 +82,8 @@ func (f OrderFilter) Position(o *Order) OrderPosition {
 	return OrderPosition{o.UpdatedAt.UnixMicro(), o.ID}
 }
 
-// Checkout is a request for an order.
-type Checkout struct {
-	UserID      string    `json:"user_id"`
-	CartVersion *int64    `json:"cart_version"`
-	Reference   string    `json:"reference"`
-	PayBy       time.Time `json:"pay_by"`
-}
-
 // Checkout turns a user's holds into an unpaid order with the given ID.
-func (s *State) Checkout(id string, checkout Checkout) (*Order, error) {
+func (s *State) Checkout(id string, checkout wire.Checkout) (*Order, error) {
 	payBy := Stored(checkout.PayBy)
 	if payBy.IsZero() {
 		payBy = s.Now.Add(s.PaymentWindow)
@@ -130,18 +97,19 @@ func (s *State) Checkout(id string, checkout Checkout) (*Order, error) {
 	if len(c.Lines) == 0 {
 		return nil, cart.Conflict("cart_empty", "the cart of user_id %q is empty", c.UserID)
 	}
-	o := &Order{
+	o := &Order{Order: wire.Order{
 		ID: id, UserID: c.UserID, Status: Unpaid, Reference: checkout.Reference, PayBy: payBy,
-		CreatedAt: s.Now, History: []StatusChange{{Status: Unpaid, At: s.Now}},
-	}
-	total := decimal.Zero
+		CreatedAt: s.Now, History: []wire.OrderStep{{Status: Unpaid, At: s.Now}},
+	}}
 	for _, line := range c.Lines {
 		o.Items = append(o.Items, s.itemOf(line))
-		total = total.Add(line.UnitPrice.Times(line.Quantity))
 		s.move(line.SKU, Stock{Held: -line.Quantity, Locked: line.Quantity},
 			Event{Type: OrderCreated, UserID: o.UserID, OrderID: id, Quantity: line.Quantity})
 	}
-	o.Total = formatAmount(total)
+	var err error
+	if o.Total, err = total(o.Items); err != nil {
+		return nil, err
+	}
 	s.cartChanged(c)
 	s.setLines(c, nil)
 	s.countOrder(o, +1)

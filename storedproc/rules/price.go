@@ -1,15 +1,18 @@
 package rules
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
-// Price is an amount of the shop's currency, in ten-thousandths.
+// Price is a parsed amount, in ten-thousandths. Products, lines and orders keep
+// its String, so equal prices are equal strings.
 type Price int64
 
 const (
@@ -46,6 +49,19 @@ func (p *Price) UnmarshalText(text []byte) (err error) {
 // Times is exact, even where the product would overflow a Price.
 func (p Price) Times(quantity int64) decimal.Decimal {
 	return decimal.New(int64(p), -pricePlaces).Mul(decimal.NewFromInt(quantity))
+}
+
+// total sums the items. It fails only on a stored price that is damaged.
+func total(items []wire.OrderLine) (string, error) {
+	sum := decimal.Zero
+	for _, item := range items {
+		price, err := ParsePrice(item.UnitPrice)
+		if err != nil {
+			return "", fmt.Errorf("the stored price of sku %q is %q", item.SKU, item.UnitPrice)
+		}
+		sum = sum.Add(price.Times(item.Quantity))
+	}
+	return formatAmount(sum), nil
 }
 
 func formatAmount(amount decimal.Decimal) string {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // The limits on a product's fields.
@@ -17,65 +15,22 @@ const (
 	MaxOnHand           = 1_000_000_000_000
 )
 
-// Product is a catalogue entry and its stock. An optional field is unset when zero.
-type Product struct {
-	SKU          string    `json:"sku"`
-	Name         string    `json:"name"`
-	UnitPrice    Price     `json:"unit_price"`
-	PerUserLimit int64     `json:"per_user_limit,omitzero"`
-	LimitGroup   string    `json:"limit_group,omitzero"`
-	HoldSeconds  int64     `json:"hold_seconds,omitzero"`
-	SaleStartsAt time.Time `json:"sale_starts_at,omitzero"`
-	SaleEndsAt   time.Time `json:"sale_ends_at,omitzero"`
-	Stock        Stock     `json:"stock"`
-}
+// Product is a catalogue entry and its stock. The rules work on the struct that clients see.
+type Product = wire.Product
 
-// Stock always satisfies OnHand + Shortfall = Available + Held + Locked + Paid.
-type Stock struct {
-	OnHand    int64 `json:"on_hand"`
-	Available int64 `json:"available"`
-	Held      int64 `json:"held"`
-	Locked    int64 `json:"locked"`
-	Paid      int64 `json:"paid"`
-	Shortfall int64 `json:"shortfall"`
-}
-
-// Field is one field of an update: left out, set to Value, or cleared by null.
-type Field[T any] struct {
-	Value T
-	Given bool
-	Null  bool
-}
-
-// Set returns a Field that sets value.
-func Set[T any](value T) Field[T] { return Field[T]{Value: value, Given: true} }
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (f *Field[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	f.Given, f.Null = true, decoder.PeekKind() == 'n'
-	return json.UnmarshalDecode(decoder, &f.Value)
-}
-
-func (f Field[T]) hasValue() bool { return f.Given && !f.Null }
-
-func (f Field[T]) applyTo(target *T) {
-	if f.Given {
-		*target = f.Value
-	}
-}
+// Stock is a product's counters.
+type Stock = wire.Stock
 
 // ProductUpdate creates a product or changes some of its fields.
 type ProductUpdate struct {
-	SKU          string           `json:"-"`
-	Name         Field[string]    `json:"name"`
-	UnitPrice    Field[Price]     `json:"unit_price"`
-	PerUserLimit Field[int64]     `json:"per_user_limit"`
-	LimitGroup   Field[string]    `json:"limit_group"`
-	HoldSeconds  Field[int64]     `json:"hold_seconds"`
-	SaleStartsAt Field[time.Time] `json:"sale_starts_at"`
-	SaleEndsAt   Field[time.Time] `json:"sale_ends_at"`
+	wire.ProductUpdate
+	SKU string `json:"-"`
+	// Name and UnitPrice hide the client's plain strings, which cannot tell an
+	// empty value from one that was left out.
+	Name      wire.Field[string] `json:"name"`
+	UnitPrice wire.Field[Price]  `json:"unit_price"`
 	// OnHand is a stock count. Only an import gives it along with the rest.
-	OnHand Field[int64] `json:"-"`
+	OnHand wire.Field[int64] `json:"-"`
 }
 
 // Check reports the first field that is wrong whatever the catalogue holds.
@@ -86,7 +41,7 @@ func (u *ProductUpdate) Check() error {
 		return cart.Invalid("name cannot be empty")
 	case u.UnitPrice.Null:
 		return cart.Invalid("unit_price cannot be null")
-	case u.LimitGroup.hasValue() && u.LimitGroup.Value == "":
+	case u.LimitGroup.HasValue() && u.LimitGroup.Value == "":
 		return cart.Invalid("limit_group cannot be empty; null clears it")
 	}
 	return cmp.Or(
@@ -101,15 +56,15 @@ func (u *ProductUpdate) Check() error {
 	)
 }
 
-func checkNumber(name string, field Field[int64], low, high int64) error {
-	if !field.hasValue() {
+func checkNumber(name string, field wire.Field[int64], low, high int64) error {
+	if !field.HasValue() {
 		return nil
 	}
 	return cart.CheckRange(name, field.Value, low, high)
 }
 
-func checkTime(name string, field Field[time.Time]) error {
-	if field.hasValue() && (field.Value.UnixMilli() <= 0 || field.Value.UTC().Year() > 9999) {
+func checkTime(name string, field wire.Field[time.Time]) error {
+	if field.HasValue() && (field.Value.UnixMilli() <= 0 || field.Value.UTC().Year() > 9999) {
 		return cart.Invalid("%s must be after the start of 1970 and before the year 10000", name)
 	}
 	return nil

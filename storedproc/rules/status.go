@@ -4,14 +4,8 @@ import (
 	"slices"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
-
-// StatusNotice asks for an order's next status.
-type StatusNotice struct {
-	Status   OrderStatus `json:"status"`
-	Expected OrderStatus `json:"expected_status"`
-	Details  string      `json:"details"`
-}
 
 // LapseOrder cancels an order that is still unpaid at its pay_by.
 func (s *State) LapseOrder(o *Order) {
@@ -22,7 +16,7 @@ func (s *State) LapseOrder(o *Order) {
 
 // SetStatus moves an order on. Its refusal is a value and not an error, because
 // the changes beside it (a lapse, a refused payment) must still be stored.
-func (s *State) SetStatus(o *Order, notice StatusNotice) (refusal *cart.Problem) {
+func (s *State) SetStatus(o *Order, notice wire.StatusChange) (refusal *cart.Problem) {
 	s.LapseOrder(o)
 	step := slices.Index(progress, notice.Status) - slices.Index(progress, o.Status)
 	cancelling := notice.Status == Cancelled
@@ -36,9 +30,9 @@ func (s *State) SetStatus(o *Order, notice StatusNotice) (refusal *cart.Problem)
 		return cart.Conflict("order_cancelled", "the order is cancelled and its units are back on sale, so its status cannot become %s", notice.Status)
 	case !cancelling && step < 0:
 		return nil // a late notice
-	case notice.Expected != "" && notice.Expected != o.Status:
-		return cart.Conflict("status_changed", "expected_status is %s, but the order is %s", notice.Expected, o.Status)
-	case cancelling && o.Status == Paid && notice.Expected != Paid:
+	case notice.ExpectedStatus != "" && notice.ExpectedStatus != o.Status:
+		return cart.Conflict("status_changed", "expected_status is %s, but the order is %s", notice.ExpectedStatus, o.Status)
+	case cancelling && o.Status == Paid && notice.ExpectedStatus != Paid:
 		return cart.Conflict("invalid_transition", `the order is paid; cancelling it takes expected_status "paid"`)
 	case cancelling && o.Status != Unpaid && o.Status != Paid, step > 1:
 		return cart.Conflict("invalid_transition", "status cannot go from %s to %s", o.Status, notice.Status)
@@ -49,7 +43,7 @@ func (s *State) SetStatus(o *Order, notice StatusNotice) (refusal *cart.Problem)
 
 func (s *State) advance(o *Order, to OrderStatus, details string) {
 	for _, item := range o.Items {
-		was, now := o.Status.claim(item.Quantity), to.claim(item.Quantity)
+		was, now := unitsAt(o.Status, item.Quantity), unitsAt(to, item.Quantity)
 		s.move(item.SKU, Stock{OnHand: now.OnHand - was.OnHand, Locked: now.Locked - was.Locked, Paid: now.Paid - was.Paid},
 			Event{Type: "order_" + EventType(to), UserID: o.UserID, OrderID: o.ID, Quantity: item.Quantity, Reason: details})
 	}
@@ -57,7 +51,7 @@ func (s *State) advance(o *Order, to OrderStatus, details string) {
 		s.countOrder(o, -1)
 	}
 	o.Status = to
-	o.History = slices.Insert(o.History, 0, StatusChange{Status: to, At: s.Now, Details: details})
+	o.History = slices.Insert(o.History, 0, wire.OrderStep{Status: to, At: s.Now, Details: details})
 	s.orderChanged(o)
 }
 
@@ -73,7 +67,7 @@ func (s *State) refusePayment(o *Order, details string) {
 	s.storeOrder(o)
 
 	reason := "cancelled_unpaid"
-	if slices.ContainsFunc(o.History, func(change StatusChange) bool { return change.Status == Paid }) {
+	if slices.ContainsFunc(o.History, func(change wire.OrderStep) bool { return change.Status == Paid }) {
 		reason = "cancelled_after_payment"
 	}
 	if details != "" {

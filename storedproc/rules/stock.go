@@ -7,27 +7,6 @@ import (
 	"cartq/pkg/cart"
 )
 
-// free is the units that nobody has a claim on; below zero it is a shortfall.
-func (s Stock) free() int64 { return s.OnHand - s.Held - s.Locked - s.Paid }
-
-// Balanced derives Available and Shortfall from the other counters, which is
-// why the stock equation cannot fail.
-func (s Stock) Balanced() Stock {
-	s.Available, s.Shortfall = max(s.free(), 0), max(-s.free(), 0)
-	return s
-}
-
-// Availability is the product as the door sees it.
-func (p *Product) Availability() cart.Availability {
-	return cart.Availability{
-		SKU:          p.SKU,
-		Available:    p.Stock.Available,
-		MayReturn:    p.Stock.Held+p.Stock.Locked > 0,
-		SaleStartsAt: p.SaleStartsAt,
-		SaleEndsAt:   p.SaleEndsAt,
-	}
-}
-
 // move adds by to a product's counters and logs why. It is the only way that
 // stock changes.
 func (s *State) move(sku string, by Stock, event Event) {
@@ -42,7 +21,7 @@ func (s *State) move(sku string, by Stock, event Event) {
 			Locked: was.Locked + by.Locked,
 			Paid:   was.Paid + by.Paid,
 		}.Balanced()
-		event.Delta = p.Stock.free() - was.free()
+		event.Delta = p.Stock.Free() - was.Free()
 		s.productChanged(p)
 	}
 	s.log(event)
@@ -106,7 +85,7 @@ func (s *State) setOnHand(p *Product, onHand int64, event Event) {
 	}
 	for _, h := range slices.Backward(holds) {
 		if p.Stock.Shortfall > 0 && !h.lapsed(s.Now) {
-			s.release(h.cart, p.SKU, min(h.Quantity, p.Stock.Shortfall), Event{Type: HoldReleased, Reason: string(event.Type)})
+			s.release(h.cart, p.SKU, min(h.Quantity, p.Stock.Shortfall), Event{Type: HoldReleased, Reason: event.Type})
 		}
 	}
 }

@@ -42,7 +42,7 @@ func productColumns(changes *rules.Changes) []any {
 		column(rows, func(p *row) bool { return p.isNew }),
 		column(rows, func(p *row) string { return p.SKU }),
 		column(rows, func(p *row) string { return p.Name }),
-		column(rows, func(p *row) int64 { return int64(p.UnitPrice) }),
+		column(rows, func(p *row) int64 { return storedPrice(p.UnitPrice) }),
 		column(rows, func(p *row) int64 { return p.PerUserLimit }),
 		column(rows, func(p *row) string { return p.LimitGroup }),
 		column(rows, func(p *row) int64 { return p.HoldSeconds }),

@@ -28,6 +28,12 @@ func fromMicros(stored int64) time.Time {
 	return time.UnixMicro(stored).UTC()
 }
 
+// storedPrice is in ten-thousandths. The rules only make prices that parse.
+func storedPrice(text string) int64 {
+	price, _ := rules.ParsePrice(text)
+	return int64(price)
+}
+
 func scanText(rows *sql.Rows) (text string, err error) {
 	err = rows.Scan(&text)
 	return text, err
@@ -46,9 +52,10 @@ func visitProducts(ctx context.Context, d dialect, q schema.Querier, use func(*r
 
 func scanProduct(rows *sql.Rows) (*rules.Product, error) {
 	var p rules.Product
-	var starts, ends int64
-	err := rows.Scan(&p.SKU, &p.Name, (*int64)(&p.UnitPrice), &p.PerUserLimit, &p.LimitGroup, &p.HoldSeconds,
+	var price, starts, ends int64
+	err := rows.Scan(&p.SKU, &p.Name, &price, &p.PerUserLimit, &p.LimitGroup, &p.HoldSeconds,
 		&starts, &ends, &p.Stock.OnHand, &p.Stock.Held, &p.Stock.Locked, &p.Stock.Paid)
+	p.UnitPrice = rules.Price(price).String()
 	p.SaleStartsAt, p.SaleEndsAt, p.Stock = fromMicros(starts), fromMicros(ends), p.Stock.Balanced()
 	return &p, err
 }
@@ -80,7 +87,7 @@ func scanCart(rows *sql.Rows) (*rules.Cart, error) {
 	err := json.Unmarshal(data, &lines)
 	for _, l := range lines {
 		c.Lines = append(c.Lines, rules.Line{
-			SKU: l.SKU, Quantity: l.Quantity, UnitPrice: rules.Price(l.UnitPrice),
+			SKU: l.SKU, Quantity: l.Quantity, UnitPrice: rules.Price(l.UnitPrice).String(),
 			AddedAt: fromMicros(l.AddedAt), ExpiresAt: fromMicros(l.ExpiresAt), Revision: l.Revision,
 		})
 	}
@@ -90,7 +97,7 @@ func scanCart(rows *sql.Rows) (*rules.Cart, error) {
 func encodeLines(c *rules.Cart) (string, error) {
 	lines := make([]storedLine, len(c.Lines))
 	for i, l := range c.Lines {
-		lines[i] = storedLine{l.SKU, l.Quantity, int64(l.UnitPrice), micros(l.AddedAt), micros(l.ExpiresAt), l.Revision}
+		lines[i] = storedLine{l.SKU, l.Quantity, storedPrice(l.UnitPrice), micros(l.AddedAt), micros(l.ExpiresAt), l.Revision}
 	}
 	data, err := json.Marshal(&lines)
 	return string(data), err

@@ -32,7 +32,7 @@ func (s *SQLite) putProducts(ctx context.Context, tx *sqlite.Tx, changes *rules.
 	}
 	return tx.Insert("INSERT OR REPLACE INTO cartq_products", len(products), func(values []any, i int) []any {
 		p := products[i]
-		return append(values, p.SKU, p.Name, int64(p.UnitPrice), p.PerUserLimit, p.LimitGroup, p.HoldSeconds,
+		return append(values, p.SKU, p.Name, storedPrice(p.UnitPrice), p.PerUserLimit, p.LimitGroup, p.HoldSeconds,
 			micros(p.SaleStartsAt), micros(p.SaleEndsAt), p.Stock.OnHand, p.Stock.Held, p.Stock.Locked, p.Stock.Paid)
 	})
 }

@@ -69,7 +69,7 @@ func (s *shelf) commit(fail error, batches ...*rules.Changes) {
 }
 
 func product(n int, onHand int64) *rules.Product {
-	return &rules.Product{SKU: fmt.Sprintf("sku-%02d", n), Stock: rules.Stock{OnHand: onHand}.Balanced()}
+	return &rules.Product{SKU: fmt.Sprintf("sku-%02d", n), UnitPrice: "0.00", Stock: rules.Stock{OnHand: onHand}.Balanced()}
 }
 
 func reserving(products ...*rules.Product) *rules.Changes {

@@ -1,0 +1,64 @@
+package client
+
+import (
+	"cartq/pkg/cart"
+	"cartq/pkg/wire"
+)
+
+// The API's structs. Packages wire and cart document their fields.
+//
+//nolint:revive // an alias needs no comment of its own
+type (
+	Item         = cart.Item
+	Availability = cart.Availability
+	Page[T any]  = wire.Page[T]
+	Field[T any] = wire.Field[T]
+
+	Basket         = wire.Basket
+	Result         = wire.Result
+	Cart           = wire.Cart
+	Line           = wire.Line
+	QuantityChange = wire.QuantityChange
+
+	Product         = wire.Product
+	Stock           = wire.Stock
+	ProductUpdate   = wire.ProductUpdate
+	StockCount      = wire.StockCount
+	StockAdjustment = wire.StockAdjustment
+	ImportResult    = wire.ImportResult
+	AuditReport     = wire.AuditReport
+
+	Order        = wire.Order
+	OrderStatus  = wire.OrderStatus
+	OrderLine    = wire.OrderLine
+	OrderStep    = wire.OrderStep
+	Checkout     = wire.Checkout
+	StatusChange = wire.StatusChange
+	Event        = wire.Event
+
+	Mark       = wire.Mark
+	HotProduct = wire.HotProduct
+	TopProduct = wire.TopProduct
+	Source     = wire.Source
+	Block      = wire.Block
+	AutoBlock  = wire.AutoBlock
+	Duration   = wire.Duration
+	Parked     = wire.Parked
+
+	Live           = wire.Live
+	LaneLoad       = wire.LaneLoad
+	Latency        = wire.Latency
+	LiveSecond     = wire.LiveSecond
+	Capacity       = wire.Capacity
+	Load           = wire.Load
+	CapacityUpdate = wire.CapacityUpdate
+)
+
+// An order goes through the first four in turn, and can be cancelled until it is shipped.
+const (
+	Created   = wire.Created
+	Paid      = wire.Paid
+	Shipped   = wire.Shipped
+	Delivered = wire.Delivered
+	Cancelled = wire.Cancelled
+)

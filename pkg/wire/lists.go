@@ -1,0 +1,26 @@
+package wire
+
+import "time"
+
+// Page is a stretch of a list. Next is the cursor of what follows it.
+type Page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next,omitzero"`
+}
+
+// Event is one entry in the log of what happened to carts, orders and stock.
+type Event struct {
+	ID int64     `json:"id"`
+	At time.Time `json:"at"`
+	// Type is such as cart_added, hold_expired, order_paid or payment_refused.
+	Type      string `json:"type"`
+	SKU       string `json:"sku,omitzero"`
+	UserID    string `json:"user_id,omitzero"`
+	OrderID   string `json:"order_id,omitzero"`
+	RequestID string `json:"request_id,omitzero"`
+	// Quantity is the units that the event is about. Delta is the change to
+	// available minus shortfall, so the deltas of a SKU sum to that.
+	Quantity int64  `json:"quantity,omitzero"`
+	Delta    int64  `json:"delta"`
+	Reason   string `json:"reason,omitzero"`
+}

@@ -1,0 +1,92 @@
+package wire
+
+import (
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Product is a catalogue entry and its exact stock. An optional field is unset when zero.
+type Product struct {
+	SKU          string    `json:"sku"`
+	Name         string    `json:"name"`
+	UnitPrice    string    `json:"unit_price"`
+	PerUserLimit int64     `json:"per_user_limit,omitzero"`
+	LimitGroup   string    `json:"limit_group,omitzero"`
+	HoldSeconds  int64     `json:"hold_seconds,omitzero"`
+	SaleStartsAt time.Time `json:"sale_starts_at,omitzero"`
+	SaleEndsAt   time.Time `json:"sale_ends_at,omitzero"`
+	Stock        Stock     `json:"stock"`
+}
+
+// Availability is what decides whether a request for the product can succeed.
+func (p *Product) Availability() cart.Availability {
+	return cart.Availability{
+		SKU:          p.SKU,
+		Available:    p.Stock.Available,
+		MayReturn:    p.Stock.Held+p.Stock.Locked > 0,
+		SaleStartsAt: p.SaleStartsAt,
+		SaleEndsAt:   p.SaleEndsAt,
+	}
+}
+
+// Stock always satisfies OnHand + Shortfall = Available + Held + Locked + Paid.
+type Stock struct {
+	OnHand    int64 `json:"on_hand"`
+	Available int64 `json:"available"`
+	Held      int64 `json:"held"`
+	Locked    int64 `json:"locked"`
+	Paid      int64 `json:"paid"`
+	Shortfall int64 `json:"shortfall"`
+}
+
+// Free is the units on hand that are in no cart or order. Below zero it is a shortfall.
+func (s Stock) Free() int64 { return s.OnHand - s.Held - s.Locked - s.Paid }
+
+// Balanced derives Available and Shortfall from the other counters, which is
+// why the stock equation cannot fail.
+func (s Stock) Balanced() Stock {
+	s.Available, s.Shortfall = max(s.Free(), 0), max(-s.Free(), 0)
+	return s
+}
+
+// ProductUpdate changes the fields that are not zero. A new product needs Name and UnitPrice.
+type ProductUpdate struct {
+	Name         string           `json:"name,omitzero"`
+	UnitPrice    string           `json:"unit_price,omitzero"`
+	PerUserLimit Field[int64]     `json:"per_user_limit,omitzero"`
+	LimitGroup   Field[string]    `json:"limit_group,omitzero"`
+	HoldSeconds  Field[int64]     `json:"hold_seconds,omitzero"`
+	SaleStartsAt Field[time.Time] `json:"sale_starts_at,omitzero"`
+	SaleEndsAt   Field[time.Time] `json:"sale_ends_at,omitzero"`
+}
+
+// StockCount is what a warehouse counted on the shelf.
+type StockCount struct {
+	OnHand int64 `json:"on_hand"`
+	// ExpectedOnHand, if set, refuses with stock_changed unless it is still true.
+	ExpectedOnHand *int64 `json:"expected_on_hand,omitzero"`
+	Reason         string `json:"reason,omitzero"`
+}
+
+// StockAdjustment adds units to the shelf, or takes them off it.
+type StockAdjustment struct {
+	Delta  int64  `json:"delta"`
+	Reason string `json:"reason,omitzero"`
+}
+
+// ImportResult counts what an import did.
+type ImportResult struct {
+	Rows           int      `json:"rows"`
+	Created        int      `json:"created"`
+	Updated        int      `json:"updated"`
+	Unchanged      int      `json:"unchanged"`
+	DryRun         bool     `json:"dry_run"`
+	IgnoredColumns []string `json:"ignored_columns"`
+}
+
+// AuditReport lists where the stock counters differ from the carts and orders.
+type AuditReport struct {
+	OK       bool     `json:"ok"`
+	Problems []string `json:"problems"`
+}
