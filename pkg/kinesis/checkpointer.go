@@ -14,23 +14,23 @@ import (
 	"cartq/pkg/awsconf"
 )
 
-// restAfterRelease keeps a worker from a shard that it has just let go, or failed
+// pauseAfterRelease keeps a worker from a shard that it has just let go, or failed
 // to take. KCL renews and takes through the same call, and a last renewal of the
 // ended consumer must not be mistaken for a new one's start.
-const restAfterRelease = 250 * time.Millisecond
+const pauseAfterRelease = 250 * time.Millisecond
 
 // checkpointer is KCL's view of the leases. KCL asks it about every shard many
-// times a second, so it answers from the latest survey, and calls DynamoDB only
+// times a second, so it answers from the latest snapshot, and calls DynamoDB only
 // to take, renew or release.
 type checkpointer struct {
 	// running ends when the worker is told to stop.
-	running  context.Context
-	surveyor *surveyor
-	log      *slog.Logger
+	running context.Context
+	watcher *watcher
+	log     *slog.Logger
 
-	mu      sync.Mutex // guards the maps, which are by shard ID
-	tenures map[string]*tenure
-	rested  map[string]time.Time
+	mu          sync.Mutex // guards the maps, which are by shard ID
+	held        map[string]*heldLease
+	pausedUntil map[string]time.Time
 }
 
 var _ checkpoint.Checkpointer = (*checkpointer)(nil)
@@ -38,13 +38,13 @@ var _ checkpoint.Checkpointer = (*checkpointer)(nil)
 // GetLease renews a lease that KCL is using, or tries to take one.
 func (c *checkpointer) GetLease(shard *partition.ShardStatus, worker string) error {
 	c.mu.Lock()
-	held, rested := c.tenures[shard.ID], c.rested[shard.ID]
+	held, pausedUntil := c.held[shard.ID], c.pausedUntil[shard.ID]
 	c.mu.Unlock()
 	if held != nil && shard.GetLeaseOwner() == worker {
 		return held.renew()
 	}
-	view := c.surveyor.latest()
-	if held != nil || c.running.Err() != nil || !view.began.After(rested) || !view.mayTake(shard.ID, worker) {
+	view := c.watcher.latest()
+	if held != nil || c.running.Err() != nil || !view.began.After(pausedUntil) || !view.mayTake(shard.ID, worker) {
 		return checkpoint.ErrLeaseNotAcquired{}
 	}
 	if err := c.take(view.leases[shard.ID].lease, shard.ID, worker); err != nil {
@@ -60,8 +60,8 @@ func (c *checkpointer) GetLease(shard *partition.ShardStatus, worker string) err
 
 // FetchCheckpoint tells KCL where a shard's reading has got to.
 func (c *checkpointer) FetchCheckpoint(shard *partition.ShardStatus) error {
-	sequence := c.surveyor.latest().leases[shard.ID].Checkpoint
-	if held := c.tenure(shard.ID); held != nil {
+	sequence := c.watcher.latest().leases[shard.ID].Checkpoint
+	if held := c.heldLease(shard.ID); held != nil {
 		sequence = held.current().Checkpoint
 	}
 	shard.SetCheckpoint(sequence)
@@ -73,13 +73,13 @@ func (c *checkpointer) FetchCheckpoint(shard *partition.ShardStatus) error {
 
 // CheckpointSequence notes a checkpoint for the next renewal or the release.
 func (c *checkpointer) CheckpointSequence(shard *partition.ShardStatus) error {
-	c.tenure(shard.ID).advance(shard.GetCheckpoint())
+	c.heldLease(shard.ID).advance(shard.GetCheckpoint())
 	return nil
 }
 
 // RemoveLeaseOwner is called whenever a shard's consumer ends, for any reason.
 func (c *checkpointer) RemoveLeaseOwner(shard string) error {
-	held := c.tenure(shard)
+	held := c.heldLease(shard)
 	defer c.forget(shard)
 	if err := held.release(); err != nil {
 		c.log.Warn("could not release a shard; its lease will lapse", "shard", shard, "error", err)
@@ -92,18 +92,18 @@ func (c *checkpointer) RemoveLeaseOwner(shard string) error {
 // RemoveLeaseInfo deletes the lease of a shard that is past the stream's retention.
 func (c *checkpointer) RemoveLeaseInfo(shard string) error {
 	c.mu.Lock()
-	delete(c.rested, shard)
+	delete(c.pausedUntil, shard)
 	c.mu.Unlock()
 	ctx, cancel := context.WithTimeout(c.running, leaseCallTimeout)
 	defer cancel()
-	return c.surveyor.table.delete(ctx, shard)
+	return c.watcher.table.delete(ctx, shard)
 }
 
 // Init has nothing to do: Setup makes the table.
 func (c *checkpointer) Init() error { return nil }
 
 // KCL calls the next three only for its own lease stealing, which is off because
-// it leaves workers idle and cuts deliveries short. The surveyor claims instead.
+// it leaves workers idle and cuts deliveries short. The watcher asks for shards instead.
 
 func (c *checkpointer) GetLeaseOwner(string) (string, error) { return "", errors.ErrUnsupported }
 
@@ -119,25 +119,25 @@ func (c *checkpointer) take(seen lease, shard, worker string) error {
 	defer cancel()
 	began := time.Now()
 	taken := lease{ShardID: shard, AssignedTo: worker, Token: rand.Text(), Beat: 1, Checkpoint: seen.Checkpoint, QuietAt: seen.QuietAt}
-	if err := c.surveyor.table.take(ctx, seen, taken); err != nil {
+	if err := c.watcher.table.take(ctx, seen, taken); err != nil {
 		return err
 	}
 	c.log.Info("took a shard", "shard", shard, "from", seen.AssignedTo)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tenures[shard] = beginTenure(c.surveyor.table, taken, began)
+	c.held[shard] = holdLease(c.watcher.table, taken, began)
 	return nil
 }
 
 func (c *checkpointer) forget(shard string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.tenures, shard)
-	c.rested[shard] = time.Now().Add(restAfterRelease)
+	delete(c.held, shard)
+	c.pausedUntil[shard] = time.Now().Add(pauseAfterRelease)
 }
 
-func (c *checkpointer) tenure(shard string) *tenure {
+func (c *checkpointer) heldLease(shard string) *heldLease {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.tenures[shard]
+	return c.held[shard]
 }

@@ -16,18 +16,18 @@ import (
 
 // Consumer is cart.Consumer. All the consumers of a prefix share its shards evenly.
 type Consumer struct {
-	cfg       aws.Config
-	surveyors map[cart.Lane]*surveyor
+	cfg      aws.Config
+	watchers map[cart.Lane]*watcher
 }
 
 // NewConsumer returns a worker's end of the queue.
 func NewConsumer(cfg aws.Config, prefix string, log *slog.Logger) *Consumer {
 	host, _ := os.Hostname() // only a hint for someone reading the lease table
 	worker := host + "-" + rand.Text()[:8]
-	c := &Consumer{cfg: cfg, surveyors: map[cart.Lane]*surveyor{}}
+	c := &Consumer{cfg: cfg, watchers: map[cart.Lane]*watcher{}}
 	for _, lane := range cart.Lanes {
 		stream := StreamName(prefix, lane)
-		c.surveyors[lane] = newSurveyor(cfg, stream, worker, log.With("stream", stream, "worker", worker))
+		c.watchers[lane] = newWatcher(cfg, stream, worker, log.With("stream", stream, "worker", worker))
 	}
 	return c
 }
@@ -39,8 +39,8 @@ func NewConsumer(cfg aws.Config, prefix string, log *slog.Logger) *Consumer {
 // stop the lease is kept until handle returns, so that it can wind down.
 func (c *Consumer) Consume(ctx context.Context, handle func(context.Context, cart.Delivery) error) error {
 	lanes, ctx := errgroup.WithContext(ctx)
-	for lane, surveyor := range c.surveyors {
-		lanes.Go(func() error { return c.consume(ctx, lane, surveyor, handle) })
+	for lane, watcher := range c.watchers {
+		lanes.Go(func() error { return c.consume(ctx, lane, watcher, handle) })
 	}
 	return lanes.Wait()
 }
@@ -48,22 +48,22 @@ func (c *Consumer) Consume(ctx context.Context, handle func(context.Context, car
 // Ready reports whether both streams and their lease tables are being read.
 func (c *Consumer) Ready(context.Context) error {
 	var errs []error
-	for _, surveyor := range c.surveyors {
-		errs = append(errs, surveyor.ready())
+	for _, watcher := range c.watchers {
+		errs = append(errs, watcher.ready())
 	}
 	return errors.Join(errs...)
 }
 
-func (c *Consumer) consume(ctx context.Context, lane cart.Lane, surveyor *surveyor, handle func(context.Context, cart.Delivery) error) error {
+func (c *Consumer) consume(ctx context.Context, lane cart.Lane, watcher *watcher, handle func(context.Context, cart.Delivery) error) error {
 	leases := &checkpointer{
-		running: ctx, surveyor: surveyor, log: surveyor.log,
-		tenures: map[string]*tenure{}, rested: map[string]time.Time{},
+		running: ctx, watcher: watcher, log: watcher.log,
+		held: map[string]*heldLease{}, pausedUntil: map[string]time.Time{},
 	}
 	worker := newKCL(ctx, c.cfg, processor{lane: lane, handle: handle, leases: leases})
 	if err := worker.Start(); err != nil {
 		return err
 	}
-	surveyor.run(ctx)
+	watcher.run(ctx)
 	worker.Shutdown()
 	return nil
 }

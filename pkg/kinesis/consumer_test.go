@@ -89,7 +89,7 @@ func TestABlockedHandlerKeepsItsLease(t *testing.T) {
 	requests := q.publish(20)
 	carttest.Eventually(t, "both shards are blocked", func() bool { return blocked.Load() == 2 })
 	second := carttest.Consume(t, q.consumer("second"), nil)
-	time.Sleep(leaseDuration + 2*surveyInterval)
+	time.Sleep(leaseDuration + 2*snapshotInterval)
 	close(unblock)
 
 	first.AwaitInOrder(requests)

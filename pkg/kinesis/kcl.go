@@ -37,7 +37,7 @@ func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Wo
 	// KCL writes some lines past its logger, straight to logrus. Ours say the same.
 	logrus.SetOutput(io.Discard)
 
-	s := processor.leases.surveyor
+	s := processor.leases.watcher
 	settings := config.NewKinesisClientLibConfig(s.stream, s.stream, cfg.Region, s.worker).
 		// The default, LATEST, would lose records at the first start and at each reshard.
 		WithInitialPositionInStream(config.TRIM_HORIZON).
@@ -58,9 +58,9 @@ func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Wo
 
 // kclCalls stands between KCL and Kinesis, as KCL takes only the SDK's own client.
 type kclCalls struct {
-	running  context.Context
-	surveyor *surveyor
-	leases   *checkpointer
+	running context.Context
+	watcher *watcher
+	leases  *checkpointer
 }
 
 func (kclCalls) ID() string { return "cartq.kcl" }
@@ -72,7 +72,7 @@ func (c kclCalls) HandleInitialize(
 		return middleware.InitializeOutput{Result: c.shards()}, middleware.Metadata{}, nil
 	}
 	if start, starting := in.Parameters.(*kinesis.GetShardIteratorInput); starting {
-		if held := c.leases.tenure(aws.ToString(start.ShardId)); held != nil && held.current().QuietAt != 0 {
+		if held := c.leases.heldLease(aws.ToString(start.ShardId)); held != nil && held.current().QuietAt != 0 {
 			start.ShardIteratorType, start.StartingSequenceNumber = types.ShardIteratorTypeAtTimestamp, nil
 			start.Timestamp = aws.Time(time.UnixMilli(held.current().QuietAt))
 		}
@@ -83,7 +83,7 @@ func (c kclCalls) HandleInitialize(
 	defer context.AfterFunc(c.running, cancel)()
 	out, metadata, err := next.HandleInitialize(ctx, in)
 	if c.running.Err() == nil && !throttled(err) {
-		c.surveyor.reportRead(err)
+		c.watcher.reportRead(err)
 	}
 	if read, isRead := out.Result.(*kinesis.GetRecordsOutput); isRead && err == nil {
 		for i := range read.Records {
@@ -93,11 +93,11 @@ func (c kclCalls) HandleInitialize(
 	return out, metadata, err
 }
 
-// shards lists the surveyed shards without their parents. KCL would wait for
-// only one of two, and not if that has no checkpoint yet; survey.readable waits.
+// shards lists the latest snapshot's shards without their parents. KCL would wait for
+// only one of two, and not if that has no checkpoint yet; snapshot.readable waits.
 func (c kclCalls) shards() *kinesis.ListShardsOutput {
 	out := &kinesis.ListShardsOutput{}
-	for _, shard := range c.surveyor.latest().shards {
+	for _, shard := range c.watcher.latest().shards {
 		out.Shards = append(out.Shards, types.Shard{ShardId: shard.ShardId, SequenceNumberRange: &types.SequenceNumberRange{}})
 	}
 	return out

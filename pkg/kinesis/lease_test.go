@@ -39,12 +39,12 @@ func TestLeaseWritesAreFenced(t *testing.T) {
 	refused("taking a lease that has beaten since", table.take(ctx, old, heir))
 	q.check(table.take(ctx, at(old, 3, ""), heir))
 	refused("a former holder's checkpoint", table.save(ctx, at(old, 4, "10")))
-	refused("a claim on a former holder", table.claim(ctx, old, "third"))
-	q.check(table.claim(ctx, heir, "third"))
+	refused("a claim on a former holder", table.askFor(ctx, old, "third"))
+	q.check(table.askFor(ctx, heir, "third"))
 	q.check(table.save(ctx, at(heir, 2, "")))
 
 	want := at(heir, 2, "30")
-	want.ClaimRequest = "third"
+	want.WantedBy = "third"
 	if got := q.leases(); !slices.Equal(got, []lease{want}) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -52,7 +52,7 @@ func TestLeaseWritesAreFenced(t *testing.T) {
 
 func TestALeaseLapsesOnlyWhileItsBeatStandsStill(t *testing.T) {
 	shards, held := shardsNamed("s"), lease{ShardID: "s", AssignedTo: "a", Token: "t", Beat: 1}
-	view, now := &survey{}, time.Now()
+	view, now := &snapshot{}, time.Now()
 	look := func(after time.Duration) bool {
 		now = now.Add(after)
 		view = view.next(shards, []lease{held}, now, now)
@@ -81,7 +81,7 @@ func TestClaimsEndInAnEvenSpread(t *testing.T) {
 		}
 		for range 2 * len(leases) {
 			for _, worker := range workers {
-				if wanted, found := new(survey).next(shards, leases, time.Time{}, time.Time{}).toClaim(worker); found {
+				if wanted, found := new(snapshot).next(shards, leases, time.Time{}, time.Time{}).toAskFor(worker); found {
 					leases[slices.Index(leases, wanted)].AssignedTo = worker
 				}
 			}
@@ -99,7 +99,7 @@ func TestClaimsEndInAnEvenSpread(t *testing.T) {
 func shardsNamed(id string) []types.Shard { return []types.Shard{{ShardId: aws.String(id)}} }
 
 func TestAShardIsQuietOnlyLongAfterItsLastRecord(t *testing.T) {
-	held := beginTenure(leaseTable{}, lease{}, time.Now())
+	held := holdLease(leaseTable{}, lease{}, time.Now())
 	later := time.Now().Add(3 * quietMargin)
 	if held.caughtUp(time.Now().Add(quietMargin)); held.current().QuietAt != 0 {
 		t.Error("quiet too soon")

@@ -17,7 +17,7 @@ import (
 const leaseVersion = 1
 
 // lease is one item of a lease table. It holds no time: a lease has lapsed when
-// an onlooker has seen the same Token and Beat for leaseDuration.
+// another worker has seen the same Token and Beat for leaseDuration.
 type lease struct {
 	ShardID string
 	Version int
@@ -33,8 +33,8 @@ type lease struct {
 	// QuietAt, in Unix milliseconds, is a time after the checkpoint's record and
 	// before the next one. It is zero unless the shard has long been idle.
 	QuietAt int64
-	// ClaimRequest is a worker that asks the holder to hand the shard over.
-	ClaimRequest string
+	// WantedBy is a worker that asks the holder to hand the shard over.
+	WantedBy string `dynamodbav:"ClaimRequest"`
 }
 
 // leaseTable is the table STREAM-leases. A write that is refused fails with an
@@ -111,8 +111,8 @@ func (t leaseTable) save(ctx context.Context, held lease) error {
 	return t.update(ctx, held.ShardID, update, "#token = :token AND Beat <= :beat", values)
 }
 
-// claim asks a lease's holder for it, unless someone else has asked.
-func (t leaseTable) claim(ctx context.Context, seen lease, worker string) error {
+// askFor asks a lease's holder for it, unless someone else has asked.
+func (t leaseTable) askFor(ctx context.Context, seen lease, worker string) error {
 	return t.update(ctx, seen.ShardID, "SET ClaimRequest = :worker", "#token = :token AND attribute_not_exists(ClaimRequest)",
 		awsconf.Item{":token": awsconf.String(seen.Token), ":worker": awsconf.String(worker)})
 }

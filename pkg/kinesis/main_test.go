@@ -73,8 +73,8 @@ func (q queue) publisher() *Publisher { return NewPublisher(q.config("api"), q.p
 
 func (q queue) consumer(name string) *Consumer {
 	c := NewConsumer(q.config(name), q.prefix, q.log())
-	for _, surveyor := range c.surveyors {
-		surveyor.worker = name
+	for _, watcher := range c.watchers {
+		watcher.worker = name
 	}
 	return c
 }

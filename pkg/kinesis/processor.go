@@ -16,50 +16,50 @@ import (
 // makes them at once and then stalls for the rest of the second.
 const readInterval = 203 * time.Millisecond
 
-// processor turns one tenure's records into deliveries. KCL moves on whatever a
-// processor does, so once a delivery is skipped or fails the tenure has ended,
+// processor turns the records read under one lease into deliveries. KCL moves on whatever a
+// processor does, so once a delivery is skipped or fails the lease has ended,
 // and the checkpoint stays where it is.
 type processor struct {
 	lane   cart.Lane
 	handle func(context.Context, cart.Delivery) error
 	leases *checkpointer
 
-	shard  string
-	tenure *tenure
+	shard string
+	lease *heldLease
 }
 
 // CreateProcessor makes a processor the factory of its own copies.
 func (p processor) CreateProcessor() kcl.IRecordProcessor { return &p }
 
 func (p *processor) Initialize(input *kcl.InitializationInput) {
-	p.shard, p.tenure = input.ShardId, p.leases.tenure(input.ShardId)
+	p.shard, p.lease = input.ShardId, p.leases.heldLease(input.ShardId)
 }
 
 func (p *processor) ProcessRecords(input *kcl.ProcessRecordsInput) {
 	if err := context.Cause(p.leases.running); err != nil {
-		p.tenure.end(err)
+		p.lease.end(err)
 	}
-	if len(input.Records) > 0 && p.tenure.live() {
+	if len(input.Records) > 0 && p.lease.live() {
 		if err := p.deliver(input.Records); err != nil {
-			p.tenure.end(err)
+			p.lease.end(err)
 		} else {
 			// This only notes the number, so it cannot fail.
 			_ = input.Checkpointer.Checkpoint(input.Records[len(input.Records)-1].SequenceNumber)
 		}
 	}
-	if len(input.Records) == 0 && input.MillisBehindLatest == 0 && p.tenure.live() {
-		p.tenure.caughtUp(*input.CacheEntryTime)
+	if len(input.Records) == 0 && input.MillisBehindLatest == 0 && p.lease.live() {
+		p.lease.caughtUp(*input.CacheEntryTime)
 	}
 	// Between deliveries is the one place where a shard can change hands cleanly.
-	if seen := p.leases.surveyor.latest().leases[p.shard]; seen.ClaimRequest != "" && seen.Token == p.tenure.current().Token {
-		p.tenure.end(errClaimed)
+	if seen := p.leases.watcher.latest().leases[p.shard]; seen.WantedBy != "" && seen.Token == p.lease.current().Token {
+		p.lease.end(errAskedFor)
 	}
 	_ = pause.For(p.leases.running, readInterval-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
 }
 
 func (p *processor) Shutdown(input *kcl.ShutdownInput) {
 	// A nil checkpoint says that the shard is finished, and lets its children start.
-	if input.ShutdownReason == kcl.TERMINATE && p.tenure.live() {
+	if input.ShutdownReason == kcl.TERMINATE && p.lease.live() {
 		_ = input.Checkpointer.Checkpoint(nil)
 	}
 }
@@ -75,7 +75,7 @@ func (p *processor) deliver(records []types.Record) error {
 		}
 		delivery.Requests = append(delivery.Requests, requests...)
 	}
-	ctx, cancel := context.WithCancel(p.tenure.ctx)
+	ctx, cancel := context.WithCancel(p.lease.ctx)
 	defer cancel()
 	defer context.AfterFunc(p.leases.running, cancel)()
 	return p.handle(ctx, delivery)

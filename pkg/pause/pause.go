@@ -1,4 +1,4 @@
-// Package pause is a sleep that a context can cut short.
+// Package pause has the sleep and the backoff that retry loops share.
 package pause
 
 import (
