@@ -16,7 +16,8 @@ var (
 		list:   `SELECT name, body, expires_at FROM cartq_board WHERE kind = $1`,
 		expire: `DELETE FROM cartq_board WHERE kind = $1 AND name = $2 AND expires_at = $3`,
 	}
-	MySQL = Dialect{
+	SQLite = Postgres
+	MySQL  = Dialect{
 		put: `INSERT INTO cartq_board (kind, name, body, expires_at) VALUES (?, ?, ?, ?)
 			ON DUPLICATE KEY UPDATE body = VALUES(body), expires_at = VALUES(expires_at)`,
 		delete: `DELETE FROM cartq_board WHERE kind = ? AND name = ?`,

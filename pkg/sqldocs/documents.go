@@ -10,17 +10,21 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/schema"
 )
 
+// maxExpiries keeps a List quick when many documents expire at once.
+const maxExpiries = 16
+
 type documents struct {
-	db      *sql.DB
+	db      schema.Querier
 	dialect Dialect
 }
 
 // New returns the document store in db.
-func New(db *sql.DB, dialect Dialect) cart.Documents { return &documents{db: db, dialect: dialect} }
+func New(db schema.Querier, dialect Dialect) cart.Documents { return &documents{db, dialect} }
 
-func (b *documents) Put(ctx context.Context, doc cart.Document) error {
+func (d *documents) Put(ctx context.Context, doc cart.Document) error {
 	if len(doc.Body) > cart.MaxDocumentBytes {
 		return fmt.Errorf("%s document is %d bytes long; the limit is %d", doc.Kind, len(doc.Body), cart.MaxDocumentBytes)
 	}
@@ -31,55 +35,44 @@ func (b *documents) Put(ctx context.Context, doc cart.Document) error {
 	if !doc.ExpiresAt.IsZero() {
 		expiresAt = doc.ExpiresAt.UnixMilli()
 	}
-	if _, err := b.db.ExecContext(ctx, b.dialect.put, doc.Kind, doc.Key, doc.Body, expiresAt); err != nil {
+	if _, err := d.db.ExecContext(ctx, d.dialect.put, doc.Kind, doc.Key, doc.Body, expiresAt); err != nil {
 		return fmt.Errorf("store a %s document: %w", doc.Kind, err)
 	}
 	return nil
 }
 
-func (b *documents) Delete(ctx context.Context, kind, key string) error {
-	if _, err := b.db.ExecContext(ctx, b.dialect.delete, kind, key); err != nil {
+func (d *documents) Delete(ctx context.Context, kind, key string) error {
+	if _, err := d.db.ExecContext(ctx, d.dialect.delete, kind, key); err != nil {
 		return fmt.Errorf("delete a %s document: %w", kind, err)
 	}
 	return nil
 }
 
-// List also deletes the expired documents that it meets. It does so one by
-// one, as a statement that locks a single row cannot deadlock.
-func (b *documents) List(ctx context.Context, kind string) ([]cart.Document, error) {
-	stored, err := b.read(ctx, kind)
-	if err != nil {
-		return nil, fmt.Errorf("list %s documents: %w", kind, err)
-	}
+// List also deletes some of the expired documents that it meets. It does so one
+// by one, as a statement that locks a single row cannot deadlock.
+func (d *documents) List(ctx context.Context, kind string) ([]cart.Document, error) {
+	var live, expired []cart.Document
 	now := time.Now()
-	live := stored[:0]
-	for _, doc := range stored {
-		if doc.ExpiresAt.IsZero() || doc.ExpiresAt.After(now) {
-			live = append(live, doc)
-		} else if _, err := b.db.ExecContext(ctx, b.dialect.expire, kind, doc.Key, doc.ExpiresAt.UnixMilli()); err != nil {
-			return nil, fmt.Errorf("delete an expired %s document: %w", kind, err)
-		}
-	}
-	return live, nil
-}
-
-func (b *documents) read(ctx context.Context, kind string) ([]cart.Document, error) {
-	rows, err := b.db.QueryContext(ctx, b.dialect.list, kind)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var docs []cart.Document
-	for rows.Next() {
+	err := schema.Each(ctx, d.db, func(rows *sql.Rows) error {
 		doc := cart.Document{Kind: kind}
 		var expiresAt int64
-		if err := rows.Scan(&doc.Key, &doc.Body, &expiresAt); err != nil {
-			return nil, err
-		}
+		err := rows.Scan(&doc.Key, &doc.Body, &expiresAt)
 		if expiresAt != 0 {
 			doc.ExpiresAt = time.UnixMilli(expiresAt).UTC()
 		}
-		docs = append(docs, doc)
+		if expiresAt == 0 || doc.ExpiresAt.After(now) {
+			live = append(live, doc)
+		} else {
+			expired = append(expired, doc)
+		}
+		return err
+	}, d.dialect.list, kind)
+	if err != nil {
+		return nil, fmt.Errorf("list %s documents: %w", kind, err)
 	}
-	return docs, rows.Err()
+	for _, doc := range expired[:min(len(expired), maxExpiries)] {
+		// The list is right even if this fails, and the next one tries again.
+		_, _ = d.db.ExecContext(ctx, d.dialect.expire, kind, doc.Key, doc.ExpiresAt.UnixMilli())
+	}
+	return live, nil
 }
