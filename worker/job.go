@@ -8,6 +8,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
+	"cartq/pkg/pause"
 )
 
 // job works through one delivery. Requests move from waiting to claimed and out,
@@ -28,19 +29,20 @@ var errNoRoom = errors.New("the backend has no room")
 // it gives up when ctx does.
 func (j *job) run(stop, ctx context.Context) error {
 	defer func() { j.cfg.Hub.Holding(time.Now(), j.lane, j.shard, 0, time.Time{}) }()
-	var pause backoff
+	failures := 0
 	for len(j.waiting)+len(j.claimed) > 0 {
 		if ctx.Err() != nil || stop.Err() != nil && len(j.claimed) == 0 {
 			return stop.Err()
 		}
 		j.reportProgress()
+		failures++
 		switch err := j.step(ctx); {
 		case err == nil:
-			pause = backoff{}
+			failures = 0
 		case errors.Is(err, errNoRoom):
-			pause.sleep(ctx, longestRoomPause)
+			_ = pause.For(ctx, roomBackoff.After(failures))
 		default:
-			pause.sleep(ctx, longestRetryPause)
+			_ = pause.For(ctx, retryBackoff.After(failures))
 		}
 	}
 	return nil
@@ -153,7 +155,7 @@ func (j *job) leave(ctx context.Context, wanted []cart.StatusItem) (stored []car
 	if len(open) == 0 {
 		return stored, nil
 	}
-	new(backoff).sleep(ctx, longestRetryPause)
+	_ = pause.For(ctx, retryBackoff.First)
 	rest, err := j.leave(ctx, open)
 	if err != nil {
 		return nil, err

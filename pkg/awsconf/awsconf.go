@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -29,12 +28,13 @@ const (
 	maxAttempts    = 4
 	// maxPartialAttempts spans about two seconds, as throttling is by the second.
 	maxPartialAttempts = 8
-	// The SDK's own backoff would spend seconds on a call that takes milliseconds.
-	firstBackoff, maxBackoff = 50 * time.Millisecond, time.Second
 	// idleConnections replaces the SDK's 10, beyond which each of a batch's
 	// parallel calls would pay for a TLS handshake.
 	idleConnections = 512
 )
+
+// The SDK's own backoff would spend seconds on a call that takes milliseconds.
+var backoff = pause.Backoff{First: 25 * time.Millisecond, Longest: 500 * time.Millisecond}
 
 // Load reads the SDK's usual settings and tunes them.
 func Load(ctx context.Context) (aws.Config, error) {
@@ -67,7 +67,7 @@ func Tune(cfg aws.Config) aws.Config {
 	cfg.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
 			o.MaxAttempts = maxAttempts
-			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return backoff(attempt), nil })
+			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return backoff.After(attempt), nil })
 			// One throttled batch would empty the token bucket, and end all retries.
 			o.RateLimiter = ratelimit.None
 		})
@@ -102,13 +102,8 @@ func Drain(ctx context.Context, call func() (handedBack int, err error)) error {
 		case attempt == maxPartialAttempts:
 			return fmt.Errorf("%d items were still refused after %d attempts", left, attempt)
 		}
-		if err := pause.For(ctx, backoff(attempt)); err != nil {
+		if err := pause.For(ctx, backoff.After(attempt)); err != nil {
 			return err
 		}
 	}
-}
-
-// backoff is the pause after a failed attempt, counted from 1, with full jitter.
-func backoff(attempt int) time.Duration {
-	return rand.N(min(firstBackoff<<min(max(attempt-1, 0), 10), maxBackoff))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"time"
@@ -13,10 +12,7 @@ import (
 	"cartq/pkg/pause"
 )
 
-const (
-	firstBackoff = 100 * time.Millisecond
-	maxBackoff   = 3 * time.Second
-)
+var backoff = pause.Backoff{First: 100 * time.Millisecond, Longest: 3 * time.Second}
 
 // do makes a call, and repeats it while that can help. It is the only place
 // that retries.
@@ -24,7 +20,7 @@ func (c *Client) do(ctx context.Context, call *call, read func(io.Reader) error)
 	if err := ctx.Err(); err != nil {
 		return call.failure(err)
 	}
-	for attempt, backoff := 1, firstBackoff; ; attempt, backoff = attempt+1, min(2*backoff, maxBackoff) {
+	for attempt := 1; ; attempt++ {
 		err := c.attempt(ctx, call, read)
 		if err == nil {
 			return nil
@@ -37,7 +33,7 @@ func (c *Client) do(ctx context.Context, call *call, read func(io.Reader) error)
 		if verdict == shutOut || call.once || attempt >= c.attempts || ctx.Err() != nil {
 			return call.failure(err)
 		}
-		delay := backoff/2 + rand.N(backoff)
+		delay := backoff.After(attempt)
 		if problem, ok := errors.AsType[*Problem](err); ok {
 			delay += problem.RetryAfter
 		}

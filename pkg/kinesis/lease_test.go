@@ -39,7 +39,7 @@ func TestLeaseWritesAreFenced(t *testing.T) {
 	refused("taking a lease that has beaten since", table.take(ctx, old, heir))
 	q.check(table.take(ctx, at(old, 3, ""), heir))
 	refused("a former holder's checkpoint", table.save(ctx, at(old, 4, "10")))
-	refused("a claim on a former holder", table.askFor(ctx, old, "third"))
+	refused("asking a former holder", table.askFor(ctx, old, "third"))
 	q.check(table.askFor(ctx, heir, "third"))
 	q.check(table.save(ctx, at(heir, 2, "")))
 
@@ -70,7 +70,7 @@ func TestALeaseLapsesOnlyWhileItsBeatStandsStill(t *testing.T) {
 	}
 }
 
-func TestClaimsEndInAnEvenSpread(t *testing.T) {
+func TestAskingForShardsEndsInAnEvenSpread(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		workers := []string{"a", "b", "c", "d", "e"}[:rapid.IntRange(1, 5).Draw(t, "workers")]
 		var leases []lease

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -57,7 +56,7 @@ func (w *watcher) run(ctx context.Context) {
 		if err == nil {
 			w.askFor(ctx, next)
 		}
-		if pause.For(ctx, snapshotInterval*3/4+rand.N(snapshotInterval/2)) != nil {
+		if pause.For(ctx, snapshotInterval/2+pause.Jitter(snapshotInterval/2)) != nil {
 			return
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -18,10 +17,11 @@ const (
 	// memory. A request uses one.
 	maxGroup = 32
 	// maxAttempts bounds the tries of one transaction that meets contention.
-	// The pauses before them add up to at most 1.3 s.
+	// The pauses before them add up to under a second.
 	maxAttempts = 8
-	firstPause  = 10 * time.Millisecond
 )
+
+var backoff = pause.Backoff{First: 5 * time.Millisecond, Longest: time.Second}
 
 // Reserve implements storedproc.Reserver. Requests share a transaction where
 // they can, so after an error some may have outcomes; the next call finds them.
@@ -53,7 +53,7 @@ func (s *Store) Reserve(ctx context.Context, requests []cart.Request) ([]cart.Ou
 		}
 		// Alone, a request holds fewer locks, and an error has one possible cause.
 		aloneUntil = max(aloneUntil, next+len(group))
-		if err := pause.For(ctx, rand.N(firstPause<<(attempts-1))); err != nil {
+		if err := pause.For(ctx, backoff.After(attempts)); err != nil {
 			return nil, err
 		}
 	}
