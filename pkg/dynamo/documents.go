@@ -39,7 +39,7 @@ func NewDocuments(cfg aws.Config, prefix string) *Documents {
 }
 
 // Put implements cart.Documents.
-func (b *Documents) Put(ctx context.Context, doc cart.Document) error {
+func (d *Documents) Put(ctx context.Context, doc cart.Document) error {
 	item := documentItem{Kind: doc.Kind, Name: doc.Key, Version: formatVersion}
 	if len(doc.Body) > 0 {
 		item.Body = doc.Body
@@ -51,20 +51,20 @@ func (b *Documents) Put(ctx context.Context, doc cart.Document) error {
 	if err != nil {
 		return err
 	}
-	_, err = b.client.PutItem(ctx, &dynamodb.PutItemInput{TableName: b.table, Item: stored})
+	_, err = d.client.PutItem(ctx, &dynamodb.PutItemInput{TableName: d.table, Item: stored})
 	return err
 }
 
 // Delete implements cart.Documents.
-func (b *Documents) Delete(ctx context.Context, kind, key string) error {
-	_, err := b.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: b.table, Key: documentKey(kind, key)})
+func (d *Documents) Delete(ctx context.Context, kind, key string) error {
+	_, err := d.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: d.table, Key: documentKey(kind, key)})
 	return err
 }
 
 // List implements cart.Documents.
-func (b *Documents) List(ctx context.Context, kind string) ([]cart.Document, error) {
-	pages := dynamodb.NewQueryPaginator(b.client, &dynamodb.QueryInput{
-		TableName:                 b.table,
+func (d *Documents) List(ctx context.Context, kind string) ([]cart.Document, error) {
+	pages := dynamodb.NewQueryPaginator(d.client, &dynamodb.QueryInput{
+		TableName:                 d.table,
 		KeyConditionExpression:    aws.String("kind = :kind"),
 		ExpressionAttributeValues: awsconf.Item{":kind": awsconf.String(kind)},
 		ConsistentRead:            aws.Bool(true),
@@ -91,17 +91,17 @@ func (b *Documents) List(ctx context.Context, kind string) ([]cart.Document, err
 		}
 	}
 	if stale != nil {
-		b.sweep(ctx, stale)
+		d.sweep(ctx, stale)
 	}
 	return docs, nil
 }
 
 // sweep deletes an expired item, unless it was put again. Left to TTL, it would
 // be read and paid for by every List for days.
-func (b *Documents) sweep(ctx context.Context, item *documentItem) {
+func (d *Documents) sweep(ctx context.Context, item *documentItem) {
 	// After a failure the next List tries again.
-	_, _ = b.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
-		TableName:                 b.table,
+	_, _ = d.client.DeleteItem(ctx, &dynamodb.DeleteItemInput{
+		TableName:                 d.table,
 		Key:                       documentKey(item.Kind, item.Name),
 		ConditionExpression:       aws.String("valid_until = :until"),
 		ExpressionAttributeValues: awsconf.Item{":until": awsconf.Number(item.ValidUntil)},

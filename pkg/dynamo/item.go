@@ -11,9 +11,9 @@ import (
 	"cartq/pkg/cart"
 )
 
-// statusItem is a status item as stored. With every name at its limit it stays under
+// storedItem is a status item as stored. With every name at its limit it stays under
 // 1 KB, so each write costs one unit. Times are Unix milliseconds, but for the TTL.
-type statusItem struct {
+type storedItem struct {
 	ID           string      `dynamodbav:"id"`
 	Version      int         `dynamodbav:"v"`
 	Status       cart.Status `dynamodbav:"status"`
@@ -36,7 +36,7 @@ type statusItem struct {
 
 // encode is for IsQueuing and Decided status items. UpdateIfQueuing writes the others in place.
 func (s *Statuses) encode(t cart.StatusItem) (awsconf.Item, error) {
-	item := statusItem{
+	item := storedItem{
 		ID: t.ID, Version: formatVersion, Status: t.Status, Nonce: t.Nonce, Fingerprint: t.Fingerprint,
 		UserID: t.UserID, Source: t.Source, Lane: t.Lane, LineRevision: t.LineRevision,
 		AcceptedAt: t.AcceptedAt.UnixMilli(), Deadline: t.Deadline.UnixMilli(),
@@ -51,7 +51,7 @@ func (s *Statuses) encode(t cart.StatusItem) (awsconf.Item, error) {
 
 // decode gives the zero StatusItem for an expired item, which TTL may take days to delete.
 func decode(stored awsconf.Item, now time.Time) (cart.StatusItem, error) {
-	var item statusItem
+	var item storedItem
 	err := attributevalue.UnmarshalMap(stored, &item)
 	if err := cmp.Or(checkVersion(item.Version), err); err != nil {
 		return cart.StatusItem{}, fmt.Errorf("status item %s: %w", item.ID, err)

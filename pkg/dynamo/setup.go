@@ -1,4 +1,4 @@
-// Package dynamo keeps status items and the document store in DynamoDB.
+// Package dynamo keeps status items and shared documents in DynamoDB.
 //
 // It uses no transactions, no PartiQL and no values returned by a failed
 // condition, so that ScyllaDB's Alternator can stand in.

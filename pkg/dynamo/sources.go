@@ -22,12 +22,12 @@ const indexedPerSecond = 10
 type sourceSample struct {
 	mu     sync.Mutex
 	second int64
-	counts map[string]int // this second's, so the request rate bounds it
+	counts map[string]int // of the current second only, so it stays small
 }
 
-// admits takes only final status items: a request then costs one index write, not three.
-func (s *sourceSample) admits(statusItem cart.StatusItem) bool {
-	if !statusItem.Status.Final() {
+// admits takes only final status items, so that a request costs one index write, not three.
+func (s *sourceSample) admits(item cart.StatusItem) bool {
+	if !item.Status.Final() {
 		return false
 	}
 	s.mu.Lock()
@@ -35,8 +35,8 @@ func (s *sourceSample) admits(statusItem cart.StatusItem) bool {
 	if second := time.Now().Unix(); second != s.second {
 		s.second, s.counts = second, map[string]int{}
 	}
-	s.counts[statusItem.Source]++
-	return s.counts[statusItem.Source] <= indexedPerSecond
+	s.counts[item.Source]++
+	return s.counts[item.Source] <= indexedPerSecond
 }
 
 // BySource implements cart.Statuses. It lists a request once it is final.
@@ -56,15 +56,15 @@ func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]ca
 	if err != nil {
 		return nil, err
 	}
-	var statusItems []cart.StatusItem
-	for _, item := range out.Items {
-		statusItem, err := decode(item, time.Now())
+	var items []cart.StatusItem
+	for _, attributes := range out.Items {
+		item, err := decode(attributes, time.Now())
 		if err != nil {
 			return nil, err
 		}
-		if statusItem.Exists() {
-			statusItems = append(statusItems, statusItem)
+		if item.Exists() {
+			items = append(items, item)
 		}
 	}
-	return statusItems, nil
+	return items, nil
 }

@@ -25,8 +25,8 @@ const (
 
 const (
 	createCondition = "attribute_not_exists(id) OR expires_at <= :now"
-	// leaveCondition lets exactly one of the claim and the timeout win.
-	leaveCondition = "#status = :queuing AND attribute_not_exists(timed_out_at) AND nonce = :nonce AND expires_at > :now"
+	// stillQueuing lets exactly one of the claim and the timeout win.
+	stillQueuing = "#status = :queuing AND attribute_not_exists(timed_out_at) AND nonce = :nonce AND expires_at > :now"
 )
 
 // Statuses is cart.Statuses on the table PREFIX-requests. A request costs one
@@ -39,7 +39,7 @@ type Statuses struct {
 	sample    sourceSample
 }
 
-// NewStatuses returns a store that forgets a request retention after it was accepted.
+// NewStatuses returns a store that keeps each request for retention after it was accepted.
 func NewStatuses(cfg aws.Config, prefix string, retention time.Duration) *Statuses {
 	return &Statuses{client: dynamodb.NewFromConfig(cfg), table: requestsTable(prefix), retention: retention}
 }
@@ -58,32 +58,32 @@ func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.
 }
 
 // UpdateIfQueuing implements cart.Statuses.
-func (s *Statuses) UpdateIfQueuing(ctx context.Context, statusItems []cart.StatusItem) ([]cart.StatusItem, error) {
-	return s.writeEach(ctx, statusItems, s.leave)
+func (s *Statuses) UpdateIfQueuing(ctx context.Context, items []cart.StatusItem) ([]cart.StatusItem, error) {
+	return s.writeEach(ctx, items, s.updateIfQueuing)
 }
 
 // Get implements cart.Statuses.
 func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
 	found, err := s.read(ctx, ids, time.Now())
-	statusItems := make([]cart.StatusItem, len(ids))
+	items := make([]cart.StatusItem, len(ids))
 	for i, id := range ids {
-		statusItems[i] = found[id]
+		items[i] = found[id]
 	}
-	return statusItems, err
+	return items, err
 }
 
 // Finish implements cart.Statuses.
-func (s *Statuses) Finish(ctx context.Context, statusItems []cart.StatusItem) error {
-	writes := make(map[string]types.WriteRequest, len(statusItems))
-	for _, statusItem := range statusItems {
-		if _, repeated := writes[statusItem.ID]; repeated {
+func (s *Statuses) Finish(ctx context.Context, items []cart.StatusItem) error {
+	writes := make(map[string]types.WriteRequest, len(items))
+	for _, item := range items {
+		if _, repeated := writes[item.ID]; repeated {
 			continue
 		}
-		item, err := s.encode(statusItem)
+		attributes, err := s.encode(item)
 		if err != nil {
 			return err
 		}
-		writes[statusItem.ID] = types.WriteRequest{PutRequest: &types.PutRequest{Item: item}}
+		writes[item.ID] = types.WriteRequest{PutRequest: &types.PutRequest{Item: attributes}}
 	}
 	return inChunks(slices.Collect(maps.Values(writes)), maxBatchWrite, func(left []types.WriteRequest) error {
 		return awsconf.Drain(ctx, func() (int, error) {
@@ -99,72 +99,72 @@ func (s *Statuses) Finish(ctx context.Context, statusItems []cart.StatusItem) er
 	})
 }
 
-// writeEach makes a conditional write per status item, and then reads in one batch
-// what stood in the way of those that were refused.
+// writeEach makes a conditional write per status item. Where the condition failed it
+// then reads the stored items, in one batch.
 func (s *Statuses) writeEach(
-	ctx context.Context, statusItems []cart.StatusItem, write func(context.Context, cart.StatusItem, time.Time) error,
+	ctx context.Context, items []cart.StatusItem, write func(context.Context, cart.StatusItem, time.Time) error,
 ) ([]cart.StatusItem, error) {
 	now := time.Now()
-	stored, refused := make([]cart.StatusItem, len(statusItems)), make([]bool, len(statusItems))
-	writeErr := inParallel(len(statusItems), func(i int) error {
-		err := write(ctx, statusItems[i], now)
+	stored, refused := make([]cart.StatusItem, len(items)), make([]bool, len(items))
+	writeErr := inParallel(len(items), func(i int) error {
+		err := write(ctx, items[i], now)
 		if err == nil {
-			stored[i] = statusItems[i]
+			stored[i] = items[i]
 		} else if refused[i] = awsconf.ConditionFailed(err); refused[i] {
 			return nil
 		}
 		return err
 	})
 	var ids []string
-	for i, statusItem := range statusItems {
+	for i, item := range items {
 		if refused[i] {
-			ids = append(ids, statusItem.ID)
+			ids = append(ids, item.ID)
 		}
 	}
 	found, readErr := s.read(ctx, ids, now)
-	for i, statusItem := range statusItems {
+	for i, item := range items {
 		if refused[i] {
-			stored[i] = found[statusItem.ID]
+			stored[i] = found[item.ID]
 		}
 	}
 	return stored, errors.Join(writeErr, readErr)
 }
 
-func (s *Statuses) create(ctx context.Context, statusItem cart.StatusItem, now time.Time) error {
-	item, err := s.encode(statusItem)
+func (s *Statuses) create(ctx context.Context, item cart.StatusItem, now time.Time) error {
+	attributes, err := s.encode(item)
 	if err != nil {
 		return err
 	}
 	_, err = s.client.PutItem(ctx, &dynamodb.PutItemInput{
 		TableName:                 s.table,
-		Item:                      item,
+		Item:                      attributes,
 		ConditionExpression:       aws.String(createCondition),
 		ExpressionAttributeValues: awsconf.Item{":now": awsconf.Number(now.Unix())},
 	})
 	return err
 }
 
-func (s *Statuses) leave(ctx context.Context, statusItem cart.StatusItem, now time.Time) error {
+func (s *Statuses) updateIfQueuing(ctx context.Context, item cart.StatusItem, now time.Time) error {
 	update := "SET #status = :status"
 	values := awsconf.Item{
-		":status":  awsconf.String(string(statusItem.Status)),
+		":status":  awsconf.String(string(item.Status)),
 		":queuing": awsconf.String(string(cart.IsQueuing)),
-		":nonce":   awsconf.Number(statusItem.Nonce),
+		":nonce":   awsconf.Number(item.Nonce),
 		":now":     awsconf.Number(now.Unix()),
 	}
-	if statusItem.Status == cart.TimedOut {
+	if item.Status == cart.TimedOut {
 		update += ", timed_out_at = :at"
-		values[":at"] = awsconf.Number(statusItem.TimedOutAt.UnixMilli())
+		values[":at"] = awsconf.Number(item.TimedOutAt.UnixMilli())
 	}
-	if s.sample.admits(statusItem) {
+	if s.sample.admits(item) {
 		update += ", indexed_source = :source"
-		values[":source"] = awsconf.String(statusItem.Source)
+		values[":source"] = awsconf.String(item.Source)
 	}
 	_, err := s.client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
 		TableName:                 s.table,
-		Key:                       statusKey(statusItem.ID),
+		Key:                       statusKey(item.ID),
 		UpdateExpression:          &update,
-		ConditionExpression:       aws.String(leaveCondition),
+		ConditionExpression:       aws.String(stillQueuing),
 		ExpressionAttributeNames:  map[string]string{"#status": "status"},
 		ExpressionAttributeValues: values,
 	})
@@ -178,8 +178,8 @@ func (s *Statuses) read(ctx context.Context, ids []string, now time.Time) (map[s
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		keys = append(keys, statusKey(id))
 	}
-	var mu sync.Mutex // guards items
-	var items []awsconf.Item
+	var mu sync.Mutex // guards answers
+	var answers []awsconf.Item
 	err := inChunks(keys, maxBatchGet, func(left []awsconf.Item) error {
 		return awsconf.Drain(ctx, func() (int, error) {
 			out, err := s.client.BatchGetItem(ctx, &dynamodb.BatchGetItemInput{
@@ -190,15 +190,15 @@ func (s *Statuses) read(ctx context.Context, ids []string, now time.Time) (map[s
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			items, left = append(items, out.Responses[*s.table]...), out.UnprocessedKeys[*s.table].Keys
+			answers, left = append(answers, out.Responses[*s.table]...), out.UnprocessedKeys[*s.table].Keys
 			return len(left), nil
 		})
 	})
-	found := make(map[string]cart.StatusItem, len(items))
-	for _, item := range items {
-		statusItem, decodeErr := decode(item, now)
-		if err = cmp.Or(err, decodeErr); statusItem.Exists() {
-			found[statusItem.ID] = statusItem
+	found := make(map[string]cart.StatusItem, len(answers))
+	for _, attributes := range answers {
+		item, decodeErr := decode(attributes, now)
+		if err = cmp.Or(err, decodeErr); item.Exists() {
+			found[item.ID] = item
 		}
 	}
 	return found, err

@@ -15,8 +15,8 @@ import (
 )
 
 // pauseAfterRelease keeps a worker from a shard that it has just let go, or failed
-// to take. KCL renews and takes through the same call, and a last renewal of the
-// ended consumer must not be mistaken for a new one's start.
+// to take. KCL uses one call both to renew a lease and to take it, so without the
+// pause a late renewal by the consumer that has ended would take the lease again.
 const pauseAfterRelease = 250 * time.Millisecond
 
 // checkpointer is KCL's view of the leases. KCL asks it about every shard many

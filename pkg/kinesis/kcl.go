@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// KCL takes one shard a round and stops a consumer only when a renewal
-	// fails, so both must come often. Most make no call: see checkpointer.
+	// KCL takes one shard a round, and stops a consumer only when a renewal fails. So
+	// rounds and renewals are frequent. The checkpointer answers most from memory.
 	roundMillis, renewalMillis = 50, 100
 	// maxReadRecords is twice what a shard can be sent in a second.
 	maxReadRecords = 2000
@@ -34,7 +34,7 @@ const (
 // newKCL returns a KCL worker for the stream of the given processor. Its calls
 // end with ctx.
 func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Worker {
-	// KCL writes some lines past its logger, straight to logrus. Ours say the same.
+	// KCL writes some lines past its logger, straight to logrus. This package logs the same events.
 	logrus.SetOutput(io.Discard)
 
 	s := processor.leases.watcher
@@ -93,8 +93,8 @@ func (c kclCalls) HandleInitialize(
 	return out, metadata, err
 }
 
-// shards lists the latest snapshot's shards without their parents. KCL would wait for
-// only one of two, and not if that has no checkpoint yet; snapshot.readable waits.
+// shards lists the latest snapshot's shards without their parents. KCL waits for only one
+// of two parents, and only if it has a checkpoint, so snapshot.readable waits instead.
 func (c kclCalls) shards() *kinesis.ListShardsOutput {
 	out := &kinesis.ListShardsOutput{}
 	for _, shard := range c.watcher.latest().shards {

@@ -29,7 +29,7 @@ type snapshot struct {
 	leases map[string]seenLease
 }
 
-// seenLease is a lease and when its present beat was first seen.
+// seenLease is a lease, and when this worker first saw its current Beat.
 type seenLease struct {
 	lease
 	since time.Time

@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// rowsPerInsert spreads a statement's fixed cost, which is near that of a row.
+// rowsPerInsert puts many rows in a statement, as running one costs about as much as a row.
 // There are few sizes, so that few statements have to stay prepared.
 var rowsPerInsert = [...]int{32, 8, 1}
 
-// maxInserts bounds the prepared ones.
+// maxInserts bounds how many insert statements stay prepared.
 const maxInserts = 128
 
 // insertShape is what decides the text of an insert. Binding a value costs about

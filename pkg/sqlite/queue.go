@@ -24,7 +24,7 @@ type shard struct {
 	mu       sync.Mutex
 	requests []cart.Request
 	items    int
-	spare    []cart.Request // the last delivery's memory
+	spare    []cart.Request // the last delivery's slice, to use again
 }
 
 // NewQueue returns a queue that holds the given requests.

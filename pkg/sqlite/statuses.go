@@ -18,7 +18,7 @@ const maxPendingItems = 1_100_000
 type Outcomes interface {
 	// StatusItems returns the final status items of those requests that it has decided.
 	StatusItems(ctx context.Context, ids []string) ([]cart.StatusItem, error)
-	// MayHaveDecided answers from memory, and errs only towards yes.
+	// MayHaveDecided answers from memory. A yes may be wrong, but a no is not.
 	MayHaveDecided(id string) bool
 }
 
@@ -34,35 +34,35 @@ type Statuses struct {
 	retention time.Duration
 	outcomes  Outcomes // nil when the inventory is elsewhere
 
-	// creating is held from looking for an ID to adding it. Otherwise a twin
-	// could be created, decided and gone from memory in between.
+	// creating is held from looking for an ID to adding it. Otherwise a request with
+	// the same ID could be created, be decided and leave memory in between.
 	creating sync.Mutex
 
-	mu           sync.Mutex // guards the fields below, and every liveStatusItem
-	live         map[string]*liveStatusItem
+	mu           sync.Mutex // guards the fields below, and every liveItem
+	live         map[string]*liveItem
 	pendingItems map[cart.Lane]int
 	recent       recentSources
 }
 
-// liveStatusItem is a status item that is not yet both final and on disk.
-type liveStatusItem struct {
-	request cart.Request
-	status  cart.Status
-	outcome cart.Outcome
-	expired time.Time
-	row     int64       // zero until it is first written
-	stored  cart.Status // what is on disk
+// liveItem is a status item that is not yet both final and on disk.
+type liveItem struct {
+	request    cart.Request
+	status     cart.Status
+	outcome    cart.Outcome
+	timedOutAt time.Time
+	row        int64       // zero until it is first written
+	stored     cart.Status // what is on disk
 }
 
-func (l *liveStatusItem) statusItem() cart.StatusItem {
+func (l *liveItem) item() cart.StatusItem {
 	return cart.StatusItem{
 		Acceptance: l.request.Acceptance, Status: l.status, Outcome: l.outcome,
-		TimedOutAt: l.expired, Volatile: l.status != l.stored,
+		TimedOutAt: l.timedOutAt, Volatile: l.status != l.stored,
 	}
 }
 
-func (l *liveStatusItem) set(t *cart.StatusItem) {
-	l.status, l.outcome, l.expired = t.Status, t.Outcome, t.TimedOutAt
+func (l *liveItem) set(item *cart.StatusItem) {
+	l.status, l.outcome, l.timedOutAt = item.Status, item.Outcome, item.TimedOutAt
 }
 
 // NewStatuses opens the status items in db, and takes up those that a stop left undecided.
@@ -75,35 +75,35 @@ func NewStatuses(ctx context.Context, db *DB, retention time.Duration, outcomes 
 	if err != nil {
 		return nil, err
 	}
-	s := &Statuses{db: db, table: table, retention: retention, outcomes: outcomes, live: map[string]*liveStatusItem{}, pendingItems: map[cart.Lane]int{}}
+	s := &Statuses{db: db, table: table, retention: retention, outcomes: outcomes, live: map[string]*liveItem{}, pendingItems: map[cart.Lane]int{}}
 	return s, s.recover(ctx)
 }
 
 // Create implements cart.Statuses. When too much of a lane is pending it stores
 // nothing new there, and its error wraps batch.ErrFull.
 func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, error) {
-	statusItems, live, err := s.create(ctx, requests)
-	if storeErr := s.store(ctx, statusItems, live, func(status cart.Status) bool { return status.Final() }); storeErr != nil {
-		return statusItems, storeErr
+	items, live, err := s.create(ctx, requests)
+	if storeErr := s.store(ctx, items, live, func(status cart.Status) bool { return status.Final() }); storeErr != nil {
+		return items, storeErr
 	}
-	return statusItems, err
+	return items, err
 }
 
-func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, []*liveStatusItem, error) {
+func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, []*liveItem, error) {
 	ids := make([]string, len(requests))
 	for i := range requests {
 		ids[i] = requests[i].ID
 	}
 	s.creating.Lock()
 	defer s.creating.Unlock()
-	statusItems, live, err := s.find(ctx, ids)
+	items, live, err := s.find(ctx, ids)
 	if err != nil {
 		return nil, nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, id := range ids {
-		if statusItems[i].Exists() {
+		if items[i].Exists() {
 			continue
 		}
 		if live[i] = s.live[id]; live[i] == nil {
@@ -111,25 +111,25 @@ func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.
 				err = fmt.Errorf("creating status items: %w", batch.ErrFull)
 				continue
 			}
-			live[i] = &liveStatusItem{request: requests[i], status: cart.IsQueuing}
+			live[i] = &liveItem{request: requests[i], status: cart.IsQueuing}
 			s.add(live[i])
 		}
-		statusItems[i] = live[i].statusItem()
+		items[i] = live[i].item()
 	}
-	return statusItems, live, err
+	return items, live, err
 }
 
 // Get implements cart.Statuses.
 func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
-	statusItems, live, err := s.find(ctx, ids)
+	items, live, err := s.find(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	return statusItems, s.store(ctx, statusItems, live, func(cart.Status) bool { return true })
+	return items, s.store(ctx, items, live, func(cart.Status) bool { return true })
 }
 
-// MayExist reports, from memory, whether Get could find a status item. It looks in the
-// order in which status items move.
+// MayExist reports, from memory, whether Get could find a status item. Like find,
+// it looks at the live items first.
 func (s *Statuses) MayExist(id string) bool {
 	s.mu.Lock()
 	live := s.live[id] != nil
@@ -149,30 +149,30 @@ func (s *Statuses) UpdateIfQueuing(ctx context.Context, moves []cart.StatusItem)
 		}
 	}
 	s.mu.Unlock()
-	statusItems, live, err := s.find(ctx, ids)
+	items, live, err := s.find(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	// A claim must be on disk before another database acts on it. In this one the
-	// outcome is found first after a crash, and proves the claim.
-	return statusItems, s.store(ctx, statusItems, live, func(status cart.Status) bool {
+	// A claim must be on disk before another database acts on it. An inventory in this
+	// database needs no such write: after a crash, recover finds the outcome itself.
+	return items, s.store(ctx, items, live, func(status cart.Status) bool {
 		return status.Final() || status == cart.IsRequested && s.outcomes == nil
 	})
 }
 
 // Finish implements cart.Statuses.
-func (s *Statuses) Finish(ctx context.Context, statusItems []cart.StatusItem) error {
-	var unstored []*liveStatusItem
+func (s *Statuses) Finish(ctx context.Context, items []cart.StatusItem) error {
+	var unstored []*liveItem
 	s.mu.Lock()
-	for i := range statusItems {
-		t := &statusItems[i]
-		l := s.live[t.ID]
-		if l == nil || l.request.Nonce != t.Nonce {
-			l = &liveStatusItem{request: cart.Request{Acceptance: t.Acceptance}}
+	for i := range items {
+		item := &items[i]
+		l := s.live[item.ID]
+		if l == nil || l.request.Nonce != item.Nonce {
+			l = &liveItem{request: cart.Request{Acceptance: item.Acceptance}}
 		}
-		l.set(t)
+		l.set(item)
 		if s.outcomes != nil && l.row == 0 {
-			s.markStored(l, t.Status)
+			s.markStored(l, item.Status)
 		} else {
 			unstored = append(unstored, l)
 		}
@@ -187,18 +187,18 @@ func (s *Statuses) BySource(ctx context.Context, source string, limit int) ([]ca
 	s.mu.Lock()
 	ids := s.recent.find(source, limit)
 	s.mu.Unlock()
-	statusItems, err := s.Get(ctx, ids)
-	return slices.DeleteFunc(statusItems, func(t cart.StatusItem) bool { return t.Source != source }), err
+	items, err := s.Get(ctx, ids)
+	return slices.DeleteFunc(items, func(item cart.StatusItem) bool { return item.Source != source }), err
 }
 
-func (s *Statuses) add(l *liveStatusItem) {
+func (s *Statuses) add(l *liveItem) {
 	s.live[l.request.ID] = l
 	s.pendingItems[l.request.Lane] += weight(&l.request)
 	s.recent.add(&l.request.Acceptance)
 }
 
 // markStored notes what is on disk. A final status item then leaves memory.
-func (s *Statuses) markStored(l *liveStatusItem, status cart.Status) {
+func (s *Statuses) markStored(l *liveItem, status cart.Status) {
 	if !l.stored.Final() {
 		l.stored = status
 	}
@@ -208,14 +208,15 @@ func (s *Statuses) markStored(l *liveStatusItem, status cart.Status) {
 	}
 }
 
-// find looks in memory and then on disk, the way that status items move.
-func (s *Statuses) find(ctx context.Context, ids []string) ([]cart.StatusItem, []*liveStatusItem, error) {
-	statusItems, live := make([]cart.StatusItem, len(ids)), make([]*liveStatusItem, len(ids))
+// find looks in memory and then on disk. Items move from the one to the other, so
+// in this order it cannot miss one that is moving.
+func (s *Statuses) find(ctx context.Context, ids []string) ([]cart.StatusItem, []*liveItem, error) {
+	items, live := make([]cart.StatusItem, len(ids)), make([]*liveItem, len(ids))
 	var missing []string
 	s.mu.Lock()
 	for i, id := range ids {
 		if live[i] = s.live[id]; live[i] != nil {
-			statusItems[i] = live[i].statusItem()
+			items[i] = live[i].item()
 		} else {
 			missing = append(missing, id)
 		}
@@ -223,27 +224,27 @@ func (s *Statuses) find(ctx context.Context, ids []string) ([]cart.StatusItem, [
 	s.mu.Unlock()
 	stored, err := s.read(ctx, missing)
 	for i, id := range ids {
-		if t, ok := stored[id]; ok && live[i] == nil {
-			statusItems[i] = t
+		if item, ok := stored[id]; ok && live[i] == nil {
+			items[i] = item
 		}
 	}
-	return statusItems, live, err
+	return items, live, err
 }
 
-// store writes the volatile status items whose status is needed on disk, and updates
-// status items to what it wrote. Those that it could not write are zeroed.
-func (s *Statuses) store(ctx context.Context, statusItems []cart.StatusItem, live []*liveStatusItem, needed func(cart.Status) bool) error {
+// store writes those of items that are in memory only and have a status that is needed
+// on disk. It replaces each with what it wrote, or with the zero item after an error.
+func (s *Statuses) store(ctx context.Context, items []cart.StatusItem, live []*liveItem, needed func(cart.Status) bool) error {
 	var positions []int
-	var volatile []*liveStatusItem
-	for i := range statusItems {
-		if statusItems[i].Volatile && needed(statusItems[i].Status) {
+	var volatile []*liveItem
+	for i := range items {
+		if items[i].Volatile && needed(items[i].Status) {
 			positions, volatile = append(positions, i), append(volatile, live[i])
 		}
 	}
 	written, err := s.write(ctx, volatile)
 	for n, i := range positions {
-		if statusItems[i] = (cart.StatusItem{}); err == nil {
-			statusItems[i] = written[n]
+		if items[i] = (cart.StatusItem{}); err == nil {
+			items[i] = written[n]
 		}
 	}
 	return err

@@ -12,32 +12,32 @@ import (
 	"cartq/pkg/schema"
 )
 
-// storedStatusItem is the status item column of cartq_requests.
-type storedStatusItem struct {
+// storedItem is the JSON in the column cartq_requests.ticket.
+type storedItem struct {
 	Request    cart.Request `json:"request"`
 	Status     cart.Status  `json:"status"`
 	Outcome    cart.Outcome `json:"outcome,omitzero"`
 	TimedOutAt time.Time    `json:"timed_out_at,omitzero"`
 }
 
-func scanStatusItem(rows *sql.Rows) (*liveStatusItem, error) {
+func scanItem(rows *sql.Rows) (*liveItem, error) {
 	var row int64
 	var data []byte
-	var t storedStatusItem
+	var item storedItem
 	if err := rows.Scan(&row, &data); err != nil {
 		return nil, err
 	}
-	err := json.Unmarshal(data, &t)
-	return &liveStatusItem{request: t.Request, status: t.Status, outcome: t.Outcome, expired: t.TimedOutAt, row: row, stored: t.Status}, err
+	err := json.Unmarshal(data, &item)
+	return &liveItem{request: item.Request, status: item.Status, outcome: item.Outcome, timedOutAt: item.TimedOutAt, row: row, stored: item.Status}, err
 }
 
 // write puts status items on disk as they are when the writer gets to them, and
 // returns what it wrote.
-func (s *Statuses) write(ctx context.Context, live []*liveStatusItem) ([]cart.StatusItem, error) {
+func (s *Statuses) write(ctx context.Context, live []*liveItem) ([]cart.StatusItem, error) {
 	if len(live) == 0 {
 		return nil, nil
 	}
-	copies := make([]liveStatusItem, len(live))
+	copies := make([]liveItem, len(live))
 	err := s.db.Write(ctx, func(tx *Tx) error {
 		s.mu.Lock()
 		for i, l := range live {
@@ -48,7 +48,7 @@ func (s *Statuses) write(ctx context.Context, live []*liveStatusItem) ([]cart.St
 		}
 		s.mu.Unlock()
 		for i := range copies {
-			if err := writeStatusItem(tx, &copies[i]); err != nil {
+			if err := writeItem(tx, &copies[i]); err != nil {
 				return err
 			}
 		}
@@ -62,26 +62,26 @@ func (s *Statuses) write(ctx context.Context, live []*liveStatusItem) ([]cart.St
 	defer s.mu.Unlock()
 	for i, l := range live {
 		copies[i].stored = copies[i].status
-		written[i] = copies[i].statusItem()
+		written[i] = copies[i].item()
 		s.markStored(l, copies[i].status)
 	}
 	return written, nil
 }
 
-func writeStatusItem(tx *Tx, l *liveStatusItem) error {
+func writeItem(tx *Tx, l *liveItem) error {
 	if l.status == l.stored {
 		return nil
 	}
-	t := storedStatusItem{l.request, l.status, l.outcome, l.expired}
+	item := storedItem{l.request, l.status, l.outcome, l.timedOutAt}
 	if l.status.Final() {
-		t.Request = cart.Request{Acceptance: l.request.Acceptance}
+		item.Request = cart.Request{Acceptance: l.request.Acceptance}
 	}
-	data, err := json.Marshal(&t)
+	data, err := json.Marshal(&item)
 	if err != nil {
 		return err
 	}
 	return tx.Exec("INSERT OR REPLACE INTO cartq_requests VALUES (?, ?, ?, ?, ?)",
-		l.row, t.Request.ID, t.Request.AcceptedAt.UnixMicro(), !l.status.Final(), string(data))
+		l.row, item.Request.ID, item.Request.AcceptedAt.UnixMicro(), !l.status.Final(), string(data))
 }
 
 // read returns each ID's latest final status item that is not past the retention.
@@ -96,18 +96,18 @@ func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Stat
 	}
 	if condition, args := s.table.Match(ids); condition != "" && err == nil {
 		err = schema.Each(ctx, s.db.Lookups, func(rows *sql.Rows) error {
-			l, err := scanStatusItem(rows)
+			l, err := scanItem(rows)
 			if err == nil {
-				found = append(found, l.statusItem())
+				found = append(found, l.item())
 			}
 			return err
 		}, "SELECT id, ticket FROM cartq_requests WHERE "+condition+" AND NOT pending", args...)
 	}
 	latest := make(map[string]cart.StatusItem, len(found))
 	forgotten := time.Now().Add(-s.retention)
-	for _, t := range found {
-		if t.AcceptedAt.After(forgotten) && t.AcceptedAt.After(latest[t.ID].AcceptedAt) {
-			latest[t.ID] = t
+	for _, item := range found {
+		if item.AcceptedAt.After(forgotten) && item.AcceptedAt.After(latest[item.ID].AcceptedAt) {
+			latest[item.ID] = item
 		}
 	}
 	return latest, err
@@ -118,7 +118,7 @@ func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Stat
 func (s *Statuses) recover(ctx context.Context) error {
 	var ids []string
 	err := schema.Each(ctx, s.db.Reader, func(rows *sql.Rows) error {
-		l, err := scanStatusItem(rows)
+		l, err := scanItem(rows)
 		if err == nil {
 			s.add(l)
 			ids = append(ids, l.request.ID)

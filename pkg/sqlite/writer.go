@@ -18,7 +18,7 @@ type Tx struct {
 	statements map[string]*sql.Stmt
 	inserts    map[insertShape]driver.Stmt
 	onEnd      []func(committed bool)
-	// An insert's values, kept for their memory.
+	// Buffers that each insert uses again.
 	values []any
 	bound  []driver.NamedValue
 }
@@ -37,8 +37,8 @@ func (db *DB) startWriter(ctx context.Context) error {
 // is waiting, and returns once that is on disk. An error from write rolls all of
 // them back, so it is for a failing database and not for refusals.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
-	// Not returning before write has run or been skipped spares callers a race
-	// on whatever it captures.
+	// Even if ctx ends, wait until write has run or been skipped. Otherwise the
+	// caller would race with it on the variables that it captures.
 	var skipped error
 	_, err := db.writes.Do(context.WithoutCancel(ctx), func(tx *Tx) error {
 		if skipped = ctx.Err(); skipped != nil {
