@@ -171,10 +171,10 @@ func (s *Server) Reopen() { s.stock.Reopen() }
 
 func (s *Server) ready(ctx context.Context) error {
 	if s.waiters.released() {
-		return web.NotReady("this instance is stopping")
+		return cart.NotReady("this instance is stopping")
 	}
 	if err := s.cfg.Hub.Ready(); err != nil {
-		return web.NotReady(err.Error())
+		return cart.NotReady(err.Error())
 	}
 	if err := control.Probe(ctx, s.cfg.Statuses, s.cfg.Backend); err != nil || s.cfg.Ready == nil {
 		return err

@@ -24,8 +24,9 @@ import (
 	"cartq/pkg/control"
 	"cartq/pkg/sqlite"
 	"cartq/pkg/web"
-	"cartq/storedproc"
 	"cartq/storedproc/capacity"
+	"cartq/storedproc/httpapi"
+	"cartq/storedproc/inventory"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/sqlstore"
 	"cartq/worker"
@@ -105,15 +106,15 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 	documents, queue := sqlite.NewDocuments(db), sqlite.NewQueue(nil)
 	s.faults.Statuses, s.faults.Publisher = statuses, queue
 
-	backend := storedproc.New(storedproc.Config{
+	backend := inventory.New(inventory.Config{
 		Store: store, Documents: documents, Instance: "test", Log: log,
 		Caps:      capacity.Caps{MaxTransactions: 16},
 		Defaults:  rules.Defaults{Hold: time.Hour, PaymentWindow: time.Hour},
-		Retention: storedproc.Retention{Outcomes: time.Hour, Events: time.Hour, Orders: time.Hour},
+		Retention: inventory.Retention{Outcomes: time.Hour, Events: time.Hour, Orders: time.Hour},
 	})
 	hub := control.New(control.Config{Documents: documents, Alone: true, HotThreshold: 500, BotThreshold: 20, Log: log})
 	s.cfg = api.Config{
-		Statuses: &s.faults, MayExist: statuses.MayExist, Queue: &s.faults, Backend: backend, Inventory: backend.Routes(), Hub: hub, Log: log,
+		Statuses: &s.faults, MayExist: statuses.MayExist, Queue: &s.faults, Backend: backend, Inventory: httpapi.Routes(backend, log), Hub: hub, Log: log,
 		StorefrontKeys: web.NewKeys(storefrontKey), AdminKeys: web.NewKeys(adminKey),
 		RequestTimeout: time.Minute, UserRateLimit: 120,
 	}

@@ -33,7 +33,7 @@ func viewOf(t *cart.StatusItem) *requestView {
 // answer answers a call that made a request.
 func (s *Server) answer(c echo.Context, statusItem *cart.StatusItem) error {
 	if statusItem.ID != "" {
-		c.Response().Header()[echo.HeaderLocation] = []string{requestsPath + "/" + statusItem.ID}
+		c.Response().Header()[echo.HeaderLocation] = []string{wire.SubmitCartRequest.Path + "/" + statusItem.ID}
 	}
 	if statusItem.Status.Final() {
 		return s.writeStatusItem(c, http.StatusOK, statusItem)

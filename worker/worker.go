@@ -16,7 +16,6 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
-	"cartq/pkg/web"
 )
 
 const (
@@ -89,7 +88,7 @@ func (w *Worker) Run(ctx context.Context) error {
 // Ready reports whether the worker could decide a request now.
 func (w *Worker) Ready(ctx context.Context) error {
 	if !w.running.Load() {
-		return web.NotReady("the worker is not consuming")
+		return cart.NotReady("the worker is not consuming")
 	}
 	return control.Probe(ctx, w.cfg.Statuses, w.cfg.Backend)
 }

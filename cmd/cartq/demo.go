@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"cartq/api/demo"
+	"cartq/pkg/cart"
 	"cartq/pkg/web"
 )
 
@@ -72,7 +73,7 @@ func (d *demoShop) seed(ctx context.Context) error {
 
 func (d *demoShop) ready() error {
 	if d != nil && !d.seeded.Load() {
-		return web.NotReady("the demo catalogue is being made")
+		return cart.NotReady("the demo catalogue is being made")
 	}
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 	"cartq/api"
 	"cartq/pkg/control"
 	"cartq/pkg/sqlite"
-	"cartq/storedproc"
+	"cartq/storedproc/httpapi"
+	"cartq/storedproc/inventory"
 	"cartq/storedproc/sqlstore"
 	"cartq/worker"
 )
@@ -70,26 +71,26 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
 }
 
 // runRoles joins the three roles by direct calls.
-func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statuses *sqlite.Statuses, config storedproc.Config) error {
+func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statuses *sqlite.Statuses, config inventory.Config) error {
 	hubConfig := c.hubConfig(s, sqlite.NewDocuments(db))
 	hubConfig.Alone = true
 	hub, queue := control.New(hubConfig), sqlite.NewQueue(statuses.Pending())
 
 	var front *api.Server
 	config.Reopen = func() { front.Reopen() }
-	inventory := storedproc.New(config)
+	backend := inventory.New(config)
 	shop, err := c.newDemo(s)
 	if err != nil {
 		return err
 	}
 	front, handler := c.newAPI(s, api.Config{
-		Statuses: statuses, MayExist: statuses.MayExist, Queue: queue, Hub: hub, Backend: inventory, Inventory: inventory.Routes(),
-		Ready: func(ctx context.Context) error { return cmp.Or(inventory.Ready(ctx), shop.ready()) },
+		Statuses: statuses, MayExist: statuses.MayExist, Queue: queue, Hub: hub, Backend: backend, Inventory: httpapi.Routes(backend, s.log),
+		Ready: func(ctx context.Context) error { return cmp.Or(backend.Ready(ctx), shop.ready()) },
 	})
 	w := worker.New(worker.Config{
-		Queue: queue, Statuses: statuses, Backend: inventory, Hub: hub, Notify: front.Notify,
+		Queue: queue, Statuses: statuses, Backend: backend, Hub: hub, Notify: front.Notify,
 		Log: s.log, Metrics: s.metrics, Tracer: s.tracing.tracer,
 	})
 	upkeep := func(ctx context.Context) error { return db.Run(ctx, statuses, s.log) }
-	return s.run(ctx, shop.wrap(handler), hub.Run, front.Run, w.Run, inventory.Run, upkeep, shop.seed, paceCollector)
+	return s.run(ctx, shop.wrap(handler), hub.Run, front.Run, w.Run, backend.Run, upkeep, shop.seed, paceCollector)
 }

@@ -12,7 +12,7 @@ import (
 	"cartq/pkg/cart"
 	"cartq/pkg/dynamo"
 	"cartq/pkg/kinesis"
-	"cartq/storedproc"
+	"cartq/storedproc/inventory"
 )
 
 const (
@@ -36,7 +36,7 @@ func (c *setupCmd) Run(ctx context.Context, log *slog.Logger) error {
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
 	if c.SchemaOnly || c.databaseFlags != (databaseFlags{}) {
-		config := storedproc.Config{Log: log}
+		config := inventory.Config{Log: log}
 		database, err := c.open(ctx, &config)
 		if err != nil {
 			return err

@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"cartq/pkg/sqldocs"
-	"cartq/storedproc"
 	"cartq/storedproc/capacity"
+	"cartq/storedproc/httpapi"
+	"cartq/storedproc/inventory"
 	"cartq/storedproc/procedure"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/sqlstore"
@@ -25,7 +26,7 @@ type databaseFlags struct {
 }
 
 // open gives config the database's adapters. It does not connect.
-func (f *databaseFlags) open(ctx context.Context, config *storedproc.Config) (io.Closer, error) {
+func (f *databaseFlags) open(ctx context.Context, config *inventory.Config) (io.Closer, error) {
 	switch {
 	case f.Database == "":
 		return nil, errors.New("--database is required: the URL of the database that keeps the stock")
@@ -76,13 +77,13 @@ func (f *backendFlags) check() error {
 }
 
 // config is the backend's settings, still without adapters.
-func (f *backendFlags) config(s *server) (storedproc.Config, error) {
+func (f *backendFlags) config(s *server) (inventory.Config, error) {
 	host, err := os.Hostname()
-	return storedproc.Config{
+	return inventory.Config{
 		Instance:  host + " " + s.listener.Addr().String(),
 		Caps:      capacity.Caps{MaxTransactions: f.MaxTransactions, MaxRequestsPerSecond: f.MaxRequestsPerSecond},
 		Defaults:  rules.Defaults{Hold: f.CartHold, PaymentWindow: f.PaymentWindow},
-		Retention: storedproc.Retention{Outcomes: f.OutcomeRetention, Events: f.EventRetention, Orders: f.OrderRetention},
+		Retention: inventory.Retention{Outcomes: f.OutcomeRetention, Events: f.EventRetention, Orders: f.OrderRetention},
 		Log:       s.log, Metrics: s.metrics,
 	}, err
 }
@@ -109,6 +110,6 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	inventory := storedproc.New(config)
-	return errors.Join(s.run(ctx, inventory.Handler(c.BackendKey.set()), inventory.Run, paceCollector), database.Close())
+	backend := inventory.New(config)
+	return errors.Join(s.run(ctx, httpapi.Handler(backend, c.BackendKey.set(), log), backend.Run, paceCollector), database.Close())
 }

@@ -12,16 +12,11 @@ import (
 	"time"
 
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
-const (
-	// proxyTimeout outlasts a wait on the event feed.
-	proxyTimeout = web.MaxWait + 10*time.Second
-	longTimeout  = 10 * time.Minute
-)
-
-// longCalls go through a whole table.
-var longCalls = []string{"/v1/admin/imports", "/v1/admin/export", "/v1/admin/audit"}
+// proxyTimeout outlasts a wait on the event feed.
+const proxyTimeout = web.MaxWait + 10*time.Second
 
 // Proxy passes calls to the backend under the backend key. Whoever mounts it
 // must have checked the caller's own key and route.
@@ -45,9 +40,8 @@ func (c *Client) Proxy(log *slog.Logger) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		timeout := proxyTimeout
-		if slices.Contains(longCalls, r.URL.Path) {
-			timeout = longTimeout
-			web.Extend(w, timeout)
+		if slices.ContainsFunc(wire.Routes, func(route *wire.Route) bool { return route.Long && route.Path == r.URL.Path }) {
+			timeout = wire.LongTimeout
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()

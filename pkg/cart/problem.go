@@ -50,3 +50,8 @@ func Overloaded(retryAfter time.Duration, format string, args ...any) *Problem {
 	problem.RetryAfter = retryAfter
 	return problem
 }
+
+// NotReady is the 503 of /readyz.
+func NotReady(detail string) *Problem {
+	return &Problem{Status: http.StatusServiceUnavailable, Code: "not_ready", Detail: detail, RetryAfter: time.Second}
+}

@@ -2,10 +2,10 @@ package client
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"cartq/pkg/pause"
+	"cartq/pkg/wire"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // After an [*Undecided] error the items may yet be held. After any other, the
 // request was not accepted.
 func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Result, error) {
-	call := submission(basket, longPoll, options)
+	call := to(wire.SubmitCartRequest).with(basket).keyed(options).waiting(longPoll)
 	result, err := fetch[Result](ctx, c, call)
 	if err != nil {
 		return Result{}, err
@@ -33,24 +33,12 @@ func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Res
 // Submit is the first step of [Client.Add], for callers that poll by
 // themselves. It waits at most wait for the status to be final.
 func (c *Client) Submit(ctx context.Context, basket Basket, wait time.Duration, options ...Option) (Result, error) {
-	return fetch[Result](ctx, c, submission(basket, wait, options))
+	return fetch[Result](ctx, c, to(wire.SubmitCartRequest).with(basket).keyed(options).waiting(wait))
 }
 
 // Request reads a cart request, after waiting at most wait for it to be final.
 func (c *Client) Request(ctx context.Context, id string, wait time.Duration) (Result, error) {
-	return fetch[Result](ctx, c, poll(id, wait))
-}
-
-func submission(basket Basket, wait time.Duration, options []Option) *call {
-	call := keyed(http.MethodPost, "/v1/cart-requests", basket, options)
-	call.wait = wait
-	return call
-}
-
-func poll(id string, wait time.Duration) *call {
-	call := get("/v1/cart-requests/" + segment(id))
-	call.wait = wait
-	return call
+	return fetch[Result](ctx, c, to(wire.GetCartRequest, id).waiting(wait))
 }
 
 // await polls until the result is final. accepted is the call that gave result.
@@ -58,7 +46,7 @@ func (c *Client) await(ctx context.Context, accepted *call, result Result) (Resu
 	for latest := accepted; !result.Status.Final(); {
 		err := pause.For(ctx, time.Until(latest.askAgainAt))
 		if err == nil {
-			latest = poll(result.ID, longPoll)
+			latest = to(wire.GetCartRequest, result.ID).waiting(longPoll)
 			result, err = fetch[Result](ctx, c, latest)
 		}
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // call is one API call, over all its attempts.
@@ -36,15 +37,31 @@ type call struct {
 	askAgainAt time.Time
 }
 
-func get(path string) *call { return &call{method: http.MethodGet, path: path} }
+// wholeCatalogTime is allowed to the calls that go through every product.
+const wholeCatalogTime = 30 * time.Minute
 
-func put(path string, body any) *call { return &call{method: http.MethodPut, path: path, body: body} }
+// to starts a call of a route. names fill in the route's path, in order.
+func to(route *wire.Route, names ...string) *call {
+	segments := strings.Split(route.Path, "/")
+	for i := range segments {
+		if strings.HasPrefix(segments[i], ":") {
+			segments[i], names = segment(names[0]), names[1:]
+		}
+	}
+	c := &call{method: route.Method, path: strings.Join(segments, "/")}
+	if route.Long {
+		c.extraTime = wholeCatalogTime
+	}
+	return c
+}
 
-func remove(path string) *call { return &call{method: http.MethodDelete, path: path} }
+func (c *call) with(body any) *call {
+	c.body = body
+	return c
+}
 
-// keyed is a POST or PATCH, which its idempotency key makes safe to repeat.
-func keyed(method, path string, body any, options []Option) *call {
-	c := &call{method: method, path: path, body: body}
+// keyed gives a POST or PATCH the idempotency key that makes it safe to repeat.
+func (c *call) keyed(options []Option) *call {
 	for _, option := range options {
 		option(c)
 	}
@@ -54,23 +71,35 @@ func keyed(method, path string, body any, options []Option) *call {
 	return c
 }
 
+// where sets the query from pairs of names and values, and leaves out the empty values.
+func (c *call) where(pairs ...string) *call {
+	c.query = url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			c.query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return c
+}
+
+// waiting asks the server to hold the call for at most wait.
+func (c *call) waiting(wait time.Duration) *call {
+	c.wait = wait
+	return c
+}
+
+// noRetry sends the call only once.
+func (c *call) noRetry() *call {
+	c.once = true
+	return c
+}
+
 // segment escapes a SKU, user ID or the like as one segment of a path.
 func segment(name string) string {
 	if name == "." || name == ".." { // or a proxy would resolve them
 		return strings.Repeat("%2E", len(name))
 	}
 	return url.PathEscape(name)
-}
-
-// query pairs up names and values, and leaves out the empty values.
-func query(pairs ...string) url.Values {
-	values := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			values.Set(pairs[i], pairs[i+1])
-		}
-	}
-	return values
 }
 
 // fetch makes a call and decodes its answer.

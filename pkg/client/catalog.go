@@ -6,14 +6,12 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-// wholeCatalogTime is allowed to the calls that go through every product.
-const wholeCatalogTime = 30 * time.Minute
+	"cartq/pkg/wire"
+)
 
 // ImportOptions changes how a CSV file is imported.
 type ImportOptions struct {
@@ -28,16 +26,9 @@ type ImportOptions struct {
 // Import sends a CSV file of products, once. A file with any mistake is refused
 // whole, with invalid_import. It needs an admin key.
 func (c *Client) Import(ctx context.Context, csv io.Reader, options ImportOptions) (result ImportResult, err error) {
-	call := &call{
-		method: http.MethodPost,
-		path:   "/v1/admin/imports",
-		query:  query("dry_run", strconv.FormatBool(options.DryRun), "encoding", options.Encoding),
-		header: http.Header{"Content-Type": {"text/csv"}, "Accept": {"application/x-ndjson"}},
-		// net/http would close the caller's file.
-		stream:    io.NopCloser(csv),
-		once:      true,
-		extraTime: wholeCatalogTime,
-	}
+	call := to(wire.ImportProducts).where("dry_run", strconv.FormatBool(options.DryRun), "encoding", options.Encoding).noRetry()
+	call.header = http.Header{"Content-Type": {"text/csv"}, "Accept": {"application/x-ndjson"}}
+	call.stream = io.NopCloser(csv) // or net/http would close the caller's file
 	err = c.do(ctx, call, func(body io.Reader) error {
 		result, err = readImport(body, options.Progress)
 		return err
@@ -72,9 +63,7 @@ func readImport(body io.Reader, progress func(done, total int)) (ImportResult, e
 // Export writes the catalogue to w as CSV that imports back unchanged. After an
 // error, what was written is incomplete. It needs an admin key.
 func (c *Client) Export(ctx context.Context, w io.Writer) error {
-	call := get("/v1/admin/export")
-	call.once, call.extraTime = true, wholeCatalogTime
-	return c.do(ctx, call, func(body io.Reader) error {
+	return c.do(ctx, to(wire.ExportProducts).noRetry(), func(body io.Reader) error {
 		_, err := io.Copy(w, body)
 		return err
 	})
@@ -82,7 +71,5 @@ func (c *Client) Export(ctx context.Context, w io.Writer) error {
 
 // Audit recomputes the stock counters. It needs an admin key.
 func (c *Client) Audit(ctx context.Context) (AuditReport, error) {
-	call := get("/v1/admin/audit")
-	call.extraTime = wholeCatalogTime
-	return fetch[AuditReport](ctx, c, call)
+	return fetch[AuditReport](ctx, c, to(wire.Audit))
 }

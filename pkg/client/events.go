@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"cartq/pkg/pause"
+	"cartq/pkg/wire"
 )
-
-const eventsPath = "/v1/admin/events"
 
 // EventFilter narrows the log. The zero value is all that is kept of it.
 type EventFilter struct {
@@ -18,18 +17,18 @@ type EventFilter struct {
 	After string
 }
 
-func (f EventFilter) pairs() []string {
-	return []string{"type", f.Type, "sku", f.SKU, "order_id", f.OrderID, "after", f.After}
+func (f EventFilter) call() *call {
+	return to(wire.ListEvents).where("type", f.Type, "sku", f.SKU, "order_id", f.OrderID, "after", f.After)
 }
 
 // UserActions lists what a user did, newest first.
 func (c *Client) UserActions(ctx context.Context, userID string) iter.Seq2[Event, error] {
-	return list[Event](ctx, c, "/v1/users/"+segment(userID)+"/actions")
+	return list[Event](ctx, c, to(wire.ListUserActions, userID))
 }
 
 // Events lists the log, oldest first, until it has caught up. It needs an admin key.
 func (c *Client) Events(ctx context.Context, filter EventFilter) iter.Seq2[Event, error] {
-	return list[Event](ctx, c, eventsPath, filter.pairs()...)
+	return list[Event](ctx, c, filter.call())
 }
 
 // Follow gives the log page by page, oldest first, and then waits for more. It
@@ -40,8 +39,7 @@ func (c *Client) Follow(ctx context.Context, filter EventFilter) iter.Seq2[Page[
 	return func(yield func(Page[Event], error) bool) {
 		position := filter
 		for {
-			call := get(eventsPath)
-			call.query, call.wait = query(position.pairs()...), longPoll
+			call := position.call().waiting(longPoll)
 			page, err := fetch[Page[Event]](ctx, c, call)
 			moved := page.Next != position.After
 			if err == nil && !moved {

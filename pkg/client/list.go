@@ -3,16 +3,19 @@ package client
 import (
 	"context"
 	"iter"
+	"maps"
+	"net/url"
 )
 
 // list fetches page after page as the loop asks for them. An error ends it.
-func list[T any](ctx context.Context, c *Client, path string, filter ...string) iter.Seq2[T, error] {
+func list[T any](ctx context.Context, c *Client, first *call) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		values := query(filter...)
+		values := url.Values{}
+		maps.Copy(values, first.query)
 		for {
-			call := get(path)
+			call := *first
 			call.query = values
-			page, err := fetch[Page[T]](ctx, c, call)
+			page, err := fetch[Page[T]](ctx, c, &call)
 			if err != nil {
 				yield(*new(T), err)
 				return

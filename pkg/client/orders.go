@@ -3,8 +3,9 @@ package client
 import (
 	"context"
 	"iter"
-	"net/http"
 	"time"
+
+	"cartq/pkg/wire"
 )
 
 // OrderFilter narrows [Client.Orders]. The zero value is every order.
@@ -17,23 +18,23 @@ type OrderFilter struct {
 
 // CreateOrder checks out a cart. Its refusals are cart_empty and cart_changed.
 func (c *Client) CreateOrder(ctx context.Context, checkout Checkout, options ...Option) (Order, error) {
-	return fetch[Order](ctx, c, keyed(http.MethodPost, "/v1/orders", checkout, options))
+	return fetch[Order](ctx, c, to(wire.CreateOrder).with(checkout).keyed(options))
 }
 
 // Order reads an order.
 func (c *Client) Order(ctx context.Context, id string) (Order, error) {
-	return fetch[Order](ctx, c, get("/v1/orders/"+segment(id)))
+	return fetch[Order](ctx, c, to(wire.GetOrder, id))
 }
 
 // SetOrderStatus moves an order on. A status that it has or has passed changes
 // nothing. If paying is refused with order_cancelled, refund the shopper.
 func (c *Client) SetOrderStatus(ctx context.Context, id string, change StatusChange, options ...Option) (Order, error) {
-	return fetch[Order](ctx, c, keyed(http.MethodPost, "/v1/orders/"+segment(id)+"/status", change, options))
+	return fetch[Order](ctx, c, to(wire.SetOrderStatus, id).with(change).keyed(options))
 }
 
 // UserOrders lists a user's orders, newest first.
 func (c *Client) UserOrders(ctx context.Context, userID string) iter.Seq2[Order, error] {
-	return list[Order](ctx, c, "/v1/users/"+segment(userID)+"/orders")
+	return list[Order](ctx, c, to(wire.ListUserOrders, userID))
 }
 
 // Orders lists everyone's orders, latest update first. It needs an admin key.
@@ -42,6 +43,6 @@ func (c *Client) Orders(ctx context.Context, filter OrderFilter) iter.Seq2[Order
 	if !filter.UpdatedSince.IsZero() {
 		since = filter.UpdatedSince.UTC().Format(time.RFC3339Nano)
 	}
-	return list[Order](ctx, c, "/v1/admin/orders",
-		"status", string(filter.Status), "reference", filter.Reference, "updated_since", since)
+	return list[Order](ctx, c, to(wire.ListOrders).where(
+		"status", string(filter.Status), "reference", filter.Reference, "updated_since", since))
 }

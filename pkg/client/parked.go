@@ -3,22 +3,23 @@ package client
 import (
 	"context"
 	"iter"
-	"net/http"
+
+	"cartq/pkg/wire"
 )
 
 // The calls in this file need an admin key.
 
 // Parked lists the parked records, newest first.
 func (c *Client) Parked(ctx context.Context) iter.Seq2[Parked, error] {
-	return list[Parked](ctx, c, "/v1/admin/parked")
+	return list[Parked](ctx, c, to(wire.ListParked))
 }
 
 // ReplayParked queues a parked record again. A request that is final by now stays as it is.
 func (c *Client) ReplayParked(ctx context.Context, id string, options ...Option) (Parked, error) {
-	return fetch[Parked](ctx, c, keyed(http.MethodPost, "/v1/admin/parked/"+segment(id)+"/replay", nil, options))
+	return fetch[Parked](ctx, c, to(wire.ReplayParked, id).keyed(options))
 }
 
 // DeleteParked discards a parked record.
 func (c *Client) DeleteParked(ctx context.Context, id string) error {
-	return c.do(ctx, remove("/v1/admin/parked/"+segment(id)), nil)
+	return c.do(ctx, to(wire.DeleteParked, id), nil)
 }

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"iter"
-	"net/http"
 	"net/url"
 
 	"cartq/pkg/wire"
@@ -17,7 +16,7 @@ func Clear[T any]() Field[T] { return Field[T]{Given: true, Null: true} }
 
 // Product reads a product from the database. Product pages should use [Client.Availability].
 func (c *Client) Product(ctx context.Context, sku string) (Product, error) {
-	return fetch[Product](ctx, c, get("/v1/products/"+segment(sku)))
+	return fetch[Product](ctx, c, to(wire.GetProduct, sku))
 }
 
 // Availability reads the server's cache, which is at most a second stale. It
@@ -26,7 +25,7 @@ func (c *Client) Availability(ctx context.Context, skus ...string) ([]Availabili
 	if len(skus) == 0 {
 		return nil, nil
 	}
-	call := get("/v1/availability")
+	call := to(wire.GetAvailability)
 	call.query = url.Values{"sku": skus}
 	page, err := fetch[Page[Availability]](ctx, c, call)
 	return page.Items, err
@@ -34,29 +33,27 @@ func (c *Client) Availability(ctx context.Context, skus ...string) ([]Availabili
 
 // Products lists the products whose SKU starts with prefix, by SKU. It needs an admin key.
 func (c *Client) Products(ctx context.Context, prefix string) iter.Seq2[Product, error] {
-	return list[Product](ctx, c, "/v1/admin/products", "prefix", prefix)
+	return list[Product](ctx, c, to(wire.ListProducts).where("prefix", prefix))
 }
 
 // PutProduct creates or changes a product. It needs an admin key.
 func (c *Client) PutProduct(ctx context.Context, sku string, update ProductUpdate) (Product, error) {
-	return fetch[Product](ctx, c, put("/v1/admin/products/"+segment(sku), update))
+	return fetch[Product](ctx, c, to(wire.PutProduct, sku).with(update))
 }
 
 // DeleteProduct is refused with product_in_use while units are in carts or in
 // orders that are not shipped. It needs an admin key.
 func (c *Client) DeleteProduct(ctx context.Context, sku string) error {
-	return c.do(ctx, remove("/v1/admin/products/"+segment(sku)), nil)
+	return c.do(ctx, to(wire.DeleteProduct, sku), nil)
 }
 
 // SetStock records a count. It is sent once: repeated after a lost answer, it
 // could undo a shipment made in between. It needs an admin key.
 func (c *Client) SetStock(ctx context.Context, sku string, count StockCount) (Product, error) {
-	call := put("/v1/admin/stock/"+segment(sku), count)
-	call.once = true
-	return fetch[Product](ctx, c, call)
+	return fetch[Product](ctx, c, to(wire.CountStock, sku).with(count).noRetry())
 }
 
 // AdjustStock changes the units on hand by a difference. It needs an admin key.
 func (c *Client) AdjustStock(ctx context.Context, sku string, adjustment StockAdjustment, options ...Option) (Product, error) {
-	return fetch[Product](ctx, c, keyed(http.MethodPost, "/v1/admin/stock/"+segment(sku)+"/adjustments", adjustment, options))
+	return fetch[Product](ctx, c, to(wire.AdjustStock, sku).with(adjustment).keyed(options))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/web"
 )
 
 // probeID is a well-formed request ID to read; it need not exist.
@@ -14,14 +13,14 @@ var probeID = cart.RequestID("readiness", "probe")
 // safe to show without a key.
 func Probe(ctx context.Context, statuses cart.Statuses, backend cart.Backend) error {
 	if _, err := statuses.Get(ctx, []string{probeID}); err != nil {
-		return web.NotReady("the status store is not answering")
+		return cart.NotReady("the status store is not answering")
 	}
 	state, err := backend.State(ctx, nil)
 	switch {
 	case err != nil:
-		return web.NotReady("the backend is not answering")
+		return cart.NotReady("the backend is not answering")
 	case !state.Healthy:
-		return web.NotReady("the backend's database is not answering")
+		return cart.NotReady("the backend's database is not answering")
 	}
 	return nil
 }

@@ -34,14 +34,20 @@ func recycle(buf *bytes.Buffer) {
 }
 
 // Decode reads the JSON body into v. An empty body reads as {}. Unknown and
-// repeated fields are refused.
-func Decode(c echo.Context, v any) error {
+// repeated fields are refused, and so is a body that lacks a required one.
+func Decode(c echo.Context, v any, required ...string) error {
 	return ReadBody(c, MaxBodyBytes, func(body []byte) error {
 		if len(body) == 0 {
-			return nil
+			body = []byte("{}")
 		}
 		if err := json.Unmarshal(body, v, strict); err != nil {
 			return explain(err)
+		}
+		for _, name := range required {
+			var members map[string]any
+			if json.Unmarshal(body, &members) != nil || members[name] == nil {
+				return cart.Invalid("%s is required", name)
+			}
 		}
 		return nil
 	})

@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,27 +25,6 @@ func Name(c echo.Context, param string) (string, error) {
 		}
 	}
 	return value, cart.CheckName(param, value)
-}
-
-// CheckQuery refuses a query that would otherwise be read as if part of it were
-// not there: a lost filter lists everything, and a lost dry_run is a real one.
-func CheckQuery(c echo.Context) error {
-	raw := c.Request().URL.RawQuery
-	if _, usual := onlyWait(raw); usual || raw == "" {
-		return nil
-	}
-	if strings.ContainsAny(raw, ";%") {
-		if _, err := url.ParseQuery(raw); err != nil {
-			return cart.Invalid("the query is not properly percent-encoded: write ; as %%3B and %% as %%25")
-		}
-	}
-	for name, values := range c.QueryParams() {
-		// An empty cursor or prefix does mean "from the start".
-		if name != "after" && name != "prefix" && slices.Contains(values, "") {
-			return cart.Invalid("%.100s has no value in the query", name)
-		}
-	}
-	return nil
 }
 
 // onlyWait reads the query that nearly every call of a sale has, without making a map of it.

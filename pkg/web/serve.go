@@ -88,11 +88,6 @@ func Health(e *echo.Echo, ready func(context.Context) error) {
 		if problem, shown := errors.AsType[*cart.Problem](err); shown && problem.Status == http.StatusServiceUnavailable {
 			return problem
 		}
-		return NotReady("something that this role depends on is not answering; see its log")
+		return cart.NotReady("something that this role depends on is not answering; see its log")
 	})
-}
-
-// NotReady is the 503 of /readyz.
-func NotReady(detail string) *cart.Problem {
-	return &cart.Problem{Status: http.StatusServiceUnavailable, Code: "not_ready", Detail: detail, RetryAfter: time.Second}
 }

@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"cmp"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -14,23 +13,24 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 func call(route, target, body string, handle echo.HandlerFunc) *httptest.ResponseRecorder {
 	e, answer := web.New(slog.New(slog.DiscardHandler)), httptest.NewRecorder()
-	e.POST(route, handle)
+	web.Add(e, &wire.Route{Method: http.MethodPost, Path: route, Query: map[string]bool{"wait": false, "x": true}}, handle)
 	e.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, target, strings.NewReader(body)))
 	return answer
 }
 
 func TestWaitIsReadHoweverTheQueryIsWritten(t *testing.T) {
 	for query, want := range map[string]string{
-		"": "0s", "wait=5s": "5s", "wait=5%73": "5s", "wait=5s&x=1": "5s", "x=1&wait=5s": "5s", "await=5s": "0s",
+		"": "0s", "wait=5s": "5s", "wait=5%73": "5s", "wait=5s&x=1": "5s", "x=1&wait=5s": "5s", "x=1&x=2": "0s",
 		"wait=": "wait has no value", "wait=5s&x=": "x has no value", "wait=5s;x=1": "percent-encoded", "wait=+5s": "must be a duration",
 	} {
 		answer := call("/", "/?"+query, "", func(c echo.Context) error {
 			wait, err := web.Wait(c)
-			if err := cmp.Or(web.CheckQuery(c), err); err != nil {
+			if err != nil {
 				return err
 			}
 			return c.String(http.StatusOK, wait.String())

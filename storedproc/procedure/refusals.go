@@ -38,7 +38,7 @@ type refusal struct {
 	cart.Availability
 }
 
-// Availability implements storedproc.Reserver. It lists only the SKUs whose
+// Availability implements inventory.Reserver. It lists only the SKUs whose
 // latest call was just refused.
 func (s *Store) Availability(ctx context.Context, skus []string) (listed []cart.Availability, err error) {
 	docs, err := s.Documents().List(ctx, refusalKind)

@@ -23,7 +23,7 @@ const (
 
 var backoff = pause.Backoff{First: 5 * time.Millisecond, Longest: time.Second}
 
-// Reserve implements storedproc.Reserver. Requests share a transaction where
+// Reserve implements inventory.Reserver. Requests share a transaction where
 // they can, so after an error some may have outcomes; the next call finds them.
 func (s *Store) Reserve(ctx context.Context, requests []cart.Request) ([]cart.Outcome, error) {
 	requests = inLockOrder(requests)

@@ -37,7 +37,7 @@ var procedureName = regexp.MustCompile(`^(?:([A-Za-z_]\w*)\.)?([A-Za-z_]\w*)$`)
 //go:embed migrations
 var migrations embed.FS
 
-// Store is a storedproc.Reserver.
+// Store is a inventory.Reserver.
 type Store struct {
 	db      *sql.DB
 	dialect *dialect
@@ -112,7 +112,7 @@ func (s *Store) findProcedure(ctx context.Context, conn *sql.Conn) error {
 	return nil
 }
 
-// TrimOutcomes implements storedproc.Reserver.
+// TrimOutcomes implements inventory.Reserver.
 func (s *Store) TrimOutcomes(ctx context.Context, before time.Time) (more bool, err error) {
 	deleted, err := rowsAffected(s.db.ExecContext(ctx, s.dialect.trim, before.UnixMilli(), trimRows))
 	if err != nil {

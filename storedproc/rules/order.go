@@ -75,7 +75,7 @@ type OrderPosition struct {
 }
 
 // Position is where the filter's list has the order.
-func (f OrderFilter) Position(o *Order) OrderPosition {
+func (f OrderFilter) Position(o *wire.Order) OrderPosition {
 	if f.UserID != "" {
 		return OrderPosition{o.CreatedAt.UnixMicro(), o.ID}
 	}

@@ -1,4 +1,4 @@
-package storedproc
+package inventory
 
 import (
 	"context"
@@ -58,7 +58,8 @@ func (v *inventory) update(ctx context.Context, scope rules.Scope, rule func(*ru
 	for {
 		var reopens bool
 		err := v.Update(ctx, scope, func(state *rules.State) error {
-			// The time is read under the locks, so that it orders what they order.
+			// The clock is read while the locks are held, so that changes to one row
+			// get their times in the order in which they commit.
 			state.Now, state.Defaults = rules.Stored(v.now()), v.defaults
 			if err := rule(state); err != nil {
 				return err

@@ -1,4 +1,4 @@
-package storedproc_test
+package inventory_test
 
 import (
 	"context"
@@ -19,8 +19,9 @@ import (
 	"cartq/pkg/client"
 	"cartq/pkg/sqldocs"
 	"cartq/pkg/sqlite"
-	"cartq/storedproc"
 	"cartq/storedproc/capacity"
+	"cartq/storedproc/httpapi"
+	inv "cartq/storedproc/inventory"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/sqlstore"
 )
@@ -56,7 +57,7 @@ type inventory struct {
 }
 
 type instance struct {
-	*storedproc.Backend
+	*inv.Backend
 	api *client.Client
 }
 
@@ -72,7 +73,7 @@ func onBothDatabases(t *testing.T, test func(*inventory)) {
 func onSQLite(t *testing.T) *inventory {
 	v, db := &inventory{T: t}, must(sqlite.Open(t.Context(), t.TempDir()))(t)
 	t.Cleanup(func() { check(t, db.Close()) })
-	v.start(storedproc.Config{Store: must(sqlstore.OpenSQLite(t.Context(), db))(t), Documents: sqlite.NewDocuments(db)})
+	v.start(inv.Config{Store: must(sqlstore.OpenSQLite(t.Context(), db))(t), Documents: sqlite.NewDocuments(db)})
 	return v
 }
 
@@ -81,18 +82,18 @@ func onPostgres(t *testing.T) *inventory {
 	for range 2 {
 		store := must(sqlstore.OpenPostgres(v.databaseURL))(t)
 		t.Cleanup(func() { check(t, store.Close()) })
-		v.start(storedproc.Config{Store: store, Migrate: store.Migrate, Documents: sqldocs.New(store.DB(), sqldocs.Postgres)})
+		v.start(inv.Config{Store: store, Migrate: store.Migrate, Documents: sqldocs.New(store.DB(), sqldocs.Postgres)})
 	}
 	return v
 }
 
-func (v *inventory) start(config storedproc.Config) {
+func (v *inventory) start(config inv.Config) {
 	config.Instance, config.Now = fmt.Sprint(len(v.instances)), v.now
 	config.Caps = capacity.Caps{MaxTransactions: 16}
 	config.Defaults = rules.Defaults{Hold: cartHold, PaymentWindow: paymentWindow}
-	config.Retention = storedproc.Retention{Outcomes: retention, Events: retention, Orders: retention}
+	config.Retention = inv.Retention{Outcomes: retention, Events: retention, Orders: retention}
 	config.Log = slog.New(slog.NewTextHandler(v.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	backend := storedproc.New(config)
+	backend := inv.New(config)
 	var running sync.WaitGroup
 	running.Go(func() {
 		if err := backend.Run(v.Context()); err != nil {
@@ -101,7 +102,7 @@ func (v *inventory) start(config storedproc.Config) {
 	})
 	v.Cleanup(running.Wait)
 	carttest.Eventually(v, "the backend is ready", func() bool { return backend.Ready(v.Context()) == nil })
-	api := must(client.New(client.Config{URL: "http://127.0.0.1", Key: "unchecked", Attempts: 1, Transport: direct{backend.Routes()}}))(v)
+	api := must(client.New(client.Config{URL: "http://127.0.0.1", Key: "unchecked", Attempts: 1, Transport: direct{httpapi.Routes(backend, config.Log)}}))(v)
 	v.instances = append(v.instances, instance{backend, api})
 }
 

@@ -1,4 +1,4 @@
-package storedproc
+package inventory
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"cartq/pkg/pause"
 	"cartq/pkg/schema"
+	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
 )
@@ -42,7 +43,7 @@ func (b *Backend) Run(ctx context.Context) error {
 func (b *Backend) migrate(ctx context.Context) error {
 	var warnedAt time.Time
 	for b.config.Migrate != nil {
-		attempt, cancel := context.WithTimeout(ctx, longTimeout)
+		attempt, cancel := context.WithTimeout(ctx, wire.LongTimeout)
 		err := b.config.Migrate(attempt)
 		cancel()
 		if err == nil || errors.Is(err, schema.ErrNewer) {
@@ -59,7 +60,8 @@ func (b *Backend) migrate(ctx context.Context) error {
 	return nil
 }
 
-// repeat needs no leader: every chore is harmless when instances overlap.
+// repeat runs a chore until ctx ends. Every instance runs every chore, because
+// it does no harm when two run the same one at once.
 func (b *Backend) repeat(ctx context.Context, name string, interval time.Duration, chore func(context.Context) error) {
 	for sleep(ctx, interval) {
 		if b.Ready(ctx) != nil {

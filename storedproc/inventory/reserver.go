@@ -1,4 +1,4 @@
-package storedproc
+package inventory
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package storedproc_test
+package inventory_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package storedproc
+package inventory
 
 import (
 	"cmp"
@@ -9,10 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
 	"cartq/pkg/cart"
-	"cartq/pkg/web"
 	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
@@ -30,71 +27,52 @@ const (
 
 type eventPage = wire.Page[rules.Event]
 
-// eventPaging returns ?limit= and ?after=, an event ID, which is -1 when absent.
-func eventPaging(c echo.Context) (limit int, after int64, err error) {
-	if limit, err = web.Limit(c); err != nil || c.QueryParam("after") == "" {
-		return limit, -1, err
+// parseCursor returns the event ID in a cursor, or -1 for the empty one.
+func parseCursor(cursor string) (int64, error) {
+	if cursor == "" {
+		return -1, nil
 	}
-	if after, err = strconv.ParseInt(c.QueryParam("after"), 10, 64); err != nil || after < 0 {
-		return 0, 0, cart.Invalid("after is not a cursor of this list; pass the previous page's next, or an event's id")
+	id, err := strconv.ParseInt(cursor, 10, 64)
+	if err != nil || id < 0 {
+		return 0, cart.Invalid("after is not a cursor of this list; pass the previous page's next, or an event's id")
 	}
-	return limit, after, nil
+	return id, nil
 }
 
-func (b *Backend) listActions(c echo.Context) error {
-	userID, nameErr := web.Name(c, "user_id")
-	limit, after, pagingErr := eventPaging(c)
-	if err := cmp.Or(nameErr, pagingErr); err != nil {
-		return err
+// UserActions returns a page of a user's events, newest first.
+func (b *Backend) UserActions(ctx context.Context, userID, cursor string, limit int) (page eventPage, err error) {
+	after, err := parseCursor(cursor)
+	if err = cmp.Or(cart.CheckName("user_id", userID), err); err != nil {
+		return page, err
 	}
 	filter := rules.EventFilter{UserID: userID, Through: math.MaxInt64, NewestFirst: true, Limit: limit + 1}
 	if after >= 0 {
 		filter.Through = after - 1
 	}
-	events, err := b.events(c.Request().Context(), capacity.Shopper, filter)
-	if err != nil {
-		return err
+	if page.Items, err = b.events(ctx, capacity.Shopper, filter); len(page.Items) > limit {
+		page = eventPage{Items: page.Items[:limit], Next: strconv.FormatInt(page.Items[limit-1].ID, 10)}
 	}
-	page := eventPage{Items: events}
-	if len(events) > limit {
-		page = eventPage{Items: events[:limit], Next: strconv.FormatInt(events[limit-1].ID, 10)}
+	return page, err
+}
+
+// Events returns the page of the log that follows cursor. When it lists oldest
+// first, it waits at most wait for an event that matches.
+func (b *Backend) Events(ctx context.Context, filter rules.EventFilter, cursor string, wait time.Duration) (eventPage, error) {
+	after, err := parseCursor(cursor)
+	err = cmp.Or(err, cart.CheckText("sku", filter.SKU, cart.MaxNameBytes), cart.CheckText("order_id", filter.OrderID, cart.MaxNameBytes))
+	switch {
+	case err != nil:
+		return eventPage{}, err
+	case filter.Type != "" && !slices.Contains(rules.EventTypes, filter.Type):
+		return eventPage{}, cart.Invalid("type must be one of %v", rules.EventTypes)
+	case filter.NewestFirst:
+		return b.lookBack(ctx, filter, after)
 	}
-	return web.JSON(c, http.StatusOK, page)
+	return b.follow(ctx, filter, after, wait)
 }
 
 func (b *Backend) events(ctx context.Context, class capacity.Class, filter rules.EventFilter) ([]rules.Event, error) {
 	return query(ctx, b, class, func(ctx context.Context) ([]rules.Event, error) { return b.inventory.Events(ctx, filter) })
-}
-
-func eventFilter(c echo.Context) (filter rules.EventFilter, after int64, err error) {
-	var errs [5]error
-	filter.Limit, after, errs[0] = eventPaging(c)
-	filter.SKU, errs[1] = textParam(c, "sku", cart.MaxNameBytes)
-	filter.OrderID, errs[2] = textParam(c, "order_id", cart.MaxNameBytes)
-	filter.NewestFirst, errs[3] = web.Flag(c, "newest")
-	if filter.Type = c.QueryParam("type"); filter.Type != "" && !slices.Contains(rules.EventTypes, filter.Type) {
-		errs[4] = cart.Invalid("type must be one of %v", rules.EventTypes)
-	}
-	return filter, after, cmp.Or(errs[:]...)
-}
-
-func (b *Backend) listEvents(c echo.Context) error {
-	filter, after, filterErr := eventFilter(c)
-	wait, waitErr := web.Wait(c)
-	if err := cmp.Or(filterErr, waitErr); err != nil {
-		return err
-	}
-	var page eventPage
-	var err error
-	if ctx := c.Request().Context(); filter.NewestFirst {
-		page, err = b.lookBack(ctx, filter, after)
-	} else {
-		page, err = b.follow(ctx, filter, after, wait)
-	}
-	if err != nil {
-		return err
-	}
-	return web.JSON(c, http.StatusOK, page)
 }
 
 func (b *Backend) lookBack(ctx context.Context, filter rules.EventFilter, after int64) (page eventPage, err error) {
@@ -147,7 +125,8 @@ func (b *Backend) follow(ctx context.Context, filter rules.EventFilter, after in
 	}
 }
 
-// checkNotTrimmed comes after a read, so that it also notices a trim during it.
+// checkNotTrimmed refuses a cursor whose next events are deleted. It is called
+// after the read, so that it also notices a trim that happened during the read.
 func (b *Backend) checkNotTrimmed(ctx context.Context, cursor int64) error {
 	trimmed, err := query(ctx, b, capacity.Admin, b.inventory.EventsTrimmed)
 	if err == nil && cursor < trimmed {

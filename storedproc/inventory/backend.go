@@ -1,11 +1,12 @@
-// Package storedproc is the inventory backend: it decides cart requests, serves
-// the product, cart and order routes, and lapses what is overdue, all under the
-// caps that shield the database.
-package storedproc
+// Package inventory is the backend's commands and queries. It decides cart
+// requests, keeps products, carts and orders, and lapses what is overdue, all
+// under the caps that shield the database. Package httpapi serves it over HTTP.
+package inventory
 
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/web"
+	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
 )
@@ -21,8 +22,8 @@ import (
 const (
 	// callTimeout bounds one transaction.
 	callTimeout = 10 * time.Second
-	// longTimeout bounds work that reads or writes a whole table.
-	longTimeout = 10 * time.Minute
+	// adminTimeout is longer, because a stock count may have to release many holds.
+	adminTimeout = 30 * time.Second
 )
 
 // Retention is how long records are kept.
@@ -38,7 +39,7 @@ type Config struct {
 	Procedure Reserver
 	// Migrate, if set, is tried until it works before anything else is done.
 	Migrate func(context.Context) error
-	// Documents carries the caps and the instances' claims on them.
+	// Documents carries the caps and each instance's share of them.
 	Documents cart.Documents
 	Instance  string
 
@@ -61,7 +62,8 @@ type Backend struct {
 	reserver  Reserver
 	inventory *inventory // nil with a shop's own procedure
 
-	// A slot in one of these is the right to import, or to wait on the feed.
+	// importing and following are semaphores. They bound the imports that run
+	// and the calls that wait on the event feed.
 	importing, following chan struct{}
 	stopping             chan struct{}
 
@@ -145,18 +147,42 @@ func (b *Backend) State(ctx context.Context, skus []string) (state cart.BackendS
 	return state, err
 }
 
+// CheckOwnInventory refuses if a shop's procedure keeps the stock. The commands and
+// queries of products, carts, orders and events may be called only if it passes.
+func (b *Backend) CheckOwnInventory() error {
+	if b.inventory != nil {
+		return nil
+	}
+	return cart.Refuse(http.StatusNotImplemented, "not_implemented",
+		"this deployment reserves stock with the shop's own procedure, so cartq keeps no products, carts or orders")
+}
+
+// Capacity returns the caps in force and the load on them.
+func (b *Backend) Capacity(context.Context) (wire.Capacity, error) { return b.capacity.Status(), nil }
+
+// SetCapacity changes the caps of every instance.
+func (b *Backend) SetCapacity(ctx context.Context, update wire.CapacityUpdate) (wire.Capacity, error) {
+	if err := b.capacity.Apply(ctx, update); err != nil {
+		return wire.Capacity{}, err
+	}
+	status := b.capacity.Status()
+	b.config.Log.Info("an operator changed the capacity", "max_transactions", status.MaxTransactions,
+		"max_requests_per_second", status.MaxRequestsPerSecond, "paused_lanes", status.PausedLanes)
+	return status, nil
+}
+
 // Ready says why the backend would not take work now.
 func (b *Backend) Ready(context.Context) error {
 	select {
 	case <-b.stopping:
-		return web.NotReady("this instance is stopping")
+		return cart.NotReady("this instance is stopping")
 	default:
 	}
 	switch {
 	case !b.capacity.Healthy():
-		return web.NotReady("the database is not answering, or its tables are not made yet")
+		return cart.NotReady("the database is not answering, or its tables are not made yet")
 	case !b.capacity.HasShare():
-		return web.NotReady("the other instances hold all of max_transactions")
+		return cart.NotReady("the other instances hold all of max_transactions")
 	}
 	return nil
 }

@@ -1,0 +1,71 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/wire"
+	"cartq/storedproc/capacity"
+	"cartq/storedproc/rules"
+)
+
+func productCall(sku string) call {
+	return call{class: capacity.Admin, scope: rules.Scope{SKUs: []string{sku}}}.check(cart.CheckName("sku", sku))
+}
+
+// Product returns a product and its exact stock.
+func (b *Backend) Product(ctx context.Context, sku string) (*wire.Product, error) {
+	c := productCall(sku)
+	c.class = capacity.Shopper
+	return view(ctx, b, c, func(state *rules.State) (*wire.Product, error) { return state.Product(sku) })
+}
+
+// Products lists the products whose SKU starts with prefix and sorts behind after.
+func (b *Backend) Products(ctx context.Context, prefix, after string, limit int) ([]*wire.Product, error) {
+	if err := cmp.Or(cart.CheckText("prefix", prefix, cart.MaxNameBytes), cart.CheckText("after", after, cart.MaxNameBytes)); err != nil {
+		return nil, err
+	}
+	return query(ctx, b, capacity.Admin, func(ctx context.Context) ([]*wire.Product, error) {
+		return b.inventory.Products(ctx, prefix, after, limit)
+	})
+}
+
+// PutProduct creates or changes a product.
+func (b *Backend) PutProduct(ctx context.Context, sku string, update rules.ProductUpdate) (*wire.Product, error) {
+	update.SKU = sku
+	return change(ctx, b, productCall(sku).check(update.Check()), func(state *rules.State) (*wire.Product, error) {
+		product, _, err := state.PutProduct(&update, "")
+		return product, err
+	})
+}
+
+// DeleteProduct removes a product that no cart or open order needs.
+func (b *Backend) DeleteProduct(ctx context.Context, sku string) (struct{}, error) {
+	return change(ctx, b, productCall(sku), func(state *rules.State) (struct{}, error) { return struct{}{}, state.DeleteProduct(sku) })
+}
+
+// CountStock sets the units on hand.
+func (b *Backend) CountStock(ctx context.Context, sku string, count wire.StockCount) (*wire.Product, error) {
+	c := productCall(sku).check(cart.CheckRange("on_hand", count.OnHand, 0, rules.MaxOnHand), cart.CheckText("reason", count.Reason, maxNoteBytes))
+	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) {
+		return state.Count(sku, count.OnHand, count.ExpectedOnHand, count.Reason)
+	})
+}
+
+// AdjustStock changes the units on hand by a difference.
+func (b *Backend) AdjustStock(ctx context.Context, sku, key string, by wire.StockAdjustment) (*wire.Product, error) {
+	c := productCall(sku).
+		check(cart.CheckRange("delta", by.Delta, -rules.MaxOnHand, rules.MaxOnHand), cart.CheckText("reason", by.Reason, maxNoteBytes)).
+		once(key, "/v1/admin/stock/:sku/adjustments", sku, by)
+	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) { return state.Adjust(sku, by.Delta, by.Reason) })
+}
+
+// Audit recomputes the stock counters from the carts and orders.
+func (b *Backend) Audit(ctx context.Context) (report wire.AuditReport, err error) {
+	err = b.capacity.Do(ctx, capacity.Admin, wire.LongTimeout, func(ctx context.Context) (err error) {
+		report, err = b.inventory.Audit(ctx)
+		return err
+	})
+	return report, err
+}
