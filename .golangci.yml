@@ -42,6 +42,14 @@ linters:
             - { pkg: cartq/api, desc: pkg is below the roles }
             - { pkg: cartq/worker, desc: pkg is below the roles }
             - { pkg: cartq/storedproc, desc: pkg is below the roles }
+        the-client-has-no-server-code:
+          files: ["${base-path}/pkg/client/**", "${base-path}/pkg/wire/**", "${base-path}/pkg/cart/*.go", "${base-path}/pkg/pause/**", "!$test"]
+          allow: [$gostd, cartq/pkg/cart$, cartq/pkg/pause, cartq/pkg/wire, github.com/go-json-experiment/json]
+        commands-know-no-http:
+          files: ["${base-path}/storedproc/inventory/**", "!$test"]
+          deny:
+            - { pkg: cartq/pkg/web, desc: HTTP belongs in storedproc/httpapi }
+            - { pkg: github.com/labstack/echo, desc: HTTP belongs in storedproc/httpapi }
         rules-are-pure:
           files: ["${base-path}/storedproc/rules/**", "!$test"]
           deny:

@@ -53,6 +53,7 @@ type inventory struct {
 	instances []instance
 	// databaseURL is empty on SQLite.
 	databaseURL string
+	store       inv.Store
 	elapsed     atomic.Int64
 }
 
@@ -93,6 +94,7 @@ func (v *inventory) start(config inv.Config) {
 	config.Defaults = rules.Defaults{Hold: cartHold, PaymentWindow: paymentWindow}
 	config.Retention = inv.Retention{Outcomes: retention, Events: retention, Orders: retention}
 	config.Log = slog.New(slog.NewTextHandler(v.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	v.store = config.Store
 	backend := inv.New(config)
 	var running sync.WaitGroup
 	running.Go(func() {
