@@ -5,7 +5,8 @@ info:
   description: >-
     A queue in front of the cart, so that a drop neither oversells nor overloads the database.
     The storefront key opens `/v1`; the admin key opens `/v1/admin` too. Times are RFC 3339, in UTC.
-    An unknown field in a body is a 400, while answers may gain fields. A refused call changes nothing.
+    An unknown field in a body is a 400, while answers may gain fields. Under `/v1`, so is an unknown query
+    parameter, or a repeated one that is not a list. A refused call changes nothing.
 servers:
   - url: /
 security:
@@ -493,6 +494,7 @@ paths:
       tags: [Orders]
       summary: List orders
       parameters:
+        - { name: user_id, in: query, schema: { type: string }, description: "Only this user's orders." }
         - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" }, description: "Only orders in this status." }
         - { name: reference, in: query, schema: { type: string }, description: "Only orders with this reference." }
         - { name: updated_since, in: query, schema: { $ref: "#/components/schemas/Time" }, description: "Only orders changed since then." }
@@ -517,7 +519,7 @@ paths:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/After"
         - $ref: "#/components/parameters/Wait"
-        - { name: type, in: query, schema: { $ref: "#/components/schemas/EventType" }, description: "Only events of this type." }
+        - { name: type, in: query, schema: { type: array, items: { $ref: "#/components/schemas/EventType" } }, description: "Only events of these types." }
         - { name: sku, in: query, schema: { type: string }, description: "Only events of this product." }
         - { name: order_id, in: query, schema: { type: string }, description: "Only events of this order." }
         - { name: newest, in: query, schema: { type: boolean }, description: "List newest first." }

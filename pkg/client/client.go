@@ -1,6 +1,12 @@
 // Package client calls a cartq server. Most storefronts need only [Client.Add],
 // [Client.Cart], [Client.CreateOrder] and [Client.SetOrderStatus].
 //
+// Its import path is cartq/pkg/client. go get cannot fetch a module that is named
+// plain cartq, so depend on a checkout:
+//
+//	go mod edit -require=cartq@v0.0.0 -replace=cartq=../cartq
+//	go mod tidy
+//
 // Calls carry an idempotency key where they need one, and are retried with it.
 // A refusal by the server is a [*Problem]. A keyed change that may or may not
 // have happened is an [*Undecided]. A PUT or DELETE that failed in any other way

@@ -47,10 +47,12 @@ func checkQuery(c echo.Context, known map[string]bool) error {
 		return cart.Invalid("the query cannot be read: it must be percent-encoded (write ; as %%3B and %% as %%25), with at most 10,000 parameters")
 	}
 	for name, values := range query {
-		switch _, isKnown := known[name]; {
-		case !isKnown && c.Path() == wire.ImportProducts.Path:
+		switch repeats, isKnown := known[name]; {
+		case !isKnown:
 			takes := cmp.Or(strings.Join(slices.Sorted(maps.Keys(known)), ", "), "none")
 			return cart.Invalid("%.100q is not a query parameter of this route, which takes %s", name, takes)
+		case len(values) > 1 && !repeats:
+			return cart.Invalid("%s is given %d times in the query; it takes one value", name, len(values))
 		// An empty cursor or prefix does mean "from the start".
 		case name != "after" && name != "prefix" && slices.Contains(values, ""):
 			return cart.Invalid("%s has no value in the query", name)

@@ -26,6 +26,7 @@ func call(route, target, body string, handle echo.HandlerFunc) *httptest.Respons
 func TestWaitIsReadHoweverTheQueryIsWritten(t *testing.T) {
 	for query, want := range map[string]string{
 		"": "0s", "wait=5s": "5s", "wait=5%73": "5s", "wait=5s&x=1": "5s", "x=1&wait=5s": "5s", "x=1&x=2": "0s",
+		"await=5s": "is not a query parameter of this route, which takes wait, x", "wait=1s&wait=2s": "wait is given 2 times",
 		"wait=": "wait has no value", "wait=5s&x=": "x has no value", "wait=5s;x=1": "percent-encoded", "wait=+5s": "must be a duration",
 	} {
 		answer := call("/", "/?"+query, "", func(c echo.Context) error {

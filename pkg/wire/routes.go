@@ -33,8 +33,8 @@ var (
 	ImportProducts = route(Backend, "POST /v1/admin/imports", "dry_run", "encoding").long()
 	ExportProducts = route(Backend, "GET /v1/admin/export").long()
 
-	ListOrders  = route(Backend, "GET /v1/admin/orders", "status", "reference", "updated_since", "limit", "after")
-	ListEvents  = route(Backend, "GET /v1/admin/events", "limit", "after", "wait", "type", "sku", "order_id", "newest")
+	ListOrders  = route(Backend, "GET /v1/admin/orders", "user_id", "status", "reference", "updated_since", "limit", "after")
+	ListEvents  = route(Backend, "GET /v1/admin/events", "limit", "after", "wait", "type...", "sku", "order_id", "newest")
 	Audit       = route(Backend, "GET /v1/admin/audit").long()
 	GetCapacity = route(Backend, "GET /v1/admin/capacity")
 	SetCapacity = route(Backend, "PUT /v1/admin/capacity")
