@@ -23,21 +23,21 @@ type call struct {
 	method, path string
 	query        url.Values
 	header       http.Header
-	// body is sent as JSON; stream is sent as it is, and needs once.
+	// body is sent as JSON. stream is sent as it is, so its call cannot be retried.
 	body   any
 	stream io.Reader
-	// wait is sent as ?wait=. extraTime lengthens the deadline without that.
+	// wait is sent as ?wait=. Both wait and extraTime lengthen the deadline.
 	wait, extraTime time.Duration
 	once            bool
 	key             string
 
-	// mayHaveArrived is set once an attempt may have taken effect unheard.
+	// mayHaveArrived is set once an attempt got no answer and so may have taken effect.
 	mayHaveArrived bool
 	// askAgainAt is when a poll may follow this call's answer.
 	askAgainAt time.Time
 }
 
-// wholeCatalogTime is allowed to the calls that go through every product.
+// wholeCatalogTime is how long a call that goes through every product may take.
 const wholeCatalogTime = 30 * time.Minute
 
 // to starts a call of a route. names fill in the route's path, in order.
@@ -96,7 +96,7 @@ func (c *call) noRetry() *call {
 
 // segment escapes a SKU, user ID or the like as one segment of a path.
 func segment(name string) string {
-	if name == "." || name == ".." { // or a proxy would resolve them
+	if name == "." || name == ".." { // a proxy would resolve these if they were not escaped
 		return strings.Repeat("%2E", len(name))
 	}
 	return url.PathEscape(name)
@@ -174,7 +174,7 @@ func (c *Client) attempt(ctx context.Context, call *call, read func(io.Reader) e
 	// Time that the server held the call for counts towards its Retry-After.
 	call.askAgainAt = asked.Add(max(retryAfter(response.Header), minPollGap))
 	if read == nil {
-		// Draining keeps the connection for the next call; the status said it all.
+		// The body is not needed, but reading it lets the next call reuse the connection.
 		_, _ = io.CopyN(io.Discard, response.Body, maxProblemBytes)
 		return nil
 	}

@@ -21,7 +21,7 @@ func (c *Client) SetQuantity(ctx context.Context, change QuantityChange, options
 	if err != nil {
 		return Result{}, err
 	}
-	if result.Status == "" { // the answer was the cart: done without the queue
+	if result.Status == "" { // the change needed no queue, so the answer was the cart
 		return Result{Status: cart.Succeeded}, nil
 	}
 	return c.await(ctx, call, result)

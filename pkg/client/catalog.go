@@ -28,7 +28,7 @@ type ImportOptions struct {
 func (c *Client) Import(ctx context.Context, csv io.Reader, options ImportOptions) (result ImportResult, err error) {
 	call := to(wire.ImportProducts).where("dry_run", strconv.FormatBool(options.DryRun), "encoding", options.Encoding).noRetry()
 	call.header = http.Header{"Content-Type": {"text/csv"}, "Accept": {"application/x-ndjson"}}
-	call.stream = io.NopCloser(csv) // or net/http would close the caller's file
+	call.stream = io.NopCloser(csv) // net/http would otherwise close the caller's file
 	err = c.do(ctx, call, func(body io.Reader) error {
 		result, err = readImport(body, options.Progress)
 		return err

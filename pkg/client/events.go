@@ -9,7 +9,7 @@ import (
 	"cartq/pkg/wire"
 )
 
-// EventFilter narrows the log. The zero value is all that is kept of it.
+// EventFilter narrows the log. The zero value matches every event.
 type EventFilter struct {
 	Type, SKU, OrderID string
 	// After is the Next of a page that [Client.Follow] gave. One that is older
@@ -49,8 +49,8 @@ func (c *Client) Follow(ctx context.Context, filter EventFilter) iter.Seq2[Page[
 				yield(Page[Event]{}, err)
 				return
 			}
-			// A page with nothing that matches is given too, or the stored cursor of
-			// a rare type would fall behind the retention.
+			// Empty pages are given too. Otherwise a follower of a rare type would keep
+			// an old cursor, which expires when the log is trimmed.
 			if moved && !yield(page, nil) {
 				return
 			}

@@ -25,7 +25,7 @@ func list[T any](ctx context.Context, c *Client, first *call) iter.Seq2[T, error
 					return
 				}
 			}
-			// The event feed has a cursor even at its end, where it stands still.
+			// At its end, the event feed returns the cursor that it was given.
 			if page.Next == "" || page.Next == values.Get("after") {
 				return
 			}

@@ -47,8 +47,8 @@ func (c *Client) DeleteProduct(ctx context.Context, sku string) error {
 	return c.do(ctx, to(wire.DeleteProduct, sku), nil)
 }
 
-// SetStock records a count. It is sent once: repeated after a lost answer, it
-// could undo a shipment made in between. It needs an admin key.
+// SetStock records a count. It is never retried, because a repeat after a lost
+// answer could undo a shipment made in between. It needs an admin key.
 func (c *Client) SetStock(ctx context.Context, sku string, count StockCount) (Product, error) {
 	return fetch[Product](ctx, c, to(wire.CountStock, sku).with(count).noRetry())
 }

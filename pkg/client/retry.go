@@ -38,7 +38,7 @@ func (c *Client) do(ctx context.Context, call *call, read func(io.Reader) error)
 			delay += problem.RetryAfter
 		}
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < delay {
-			return call.failure(err) // the cause says more than a deadline would, and sooner
+			return call.failure(err) // waiting would only replace this error with a timeout
 		}
 		if ended := pause.For(ctx, delay); ended != nil {
 			return call.failure(fmt.Errorf("%w, after: %w", ended, err))
@@ -58,9 +58,9 @@ type verdict int
 
 const (
 	refused    verdict = iota // a repeat would get the same answer
-	shutOut                   // so would this, but it says nothing of an earlier attempt
+	shutOut                   // a repeat would be refused too, but an earlier attempt may have taken effect
 	turnedAway                // nothing happened, and a repeat may get in
-	unheard                   // it may have taken effect
+	unheard                   // no clear answer came, so the call may have taken effect
 )
 
 func judge(err error) verdict {

@@ -38,7 +38,7 @@ func newMetrics(registry prometheus.Registerer) (m metrics) {
 		Help: "Records that a worker could not process.",
 	}, []string{"kind"})
 	for _, kind := range []ParkedKind{Unreadable, Refused, Forgotten} {
-		m.parked.WithLabelValues(string(kind)) // so that the first one shows as an increase
+		m.parked.WithLabelValues(kind) // so that the first one shows as an increase
 	}
 	m.syncFailures = factory.NewCounter(prometheus.CounterOpts{
 		Name: "cartq_board_sync_failures_total",

@@ -56,7 +56,7 @@ type parking struct {
 
 // CountParked counts a record that could not be processed, whether or not Park
 // then manages to keep it.
-func (h *Hub) CountParked(kind ParkedKind) { h.metrics.parked.WithLabelValues(string(kind)).Inc() }
+func (h *Hub) CountParked(kind ParkedKind) { h.metrics.parked.WithLabelValues(kind).Inc() }
 
 // Park keeps a record for an operator, filling in its ID, time and size. Parking
 // a redelivered record again replaces it, if it has a Sequence.

@@ -2,7 +2,7 @@ package wire
 
 import "time"
 
-// Page is a stretch of a list. Next is the cursor of what follows it.
+// Page is one page of a list. Next is the cursor of the next page, if there is one.
 type Page[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitzero"`

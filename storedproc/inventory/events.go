@@ -40,7 +40,7 @@ func parseCursor(cursor string) (int64, error) {
 }
 
 // UserActions returns a page of a user's events, newest first.
-func (b *Backend) UserActions(ctx context.Context, userID, cursor string, limit int) (page eventPage, err error) {
+func (b *Backend) UserActions(ctx context.Context, userID, cursor string, limit int) (page wire.Page[wire.Event], err error) {
 	after, err := parseCursor(cursor)
 	if err = cmp.Or(cart.CheckName("user_id", userID), err); err != nil {
 		return page, err
@@ -57,7 +57,7 @@ func (b *Backend) UserActions(ctx context.Context, userID, cursor string, limit 
 
 // Events returns the page of the log that follows cursor. When it lists oldest
 // first, it waits at most wait for an event that matches.
-func (b *Backend) Events(ctx context.Context, filter rules.EventFilter, cursor string, wait time.Duration) (eventPage, error) {
+func (b *Backend) Events(ctx context.Context, filter rules.EventFilter, cursor string, wait time.Duration) (wire.Page[wire.Event], error) {
 	after, err := parseCursor(cursor)
 	err = cmp.Or(err, cart.CheckText("sku", filter.SKU, cart.MaxNameBytes), cart.CheckText("order_id", filter.OrderID, cart.MaxNameBytes))
 	switch {

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// lapseInterval leaves most of the promised two seconds for the work itself.
+	// A lapsed hold is back on sale within two seconds. lapseInterval leaves most
+	// of that time for the work itself.
 	lapseInterval = 250 * time.Millisecond
 	trimInterval  = time.Second
 	// trimRest lets other work have the database between the steps of a long trim.
@@ -126,8 +127,8 @@ func (b *Backend) Trim(ctx context.Context) error {
 		retention time.Duration
 	}
 	keep, now := b.config.Retention, b.config.Now()
-	// An outcome must outlive the last moment at which any instance, whatever its
-	// clock says, would still decide its request.
+	// Outcomes are kept a little longer than their retention. Otherwise an instance
+	// with a slow clock could decide a request again after its outcome was deleted.
 	turns := []table{{b.reserver.TrimOutcomes, keep.Outcomes + min(keep.Outcomes/10, maxClockMargin)}}
 	if b.inventory != nil {
 		turns = append(turns, table{b.inventory.TrimEvents, keep.Events}, table{b.inventory.TrimOrders, keep.Orders})

@@ -67,7 +67,7 @@ func (s *Store) Events(ctx context.Context, filter rules.EventFilter) ([]rules.E
 	if filter.Type == rules.PaymentRefused {
 		where += " AND type = 'payment_refused'" // spelled out, for its partial index
 	} else if filter.Type != "" {
-		where += " AND type = " + args.add(string(filter.Type))
+		where += " AND type = " + args.add(filter.Type)
 	}
 	if filter.SKU != "" {
 		where += " AND sku = " + args.add(filter.SKU)

@@ -96,7 +96,7 @@ func outcomeColumns(statusItems []cart.StatusItem) []any {
 func eventColumns(rows []rules.Event) []any {
 	return []any{
 		column(rows, func(e *rules.Event) int64 { return micros(e.At) }),
-		column(rows, func(e *rules.Event) string { return string(e.Type) }),
+		column(rows, func(e *rules.Event) string { return e.Type }),
 		column(rows, func(e *rules.Event) string { return e.SKU }),
 		column(rows, func(e *rules.Event) string { return e.UserID }),
 		column(rows, func(e *rules.Event) string { return e.OrderID }),

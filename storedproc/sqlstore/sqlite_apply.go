@@ -84,7 +84,7 @@ func (s *SQLite) putEvents(tx *sqlite.Tx, changes *rules.Changes) error {
 	key := func(i int) string { return changes.Events[i].UserID }
 	return s.events.Append(tx, len(changes.Events), key, func(values []any, i int) []any {
 		e := &changes.Events[i]
-		return append(values, micros(e.At), string(e.Type), e.SKU,
+		return append(values, micros(e.At), e.Type, e.SKU,
 			e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason)
 	})
 }
