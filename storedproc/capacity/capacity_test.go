@@ -2,10 +2,12 @@ package capacity_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,8 +66,10 @@ func simulate(t *testing.T, caps capacity.Caps, test func(*testing.T, *deploymen
 	})
 }
 
-func (d *deployment) start(name string) *capacity.Controller {
-	c := capacity.New(capacity.Config{Defaults: d.caps, Documents: d.documents, Instance: name, Log: slog.New(slog.DiscardHandler)})
+func (d *deployment) start(name string) *capacity.Controller { return d.startOn(name, d.documents) }
+
+func (d *deployment) startOn(name string, documents cart.Documents) *capacity.Controller {
+	c := capacity.New(capacity.Config{Defaults: d.caps, Documents: documents, Instance: name, Log: slog.New(slog.DiscardHandler)})
 	d.tasks.Go(func() { c.Run(d.ctx) })
 	return c
 }
@@ -194,6 +198,53 @@ func TestASlowTransactionCostsNeitherTheShareNorTheOperatorsControl(t *testing.T
 		}
 		if err := slow.Apply(d.ctx, wire.CapacityUpdate{MaxTransactions: wire.Set[int64](4)}); err != nil {
 			t.Error(err)
+		}
+	})
+}
+
+// flaky is one instance's way to the documents, whose writes can be made to fail.
+type flaky struct {
+	cart.Documents
+	down atomic.Bool
+}
+
+func (f *flaky) Put(ctx context.Context, doc cart.Document) error {
+	if f.down.Load() {
+		return errors.New("injected fault")
+	}
+	return f.Documents.Put(ctx, doc)
+}
+
+func TestAnInstanceWhoseHeartbeatsFailGivesUpItsSlots(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 8}, func(t *testing.T, d *deployment) {
+		link := &flaky{Documents: d.documents}
+		cutOff, other := d.startOn("a", link), d.start("b")
+		d.flood(cutOff, capacity.Hot, capacity.Normal)
+		d.flood(other, capacity.Hot, capacity.Normal)
+		time.Sleep(2 * time.Second)
+		for _, down := range []bool{true, false} {
+			link.down.Store(down)
+			time.Sleep(6 * time.Second)
+			if peak, _ := d.load(); peak != 8 || cutOff.HasShare() == down {
+				t.Errorf("heartbeats fail: %v; %d transactions at once, want 8; has a share: %v", down, peak, cutOff.HasShare())
+			}
+		}
+	})
+}
+
+func TestDocumentsOfALaterReleaseAreNotMisread(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 4}, func(t *testing.T, d *deployment) {
+		_ = d.documents.Put(d.ctx, cart.Document{Kind: "capacity", Key: "max_transactions", Body: []byte(`{"v":2,"value":9}`)})
+		c := d.start("a")
+		if time.Sleep(time.Second); c.HasShare() || c.Status().MaxTransactions == 9 {
+			t.Error("went by a cap that it cannot read")
+		}
+		_ = d.documents.Put(d.ctx, cart.Document{Kind: "backend", Key: "newer", Body: []byte(`{"v":2,"share":4}`)})
+		if err := c.Apply(d.ctx, wire.CapacityUpdate{MaxTransactions: wire.Set[int64](4)}); err != nil || c.HasShare() {
+			t.Errorf("took slots that a newer instance may be using, or %v", err)
+		}
+		if time.Sleep(4 * time.Second); !c.HasShare() {
+			t.Error("no share after the newer instance has gone")
 		}
 	})
 }

@@ -22,6 +22,7 @@ const (
 	Shopper  // the storefront's other calls
 	Admin
 	Upkeep // expiry, trimming, availability and heartbeats
+	Queue  // status items and the queue, when they are in the inventory's database
 	classCount
 )
 
@@ -45,8 +46,10 @@ func overloaded() error {
 
 // gate bounds one instance's concurrent transactions.
 type gate struct {
-	mu       sync.Mutex
-	slots    int
+	mu    sync.Mutex
+	slots int
+	// leaseEnd is when the slots stop being this instance's, unless a heartbeat renews them.
+	leaseEnd time.Time
 	running  [classCount]int
 	total    int
 	waiters  [classCount][]chan struct{}
@@ -92,6 +95,7 @@ func (g *gate) leave(class Class, took time.Duration) {
 // admit hands out free slots, to the classes in turn. No class gets more than
 // half, so the others usually find one free and need not even wait their turn.
 func (g *gate) admit() {
+	g.lapse()
 	for passed := Class(0); passed < classCount && g.total < g.slots; passed++ {
 		class := g.nextTurn
 		g.nextTurn = (class + 1) % classCount
@@ -105,6 +109,13 @@ func (g *gate) admit() {
 	}
 }
 
+// lapse gives up the slots once the lease has ended. The caller holds g.mu.
+func (g *gate) lapse() {
+	if time.Now().After(g.leaseEnd) {
+		g.slots = 0
+	}
+}
+
 func (g *gate) resize(slots int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -112,8 +123,18 @@ func (g *gate) resize(slots int) {
 	g.admit()
 }
 
+// renew extends the lease. Slots that have lapsed do not come back with it.
+func (g *gate) renew(leaseEnd time.Time) (slots int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lapse()
+	g.leaseEnd = leaseEnd
+	return g.slots
+}
+
 func (g *gate) state() (slots int, busy time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.lapse()
 	return g.slots, g.busy
 }

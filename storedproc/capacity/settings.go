@@ -88,7 +88,12 @@ func (c *Controller) readCaps(ctx context.Context) (Caps, error) {
 		"paused_lanes":            &caps.PausedLanes,
 	}
 	for _, doc := range docs {
-		if err := json.Unmarshal(doc.Body, &setting[any]{Value: targets[doc.Key]}); err != nil {
+		stored := setting[any]{Value: targets[doc.Key]}
+		err := json.Unmarshal(doc.Body, &stored)
+		if stored.Version != documentVersion {
+			err = fmt.Errorf("it has version %d and this release reads %d; upgrade, or set it again", stored.Version, documentVersion)
+		}
+		if err != nil {
 			return caps, fmt.Errorf("reading the stored %s: %w", doc.Key, err)
 		}
 	}

@@ -21,6 +21,9 @@ const (
 	beatTimeout  = 2 * time.Second
 	// peerTimeout is how long an instance's claim outlives its last heartbeat.
 	peerTimeout = 3 * time.Second
+	// lease is how long a heartbeat lets this instance start transactions. It is short
+	// of peerTimeout, so that they have ended when the others take the slots.
+	lease = peerTimeout - 500*time.Millisecond
 	// claimRetention only tidies the document store; it is long so that clocks may differ.
 	claimRetention = 5 * time.Minute
 )
@@ -45,11 +48,12 @@ func (c *Controller) Status() wire.Capacity { return *c.status.Load() }
 
 // Run keeps this instance's share up to date until ctx ends, and then gives it up.
 func (c *Controller) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		wasHealthy := c.Healthy()
-		if err := c.beat(ctx); err != nil && wasHealthy && ctx.Err() == nil {
-			c.config.Log.Error("the database is not answering; no requests are claimed until it does", "error", err)
+	for failing := false; ctx.Err() == nil; {
+		err := c.beat(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			c.config.Log.Error("the heartbeat in the database failed; no requests are claimed until one works", "error", err)
 		}
+		failing = err != nil
 		interval := beatInterval
 		if c.Healthy() && !c.HasShare() {
 			interval = joinInterval
@@ -108,11 +112,12 @@ func (c *Controller) claimShare(ctx context.Context) error {
 	c.use(caps, min(slots, fair))
 
 	_, admitted := c.limiter.state()
-	mine := claim{Version: documentVersion, Slots: fair, Beat: time.Now().UnixNano(), Load: c.meter.read(busy, admitted)}
+	now := time.Now()
+	mine := claim{Version: documentVersion, Slots: fair, Beat: now.UnixNano(), Load: c.meter.read(busy, admitted)}
 	if err := c.put(ctx, instanceKind, c.config.Instance, mine, time.Now().Add(claimRetention)); err != nil {
 		return err
 	}
-	if fair > slots {
+	if slots = c.gate.renew(now.Add(lease)); fair > slots {
 		if others, othersErr = c.others(ctx); othersErr != nil {
 			return othersErr
 		}
@@ -149,9 +154,12 @@ func (c *Controller) others(ctx context.Context) (map[string]claim, error) {
 			seen = peer{doc.Body, time.Now()}
 		}
 		peers[doc.Key] = seen
-		var other claim
-		if doc.Key == c.config.Instance || json.Unmarshal(doc.Body, &other) != nil {
+		if doc.Key == c.config.Instance {
 			continue
+		}
+		var other claim
+		if json.Unmarshal(doc.Body, &other) != nil || other.Version != documentVersion {
+			other = claim{Slots: MaxTransactions} // it may be using every slot that is not ours
 		}
 		if time.Since(seen.changedAt) < peerTimeout {
 			alive[doc.Key] = other
