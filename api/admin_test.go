@@ -125,3 +125,22 @@ func TestReplayOfParkedRecords(t *testing.T) {
 	s.do("POST "+good+"/replay", "").want(200)
 	s.do("GET /v1/cart-requests/"+request.ID+"?wait=30s", "").want(200, "status=succeeded")
 }
+
+func TestANameWithAPastedSpaceIsNotMarked(t *testing.T) {
+	s := openShop(t)
+	for _, list := range []string{"/v1/admin/blocks", "/v1/admin/hot-products"} {
+		for _, name := range []string{"/x%20", "/%C2%A0x"} {
+			if got := s.do("PUT "+list+name, "").want(400); !strings.Contains(got.field("detail"), "space") {
+				t.Errorf("the refusal does not say why: %s", got.raw)
+			}
+		}
+		s.do("GET "+list, "").want(200, "items.0=")
+	}
+	// A name that requests really carry is no slip of the operator's.
+	s.add("x ", "x ", "k").want(200)
+	for _, list := range []string{"/v1/admin/blocks", "/v1/admin/hot-products"} {
+		s.do("PUT "+list+"/x%20", "").want(200)
+		s.do("DELETE "+list+"/x%20", "").want(204)
+		s.do("GET "+list, "").want(200, "items.0=")
+	}
+}

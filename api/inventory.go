@@ -12,9 +12,6 @@ import (
 )
 
 func (s *Server) passToInventory(c echo.Context) error {
-	if c.Request().Method != http.MethodGet {
-		defer s.Reopen()
-	}
 	if c.Request().Method == http.MethodPut && c.Path() == wire.SetCapacity.Path {
 		defer s.learnCap(c.Request().Context())
 	}

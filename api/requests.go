@@ -127,7 +127,6 @@ func (s *Server) patchLine(c echo.Context) error {
 		made.lineRevision = lowered.LineRevision
 		return s.submitAndAnswer(c, &made)
 	}
-	s.Reopen() // after an error too, as the change may have been made
 	if err != nil {
 		return err
 	}

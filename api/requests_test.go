@@ -1,8 +1,10 @@
 package api_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -247,4 +249,67 @@ func TestBacklogIsRefused(t *testing.T) {
 			return s.do("POST /v1/cart-requests", basket(fmt.Sprint(user+i), "tee"))
 		})["503 503"] > 0
 	})
+}
+
+func TestRetriesQueueAWaitingRequestOnceMoreAtMost(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s *shop) {
+		s.stock("tee", 5)
+		s.pause(`"normal"`)
+		attempt := func(user string) answer {
+			return s.do("POST /v1/cart-requests", basket(user, "tee"), "Idempotency-Key", "k").want(202)
+		}
+		attempt("u")
+		attempt("bot")
+		s.do("PUT /v1/admin/blocks/bot", "").want(200)
+		s.faults.failPublish.Store(true)
+		s.add("u", "tee", "k").want(500) // this one does not use up the repeat
+		s.faults.failPublish.Store(false)
+		inParallel(20, func(int) answer { attempt("bot"); return attempt("u") })
+		if n := s.faults.published.Load(); n != 3 {
+			t.Errorf("%d requests were queued, want the two and one repeat", n)
+		}
+	})
+}
+
+func TestEarlyAnswersCountAgainstTheRateLimit(t *testing.T) {
+	s := openShop(t, func(cfg *api.Config) { cfg.UserRateLimit = 5 })
+	s.stock("gone", 0)
+	s.stock("later", 5)
+	s.do("PUT /v1/admin/products/later", `{"sale_starts_at":"2099-01-01T00:00:00Z"}`).want(200)
+	for _, sku := range []string{"gone", "later"} {
+		s.add("first", sku, sku).want(200, "status=rejected")
+		if got := inParallel(20, func(i int) answer { return s.add(sku, sku, fmt.Sprint(i)) }); got["200 rejected"] != 5 || got["429 429"] != 15 {
+			t.Errorf("%s: %v", sku, got)
+		}
+	}
+}
+
+// readingCounter counts the calls that ask the backend about products.
+type readingCounter struct {
+	cart.Backend
+	readings atomic.Int64
+}
+
+func (c *readingCounter) State(ctx context.Context, skus []string) (cart.BackendState, error) {
+	c.readings.Add(int64(len(skus)))
+	return c.Backend.State(ctx, skus)
+}
+
+func TestOnlyAChangeOfAProductDiscardsItsReading(t *testing.T) {
+	counter := &readingCounter{}
+	s := openShop(t, func(cfg *api.Config) { counter.Backend, cfg.Backend = cfg.Backend, counter })
+	s.stock("shoe", 1)
+	s.add("winner", "shoe", "").want(200, "status=succeeded")
+	order := s.do("POST /v1/orders", `{"user_id":"winner"}`).want(201).field("id")
+	start := time.Now()
+	for i := range 20 {
+		s.do("POST /v1/orders/none/status", `{"status":"paid"}`).want(404)
+		s.stock("tee", i)
+		s.add("late", "shoe", "").want(200, "reason=sold_out", "may_return=true")
+	}
+	if n, refreshes := counter.readings.Load(), time.Since(start)/(100*time.Millisecond); n > 3+int64(refreshes) {
+		t.Errorf("the shoe was read %d times in %s", n, time.Since(start))
+	}
+	s.do("POST /v1/orders/"+order+"/status", `{"status":"paid"}`).want(200)
+	s.add("late", "shoe", "").want(200, "reason=sold_out", "may_return=false")
 }

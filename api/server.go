@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
@@ -41,6 +42,8 @@ const (
 	// remoteSpacing keeps a busy lane's records few: a shard takes 1,000 a second, from
 	// all APIs together. It adds 5 ms on average, and nothing to a lone request.
 	remoteSpacing = 10 * time.Millisecond
+	// maxRequeued is more requests than a lane holds.
+	maxRequeued = 1 << 17
 	// capInterval is how often the backend is asked for its rate cap. That costs its database nothing.
 	capInterval = 500 * time.Millisecond
 )
@@ -88,6 +91,8 @@ type Server struct {
 	stock   *door.Stock
 	door    *door.Door
 	waiters *waiters
+	// requeued holds the nonces of the requests that a retry has queued again.
+	requeued *lru.Cache[int64, struct{}]
 
 	intake                   map[cart.Lane]*batch.Batcher[submission, admission]
 	reads                    *batch.Batcher[string, cart.StatusItem]
@@ -106,6 +111,7 @@ func New(cfg Config) *Server {
 		waiters:  newWaiters(cmp.Or(cfg.MaxWaitingPolls, DefaultMaxWaitingPolls), cfg.PollInterval),
 		intake:   map[cart.Lane]*batch.Batcher[submission, admission]{},
 	}
+	s.requeued, _ = lru.New[int64, struct{}](maxRequeued) // fails only for a size below one
 	s.door = door.New(door.Config{Hub: cfg.Hub, Stock: s.stock, RequestTimeout: cfg.RequestTimeout, UserRateLimit: cfg.UserRateLimit})
 
 	limits := batch.Limits{Size: cart.MaxBatchRequests, Waiting: waitingCalls, InFlight: 1, Timeout: callTimeout}
@@ -166,8 +172,8 @@ func (s *Server) Notify(statusItems []cart.StatusItem) {
 	s.waiters.deliver(statusItems)
 }
 
-// Reopen tells the door that units may have come back, or a product has changed.
-func (s *Server) Reopen() { s.stock.Reopen() }
+// Reopen says that some SKUs, or with nil all of them, may be on sale again.
+func (s *Server) Reopen(skus []string) { s.stock.Reopen(skus) }
 
 func (s *Server) ready(ctx context.Context) error {
 	if s.waiters.released() {

@@ -52,7 +52,7 @@ type faults struct {
 	cart.Publisher
 	failGet, failPublish, dropPublish atomic.Bool
 	createErr                         atomic.Pointer[error]
-	created                           atomic.Int64
+	created, published                atomic.Int64
 }
 
 var errInjected = errors.New("injected fault at 10.0.0.1")
@@ -79,6 +79,7 @@ func (f *faults) Publish(ctx context.Context, lane cart.Lane, requests []cart.Re
 	if f.dropPublish.Load() {
 		return nil
 	}
+	f.published.Add(int64(len(requests)))
 	return f.Publisher.Publish(ctx, lane, requests)
 }
 
@@ -108,6 +109,7 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 
 	backend := inventory.New(inventory.Config{
 		Store: store, Documents: documents, Instance: "test", Log: log,
+		Reopen:    func(_ context.Context, skus []string) { s.server.Reopen(skus) },
 		Caps:      capacity.Caps{MaxTransactions: 16},
 		Defaults:  rules.Defaults{Hold: time.Hour, PaymentWindow: time.Hour},
 		Retention: inventory.Retention{Outcomes: time.Hour, Events: time.Hour, Orders: time.Hour},

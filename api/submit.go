@@ -44,6 +44,9 @@ func (s *Server) submit(ctx context.Context, made *call) (*cart.StatusItem, erro
 		if verdict.Answer == control.RateLimited && firstTry && !s.door.OverLimit(now, made.UserID) {
 			continue
 		}
+		if verdict.Answer == control.AtDoor && !s.door.Charge(now, made.UserID) {
+			verdict = s.door.TooFast(now, made.UserID, verdict)
+		}
 		s.cfg.Hub.Answered(now, verdict.Answer, 1)
 		if verdict.Refusal != nil {
 			return nil, verdict.Refusal
@@ -55,7 +58,7 @@ func (s *Server) submit(ctx context.Context, made *call) (*cart.StatusItem, erro
 // accept stores and queues a request, and waits for it. With errOverLimit or
 // batch.ErrFull it has stored nothing.
 func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict door.Verdict) (*cart.StatusItem, error) {
-	acceptedAt := now.UTC().Truncate(time.Millisecond)
+	acceptedAt := cart.Stamp(now)
 	request := cart.Request{
 		Acceptance: cart.Acceptance{
 			ID: made.id, Nonce: 1 + rand.Int64N(1<<63-1), Fingerprint: made.fingerprint,
@@ -111,7 +114,8 @@ func (s *Server) retry(ctx context.Context, made *call) (*cart.StatusItem, error
 }
 
 // resume checks that a call is a true retry of a status item. If that still waits it
-// is queued again, as the first attempt may have died before it could be.
+// is queued again, as the first attempt may have died before it could be. Each
+// instance does so once, and not for a blocked source, so retries cannot fill a shard.
 func (s *Server) resume(ctx context.Context, made *call, statusItem *cart.StatusItem) error {
 	now := time.Now()
 	if statusItem.Fingerprint != made.fingerprint {
@@ -120,17 +124,25 @@ func (s *Server) resume(ctx context.Context, made *call, statusItem *cart.Status
 	if statusItem.Status != cart.IsQueuing || !now.Before(statusItem.Deadline) {
 		return nil
 	}
+	if _, blocked := s.cfg.Hub.Marks().Block(now, made.Source); blocked {
+		return nil
+	}
+	if done, _ := s.requeued.ContainsOrAdd(statusItem.Nonce, struct{}{}); done {
+		return nil
+	}
 	request := cart.Request{Acceptance: statusItem.Acceptance, Items: made.Items, Trace: s.traceParent(ctx)}
 	if statusItem.Lane == cart.Hot {
 		if request.HotSKU = door.HotSKU(now, s.cfg.Hub.Marks(), made.Items); request.HotSKU == "" {
 			request.HotSKU = made.Items[0].SKU // it has cooled meanwhile
 		}
 	}
-	admitted, err := s.intake[statusItem.Lane].Do(ctx, submission{request: &request, stored: true})
-	if err != nil {
+	// A caller who hangs up must not count as a failure, as the request is queued all the same.
+	admitted, err := s.intake[statusItem.Lane].Do(context.WithoutCancel(ctx), submission{request: &request, stored: true})
+	if err = cmp.Or(err, admitted.err); err != nil {
+		s.requeued.Remove(statusItem.Nonce)
 		return inDoubt("queue a retry", err)
 	}
-	return admitted.err
+	return nil
 }
 
 // waiterFor returns nil if the call will not wait. With the worker in this

@@ -14,14 +14,9 @@ import (
 	"cartq/pkg/control"
 )
 
-const (
-	// clockMargin is how far the backend's clock may be from ours. That close to
-	// either end of a sale, only the backend says whether it is on.
-	clockMargin = 3 * time.Second
-	// admitShare of the timeout may go on waiting. A request let in with less to
-	// spare would time out as often as not.
-	admitShare = 0.9
-)
+// admitShare of the timeout may go on waiting. A request let in with less to
+// spare would time out as often as not.
+const admitShare = 0.9
 
 // Config sets up a Door.
 type Config struct {
@@ -135,14 +130,15 @@ func (v Verdict) refuse(answer control.Answer, problem *cart.Problem) Verdict {
 }
 
 // judge says whether an item is sure to lose, by a reading of its product. It
-// checks in the backend's order, but knows nothing of limits per user.
+// checks in the backend's order, but knows nothing of limits per user. The backend
+// judges a sale's window by accepted_at, which is this clock, so the two agree.
 func judge(now time.Time, item cart.Item, r *reading) (outcome cart.Outcome, lost bool) {
 	switch {
 	case !r.known:
 		return outcome, false
-	case now.Add(clockMargin).Before(r.SaleStartsAt), !r.SaleEndsAt.IsZero() && now.Add(-clockMargin).After(r.SaleEndsAt):
+	case !r.OnSale(cart.Stamp(now)):
 		return cart.Outcome{Reason: cart.NotOnSale, SKU: item.SKU}, true
-	case item.Quantity > r.Available && r.OnSale(now):
+	case item.Quantity > r.Available:
 		return cart.Outcome{Reason: cart.SoldOut, SKU: item.SKU, MayReturn: r.MayReturn}, true
 	}
 	return outcome, false

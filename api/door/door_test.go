@@ -91,8 +91,9 @@ func TestEarlyAnswers(t *testing.T) {
 		"enough":                  {available: 2},
 		"too few":                 {available: 1, want: cart.SoldOut},
 		"not on sale comes first": {starts: time.Minute, want: cart.NotOnSale},
-		"about to start":          {starts: 2 * time.Second},
-		"just ended":              {available: 2, ends: -2 * time.Second},
+		"about to start":          {available: 2, starts: time.Millisecond, want: cart.NotOnSale},
+		"about to end":            {available: 2, ends: time.Millisecond},
+		"just ended":              {available: 2, ends: -time.Millisecond, want: cart.NotOnSale},
 		"ended":                   {available: 2, ends: -time.Minute, want: cart.NotOnSale},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -169,8 +170,9 @@ func TestCostDoesNotGrowWithCallers(t *testing.T) {
 
 func TestReopens(t *testing.T) {
 	for name, learn := range map[string]func(*fixture){
-		"at once when told":  func(f *fixture) { f.stock.Reopen() },
-		"by itself in 0.5 s": func(*fixture) { time.Sleep(500 * time.Millisecond) },
+		"at once when told":   func(f *fixture) { f.stock.Reopen([]string{"tee", "shoe"}) },
+		"with all the others": func(f *fixture) { f.stock.Reopen(nil) },
+		"by itself in 0.5 s":  func(*fixture) { time.Sleep(500 * time.Millisecond) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			withDoor(t, func(t *testing.T, f *fixture) {
@@ -186,6 +188,17 @@ func TestReopens(t *testing.T) {
 	}
 }
 
+func TestAChangeOfAnotherProductCostsNoReading(t *testing.T) {
+	withDoor(t, func(t *testing.T, f *fixture) {
+		f.reject()
+		for range 10 {
+			if f.stock.Reopen([]string{"tee"}); !f.closed() || f.calls != 1 {
+				t.Fatalf("open, or read %d times", f.calls)
+			}
+		}
+	})
+}
+
 func TestFetchFromBeforeAReopenRefusesNobodyAfterIt(t *testing.T) {
 	withDoor(t, func(t *testing.T, f *fixture) {
 		f.delay = 100 * time.Millisecond
@@ -193,7 +206,7 @@ func TestFetchFromBeforeAReopenRefusesNobodyAfterIt(t *testing.T) {
 		go f.closed()
 		time.Sleep(50 * time.Millisecond)
 		f.set(func() { f.shoe.Available = 1 })
-		f.stock.Reopen()
+		f.stock.Reopen([]string{"shoe"})
 		if f.closed() {
 			t.Error("closed by the older fetch")
 		}

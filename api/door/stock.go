@@ -22,6 +22,8 @@ const (
 	watchFor      = time.Minute
 	probeInterval = 500 * time.Millisecond
 	maxProducts   = 50_000
+	// maxReopened keeps one large change from pushing the busy SKUs out of the cache.
+	maxReopened = maxProducts / 10
 )
 
 // Stock is a bounded cache of the backend's availability. It fetches only when
@@ -31,8 +33,9 @@ type Stock struct {
 	forDoor, forPages *batch.Batcher[demand, []*reading]
 	epoch             atomic.Uint64 // counts calls of Reopen
 
-	mu       sync.Mutex // guards products and the fields of each
-	products map[string]*product
+	mu            sync.Mutex // guards the fields below, and those of each product
+	products      map[string]*product
+	allReopenedIn uint64 // an epoch
 }
 
 type product struct {
@@ -40,6 +43,7 @@ type product struct {
 	watchedUntil time.Time
 	refreshedAt  time.Time // when a background refresh was last started
 	probedAt     time.Time
+	reopenedIn   uint64 // readings from an earlier epoch refuse nobody
 }
 
 // reading is what one fetch said of a product. It never changes.
@@ -60,8 +64,20 @@ func NewStock(backend cart.Backend) *Stock {
 	return s
 }
 
-// Reopen says that units may have come back: nothing read so far refuses anyone.
-func (s *Stock) Reopen() { s.epoch.Add(1) }
+// Reopen says that some SKUs, or with nil all of them, may be on sale again. What
+// was read of them so far refuses nobody.
+func (s *Stock) Reopen(skus []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	epoch := s.epoch.Add(1)
+	if skus == nil || len(skus) > maxReopened {
+		s.allReopenedIn = epoch
+		return
+	}
+	for _, sku := range skus {
+		s.product(sku).reopenedIn = epoch
+	}
+}
 
 // Observe learns from final status items which SKUs are worth a look at the door.
 func (s *Stock) Observe(now time.Time, statusItems []cart.StatusItem) {
@@ -109,7 +125,7 @@ func (s *Stock) Available(ctx context.Context, now time.Time, skus []string) ([]
 // sureToLose looks only at a SKU that is hot or was rejected lately. When in
 // doubt, a failed fetch included, it lets the item through.
 func (s *Stock) sureToLose(ctx context.Context, now time.Time, item cart.Item, hot bool) (outcome cart.Outcome, lost bool) {
-	r, watched := s.glance(now, item.SKU, hot)
+	r, epoch, watched := s.glance(now, item.SKU, hot)
 	if !watched {
 		return outcome, false
 	}
@@ -118,7 +134,7 @@ func (s *Stock) sureToLose(ctx context.Context, now time.Time, item cart.Item, h
 			return outcome, false
 		}
 	}
-	if fresh := (demand{since: now.Add(-closedFor), epoch: s.epoch.Load()}); !fresh.metBy(r) {
+	if fresh := (demand{since: now.Add(-closedFor), epoch: epoch}); !fresh.metBy(r) {
 		if time.Since(now) > doorTimeout {
 			return outcome, false // earlier items of the basket have taken long enough
 		}
@@ -133,19 +149,23 @@ func (s *Stock) sureToLose(ctx context.Context, now time.Time, item cart.Item, h
 	return outcome, lost && !s.probeDue(now, r)
 }
 
-// glance returns the reading in hand, and starts a refresh if it is getting old.
-func (s *Stock) glance(now time.Time, sku string, hot bool) (r *reading, watched bool) {
+// glance returns the reading in hand and the epoch that a refusal needs. It starts
+// a refresh if the reading is getting old.
+func (s *Stock) glance(now time.Time, sku string, hot bool) (r *reading, epoch uint64, watched bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := s.products[sku]
-	if p == nil || !hot && now.After(p.watchedUntil) {
-		return nil, hot
+	if p == nil {
+		return nil, s.allReopenedIn, hot
+	}
+	if !hot && now.After(p.watchedUntil) {
+		return nil, 0, false
 	}
 	if p.reading != nil && now.Sub(p.reading.at) > refreshAfter && now.Sub(p.refreshedAt) > refreshAfter {
 		p.refreshedAt = now
 		go s.refresh(demand{skus: []string{sku}, since: now.Add(-refreshAfter)})
 	}
-	return p.reading, true
+	return p.reading, max(p.reopenedIn, s.allReopenedIn), true
 }
 
 func (s *Stock) refresh(want demand) {

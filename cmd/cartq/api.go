@@ -103,5 +103,6 @@ func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
 		Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Queue: streams, Hub: hub,
 		Backend: inventory, Inventory: inventory.Proxy(log), PollInterval: statusPoll, Ready: streams.Ready,
 	})
+	inventory.Reopen = front.Reopen
 	return s.run(ctx, handler, hub.Run, front.Run)
 }

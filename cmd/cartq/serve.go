@@ -77,7 +77,7 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statu
 	hub, queue := control.New(hubConfig), sqlite.NewQueue(statuses.Pending())
 
 	var front *api.Server
-	config.Reopen = func() { front.Reopen() }
+	config.Reopen = func(_ context.Context, skus []string) { front.Reopen(skus) }
 	backend := inventory.New(config)
 	shop, err := c.newDemo(s)
 	if err != nil {

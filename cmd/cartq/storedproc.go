@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"cartq/pkg/backend"
 	"cartq/pkg/sqldocs"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/httpapi"
@@ -110,6 +111,7 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	backend := inventory.New(config)
-	return errors.Join(s.run(ctx, httpapi.Handler(backend, c.BackendKey.set(), log), backend.Run, paceCollector), database.Close())
+	config.Reopen = backend.NameReopened
+	stock := inventory.New(config)
+	return errors.Join(s.run(ctx, backend.Serve(httpapi.Handler(stock, c.BackendKey.set(), log)), stock.Run, paceCollector), database.Close())
 }

@@ -32,6 +32,10 @@ const (
 // Client is a cart.Backend at a URL. It makes one attempt a call: the worker and
 // the storefront are the ones who retry.
 type Client struct {
+	// Reopen, if set before the first call, is told the SKUs that a call may have
+	// put back on sale. Nil stands for all of them.
+	Reopen func(skus []string)
+
 	base      *url.URL
 	key       string
 	transport *http.Transport
@@ -108,7 +112,7 @@ func post[Answer any](ctx context.Context, c *Client, path string, body []byte, 
 		return answer, fmt.Errorf("%w: %w", unavailable(), err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	if err := checkAuthorized(response); err != nil {
+	if err := c.inspect(response); err != nil {
 		return answer, fmt.Errorf("%w: %w", unavailable(), err)
 	}
 	reader := io.LimitReader(response.Body, maxAnswerBytes)
@@ -135,9 +139,10 @@ func (c *Client) authorize(request *http.Request) {
 	request.Header.Set("Authorization", "Bearer "+c.key)
 }
 
-// checkAuthorized keeps a wrong backend key from reaching a storefront as a 401
-// about its own.
-func checkAuthorized(response *http.Response) error {
+// inspect sees every answer first. It keeps a wrong backend key from reaching a
+// storefront as a 401 about its own.
+func (c *Client) inspect(response *http.Response) error {
+	c.takeReopened(response.Header)
 	if response.StatusCode == http.StatusUnauthorized {
 		return errors.New("the backend refused this role's CARTQ_BACKEND_KEY")
 	}

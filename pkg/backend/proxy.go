@@ -29,7 +29,7 @@ func (c *Client) Proxy(log *slog.Logger) http.Handler {
 			r.Out.Header.Del("Cookie")
 			c.authorize(r.Out)
 		},
-		ModifyResponse: checkAuthorized,
+		ModifyResponse: c.inspect,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if !errors.Is(r.Context().Err(), context.Canceled) {

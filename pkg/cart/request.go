@@ -96,3 +96,6 @@ func digest(parts ...string) [sha256.Size]byte {
 	}
 	return sha256.Sum256(buf)
 }
+
+// Stamp returns a time as it is stored: in UTC, to the millisecond.
+func Stamp(at time.Time) time.Time { return at.UTC().Truncate(time.Millisecond) }

@@ -16,6 +16,9 @@ const (
 
 // Block refuses a source's requests for a time, or with zero until Unblock.
 func (h *Hub) Block(ctx context.Context, source string, lasts time.Duration, reason string) (Mark, error) {
+	if err := h.checkName(blockMark, "source", source, h.traffic.Load().sources, h.peersAt(time.Now()).sources); err != nil {
+		return Mark{}, err
+	}
 	mark := newMark(markID{blockMark, Operator, source}, time.Now(), lasts)
 	mark.Reason = reason
 	return mark, h.putMark(ctx, mark)

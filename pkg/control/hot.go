@@ -19,6 +19,9 @@ func (h *Hub) MarkHot(ctx context.Context, sku string) (Mark, error) {
 	id := markID{hotMark, Operator, sku}
 	mark, marked := h.Marks().byID[id]
 	if !marked {
+		if err := h.checkName(hotMark, "sku", sku, h.traffic.Load().products, h.peersAt(time.Now()).products); err != nil {
+			return mark, err
+		}
 		mark = newMark(id, time.Now(), 0)
 	}
 	return mark, h.putMark(ctx, mark)

@@ -123,6 +123,17 @@ func (m *Marks) list(now time.Time, typ markType) []Mark {
 	return marks
 }
 
+// checkName refuses a name with a pasted space, whose mark would match nothing.
+// A name that is marked already, or that requests really carry, is not new: a bot
+// must not be able to escape a block by ending its name with a space.
+func (h *Hub) checkName(typ markType, field, name string, here *tally, elsewhere map[string]int) error {
+	now := time.Now()
+	if _, marked := h.Marks().find(now, typ, name); marked || here.count(now, name)+elsewhere[name] > 0 {
+		return nil
+	}
+	return cart.CheckNewName(field, name)
+}
+
 func (m *Marks) hasRoomFor(id markID) bool {
 	limit := maxAutomaticMarks
 	if id.By == Operator {

@@ -47,8 +47,8 @@ type Config struct {
 	Defaults  rules.Defaults
 	Retention Retention
 
-	// Reopen, if set, is called after a commit that put units on sale or changed a product.
-	Reopen func()
+	// Reopen, if set, is called after a commit with the SKUs that it put on sale or changed.
+	Reopen func(ctx context.Context, skus []string)
 	// Now is time.Now unless set.
 	Now     func() time.Time
 	Log     *slog.Logger

@@ -49,14 +49,14 @@ type inventory struct {
 	Store
 	defaults rules.Defaults
 	now      func() time.Time
-	reopen   func()
+	reopen   func(context.Context, []string)
 }
 
 var errMissingHolders = errors.New("the rule needs more carts")
 
 func (v *inventory) update(ctx context.Context, scope rules.Scope, rule func(*rules.State) error) error {
 	for {
-		var reopens bool
+		var reopened []string
 		err := v.Update(ctx, scope, func(state *rules.State) error {
 			// The clock is read while the locks are held, so that changes to one row
 			// get their times in the order in which they commit.
@@ -69,18 +69,27 @@ func (v *inventory) update(ctx context.Context, scope rules.Scope, rule func(*ru
 				scope.HoldersOf = append(scope.HoldersOf, missing...)
 				return errMissingHolders
 			}
-			reopens = slices.ContainsFunc(state.Changes().Events, func(e rules.Event) bool {
-				return e.Delta > 0 || e.Type == rules.ProductUpdated || e.Type == rules.ProductDeleted || e.Type == rules.OrderPaid
-			})
+			reopened = reopenedBy(state.Changes().Events)
 			return nil
 		})
-		if err == nil && reopens && v.reopen != nil {
-			v.reopen()
+		if err == nil && len(reopened) > 0 && v.reopen != nil {
+			v.reopen(ctx, reopened)
 		}
 		if !errors.Is(err, errMissingHolders) {
 			return err
 		}
 	}
+}
+
+// reopenedBy returns the SKUs whose early answer the events may have changed.
+func reopenedBy(events []rules.Event) (skus []string) {
+	for _, e := range events {
+		if e.Delta > 0 || e.Type == rules.ProductUpdated || e.Type == rules.ProductDeleted || e.Type == rules.OrderPaid {
+			skus = append(skus, e.SKU)
+		}
+	}
+	slices.Sort(skus)
+	return slices.Compact(skus)
 }
 
 func (v *inventory) read(ctx context.Context, scope rules.Scope) (*rules.State, error) {
