@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/semaphore"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/wire"
@@ -65,6 +66,7 @@ type Backend struct {
 	// importing and following are semaphores. They bound the imports that run
 	// and the calls that wait on the event feed.
 	importing, following chan struct{}
+	uploadRoom           *semaphore.Weighted
 	stopping             chan struct{}
 
 	reserveSeconds *prometheus.HistogramVec
@@ -80,10 +82,11 @@ func New(config Config) *Backend {
 		capacity: capacity.New(capacity.Config{
 			Defaults: config.Caps, Documents: config.Documents, Instance: config.Instance, Log: config.Log, Metrics: config.Metrics,
 		}),
-		reserver:  config.Procedure,
-		importing: make(chan struct{}, 1),
-		following: make(chan struct{}, maxFollowers),
-		stopping:  make(chan struct{}),
+		reserver:   config.Procedure,
+		importing:  make(chan struct{}, 1),
+		uploadRoom: semaphore.NewWeighted(maxUploadedBytes),
+		following:  make(chan struct{}, maxFollowers),
+		stopping:   make(chan struct{}),
 		reserveSeconds: promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "cartq_backend_reserve_seconds", Help: "Time in the database for one batch of requests.",
 			Buckets: prometheus.ExponentialBuckets(0.001, 2.5, 11),

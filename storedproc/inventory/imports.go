@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"context"
-	"crypto/sha256"
 	"io"
 	"net/http"
 	"time"
@@ -43,7 +42,12 @@ type ImportOptions struct {
 }
 
 // Import checks a whole file of products, and then applies it.
-func (b *Backend) Import(ctx context.Context, key string, upload io.Reader, options ImportOptions) (*wire.ImportResult, error) {
+func (b *Backend) Import(ctx context.Context, key string, body io.Reader, options ImportOptions) (*wire.ImportResult, error) {
+	upload, err := receive(body, b.uploadRoom)
+	if err != nil {
+		return nil, err
+	}
+	defer upload.discard()
 	// Imports run one at a time, because each holds its file in memory.
 	select {
 	case b.importing <- struct{}{}:
@@ -51,12 +55,11 @@ func (b *Backend) Import(ctx context.Context, key string, upload io.Reader, opti
 	case <-time.After(importTurnWait):
 		return nil, cart.Overloaded(importTurnWait, "another import is running")
 	}
-	digest := sha256.New()
-	file, err := catalog.Read(io.TeeReader(upload, digest), options.Options)
+	file, err := catalog.Read(upload.content(), options.Options)
 	if err != nil {
 		return nil, err
 	}
-	c := call{class: capacity.Admin}.once(key, "import", "", []any{digest.Sum(nil), options.Encoding, options.DryRun})
+	c := call{class: capacity.Admin}.once(key, "import", "", []any{upload.digest, options.Encoding, options.DryRun})
 	earlier, err := view(ctx, b, c, func(state *rules.State) (earlier *wire.ImportResult, err error) {
 		_, err = c.replay(state, &earlier)
 		return earlier, err

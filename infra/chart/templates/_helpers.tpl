@@ -34,7 +34,8 @@ securityContext:
 imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
 nodeSelector: {{ toJson .Values.nodeSelector }}
 tolerations: {{ toJson .Values.tolerations }}
-volumes: {{ toJson .Values.volumes }}
+{{- /* An import is uploaded to a temporary file, and the rest of the file system is read-only. */}}
+volumes: {{ append .Values.volumes (dict "name" "cartq-tmp" "emptyDir" dict) | toJson }}
 {{- end }}
 
 {{/* What every container has. */}}
@@ -45,7 +46,7 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
-volumeMounts: {{ toJson .Values.volumeMounts }}
+volumeMounts: {{ append .Values.volumeMounts (dict "name" "cartq-tmp" "mountPath" "/tmp") | toJson }}
 {{- end }}
 
 {{/* A role's variables: its settings, then its entries of the Secret. */}}
