@@ -3,6 +3,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SERVERS = npm postgres mariadbd
 # Without these tags, the linters would skip the slow tests' code.
 ALL_TAGS = chaos,infra
+# SQLite is translated C. Instrumenting it finds none of our races, and makes tests many times slower.
+RACE = -race -gcflags=modernc.org/...=-race=false
 
 .PHONY: run build test lint local chaos bench fuzz dist check-infra help
 
@@ -12,13 +14,15 @@ run: build
 
 ## build: write bin/cartq
 build:
+	@.ci/needs
 	go build -ldflags '-X main.version=$(VERSION)' -o $(BIN)/cartq ./cmd/cartq
 
-## test: run the tests, with a short chaos run under the race detector
+## test: run the unit and contract tests and a short chaos run under the race detector, and the tests of the binary
 test:
 	@.ci/needs $(SERVERS) chromium gcc curl
-	go test $$(go list ./... | grep -v /e2e/chaos)
-	go test -race ./e2e/chaos/...
+	GORACE=atexit_sleep_ms=0 go test $(RACE) $$(go list ./... | grep -v /e2e)
+	go test $$(go list ./e2e/... | grep -v /e2e/chaos)
+	go test $(RACE) ./e2e/chaos/...
 	@# go test hides what a passing package prints, so say here what was left out.
 	@[ -f ../shared/retail/baskets.jsonl ] || echo "NOT RUN: the real baskets, as ../shared/retail is absent"
 	@[ -n "$$CARTQ_TEST_SQLSERVER" ] || echo "NOT RUN: SQL Server, as CARTQ_TEST_SQLSERVER is not set"
@@ -48,10 +52,12 @@ bench:
 
 ## fuzz: fuzz each parser for 20 seconds
 fuzz:
+	@.ci/needs
 	for package in pkg/cart pkg/web storedproc/catalog; do go test ./$$package -run '^$$' -fuzz . -fuzztime 20s || exit; done
 
 ## dist: build static archives for Linux and macOS into dist/
 dist:
+	@.ci/needs
 	VERSION='$(VERSION)' infra/dist.sh
 
 ## check-infra: check the OpenTofu module, the chart, the Compose file, the alerts and the archive

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # conda-forge's Prometheus comes without promtool, so that one is the system's.
-.ci/needs npm postgres promtool
+.ci/needs npm postgres promtool git
 
 tools=$PWD/.tools/infra
 if ! cmp -s infra/tools.txt "$tools/tools.txt"; then
