@@ -23,12 +23,8 @@ import (
 	"cartq/pkg/schema"
 )
 
-const (
-	fileName = "cartq.db"
-	lockName = "cartq.lock"
-	// maxReaders leaves room for short reads beside an audit and an export.
-	maxReaders = 8
-)
+// maxReaders leaves room for short reads beside an audit and an export.
+const maxReaders = 8
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -54,7 +50,7 @@ type DB struct {
 
 // Open opens or makes the store in dir, which no other process may have open.
 func Open(ctx context.Context, dir string) (_ *DB, err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := makeFolder(dir); err != nil {
 		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
 	db := &DB{lock: flock.New(filepath.Join(dir, lockName))}
@@ -70,7 +66,7 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 	}()
 
 	path := filepath.Join(dir, fileName)
-	if err := createPrivate(path); err != nil {
+	if err := ensureFile(dir); err != nil {
 		return nil, err
 	}
 	// synchronous(FULL) syncs the log at each commit; fullfsync makes that reach
@@ -83,6 +79,9 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 	if err := db.Migrate(ctx, migrations, "migrations", "cartq_store_version"); err != nil {
 		return nil, err
 	}
+	if err := endFirstStart(dir); err != nil {
+		return nil, err
+	}
 	if db.Reader, err = connect(path, "query_only(ON)", "temp_store(MEMORY)"); err != nil {
 		return nil, err
 	}
@@ -90,18 +89,6 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 	db.Reader.SetMaxOpenConns(maxReaders)
 	db.Reader.SetMaxIdleConns(maxReaders)
 	return db, db.startWriter(ctx)
-}
-
-// createPrivate makes an empty file that only its owner can read, unless there
-// is one. SQLite gives its other files the same mode.
-func createPrivate(path string) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
 func connect(path string, pragmas ...string) (*sql.DB, error) {
@@ -153,6 +140,10 @@ func Backup(ctx context.Context, dir, dest string) (err error) {
 		return fmt.Errorf("%s already holds a store; name a new folder", dest)
 	}
 	if err := os.MkdirAll(dest, 0o700); err != nil {
+		return err
+	}
+	// The lock file says that the folder has held a store, should the copy be lost.
+	if err := os.WriteFile(filepath.Join(dest, lockName), nil, 0o600); err != nil {
 		return err
 	}
 	// Under another name until it is whole, so that half a copy is never served.

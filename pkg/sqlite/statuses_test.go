@@ -101,6 +101,19 @@ func TestOldStatusItemsAreForgottenAndTrimmed(t *testing.T) {
 	}
 }
 
+func TestATrimKeepsUpWithAnyRate(t *testing.T) {
+	ctx, db := t.Context(), open(t, t.TempDir())
+	err := db.Write(ctx, func(tx *sqlite.Tx) error {
+		return tx.Insert("INSERT INTO cartq_requests", 10_001, func(values []any, i int) []any {
+			return append(values, int64(i+1), "", int64(0), false, "{}")
+		})
+	})
+	err = errors.Join(err, must(sqlite.NewStatuses(ctx, db, time.Hour, nil)).Trim(ctx))
+	if rows := must(schema.Value[int](ctx, db.Reader, "SELECT count(*) FROM cartq_requests")); err != nil || rows != 0 {
+		t.Errorf("%d old rows are left, %v", rows, err)
+	}
+}
+
 func TestPendingRequestsAreBounded(t *testing.T) {
 	statuses := must(sqlite.NewStatuses(t.Context(), open(t, t.TempDir()), time.Hour, nil))
 	basket := make([]cart.Item, cart.MaxItems)

@@ -149,8 +149,11 @@ func (s *Statuses) Pending() []cart.Request {
 	return pending
 }
 
-// Trim deletes some status items that are past the retention.
-func (s *Statuses) Trim(ctx context.Context) error {
-	_, err := s.db.Trim(ctx, s.table, "accepted_at", time.Now().Add(-s.retention))
+// Trim deletes the status items that are past the retention, a few in each transaction.
+func (s *Statuses) Trim(ctx context.Context) (err error) {
+	before := time.Now().Add(-s.retention)
+	for more := true; more && err == nil; {
+		more, err = s.db.Trim(ctx, s.table, "accepted_at", before)
+	}
 	return err
 }
