@@ -4,7 +4,8 @@ info:
   version: "1"
   description: >-
     A queue in front of the cart, so that a drop neither oversells nor overloads the database.
-    The storefront key opens `/v1`; the admin key opens `/v1/admin` too. Times are RFC 3339, in UTC.
+    The storefront key opens `/v1`; the admin key opens `/v1/admin` too. A wrong key is a 401, or a 429
+    from an address that has tried too many. Times are RFC 3339, in UTC.
     An unknown field in a body is a 400, while answers may gain fields. Under `/v1`, so is an unknown query
     parameter, or a repeated one that is not a list. A refused call changes nothing.
 servers:

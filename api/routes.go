@@ -52,7 +52,7 @@ func (s *Server) routes() http.Handler {
 		}
 		web.Add(e, route, handle, func(next echo.HandlerFunc) echo.HandlerFunc {
 			return func(c echo.Context) error {
-				if err := s.authorize(web.Bearer(c.Request()), route.AdminOnly()); err != nil {
+				if err := s.authorize(c.Request(), route.AdminOnly()); err != nil {
 					return err
 				}
 				return next(c)
@@ -62,13 +62,15 @@ func (s *Server) routes() http.Handler {
 	return e
 }
 
-func (s *Server) authorize(key string, adminOnly bool) error {
+func (s *Server) authorize(r *http.Request, adminOnly bool) error {
+	key := web.Bearer(r)
 	storefront := s.cfg.StorefrontKeys.Has(key)
 	switch {
 	case storefront && !adminOnly, s.cfg.AdminKeys.Has(key):
+		web.Authorized(r)
 		return nil
 	case storefront:
 		return cart.Refuse(http.StatusForbidden, "forbidden", "Authorization has the storefront key; this route takes the admin key")
 	}
-	return web.Unauthorized()
+	return web.WrongKey(r, key, web.BearerAdvice)
 }

@@ -29,17 +29,22 @@ func runCartq(t *testing.T, args ...string) (output string, err error) {
 
 func TestAServerRefusesToStartWrongly(t *testing.T) {
 	t.Parallel()
+	const key = "sixteen-letters!"
 	running := startServe(t)
 	for want, args := range map[string][]string{
-		"in use by another cartq":         {"serve", "--data", running.Data},
-		"CARTQ_STOREFRONT_KEY is not set": {"api"},
-		"CARTQ_BACKEND_KEY is not set":    {"worker"},
-		"no built-in key":                 {"storedproc", "--backend-key", " , "},
-		"--database is required":          {"storedproc", "--backend-key", "k"},
-		"--cart-hold must be":             {"serve", "--cart-hold", "0s"},
-		"must outlast --status-retention": {"serve", "--outcome-retention", "1h"},
-		"--demo needs a loopback":         {"serve", "--demo", "--listen", "shop.invalid:8080"},
-		"postgres://":                     {"serve", "--database", "postgres://user:hunter2@[bad"},
+		"in use by another cartq":                 {"serve", "--data", running.Data},
+		"CARTQ_STOREFRONT_KEY is not set":         {"api"},
+		"CARTQ_BACKEND_KEY is not set":            {"worker"},
+		"no built-in key":                         {"storedproc", "--backend-key", " , "},
+		"--database is required":                  {"storedproc", "--backend-key", key},
+		"--status-retention, must be from 24h":    {"storedproc", "--backend-key", key, "--outcome-retention", "1h"},
+		"CARTQ_ADMIN_KEY has a key of fewer":      {"serve", "--admin-key", key + ",hunter2"},
+		"CARTQ_STOREFRONT_KEY has a key of fewer": {"api", "--storefront-key", "a"},
+		"CARTQ_BACKEND_KEY has a key of fewer":    {"storedproc", "--backend-key", "a"},
+		"--cart-hold must be":                     {"serve", "--cart-hold", "0s"},
+		"must outlast --status-retention":         {"serve", "--outcome-retention", "1h"},
+		"--demo needs a loopback":                 {"serve", "--demo", "--listen", "shop.invalid:8080"},
+		"postgres://":                             {"serve", "--database", "postgres://user:hunter2@[bad"},
 	} {
 		output, err := runCartq(t, args...)
 		if err == nil || !strings.Contains(output, want) || strings.Contains(output, "hunter2") {

@@ -30,11 +30,13 @@ var static embed.FS
 type console struct {
 	api      http.Handler
 	sessions sessions
+	signOuts signOuts
+	log      *slog.Logger
 }
 
 // Handler adds the console to api. Any of adminKeys signs in.
-func Handler(api http.Handler, adminKeys []string, log *slog.Logger) http.Handler {
-	c := &console{api: api, sessions: newSessions(adminKeys)}
+func Handler(api http.Handler, adminKeys []string, documents cart.Documents, log *slog.Logger) http.Handler {
+	c := &console{api: api, sessions: newSessions(adminKeys), signOuts: signOuts{documents: documents}, log: log}
 	e := web.New(log)
 	web.Pages(e, prefix, echo.MustSubFS(static, "static"))
 	e.POST(prefix+"/session", c.signIn, fromScript)
@@ -62,7 +64,7 @@ func (con *console) signIn(c echo.Context) error {
 	}
 	token, ok := con.sessions.start(strings.TrimSpace(body.Key), time.Now())
 	if !ok {
-		return cart.Refuse(http.StatusUnauthorized, "unauthorized", "that is not an admin key of this server")
+		return web.WrongKey(c.Request(), body.Key, "that is not an admin key of this server")
 	}
 	setCookie(c, token, int(sessionLifetime.Seconds()))
 	return c.NoContent(http.StatusNoContent)
@@ -73,7 +75,14 @@ func (con *console) showSession(c echo.Context) error {
 	return web.JSON(c, http.StatusOK, map[string]bool{"signed_in": signedIn})
 }
 
+// signOut leaves the cookie if it cannot end the session, so that it can be tried again.
 func (con *console) signOut(c echo.Context) error {
+	if session, ok := con.sessions.read(c.Request(), time.Now()); ok {
+		if err := con.signOuts.add(c.Request().Context(), session); err != nil {
+			con.log.Warn("cannot store a sign-out", "error", err)
+			return cart.NotReady("you are still signed in, as the sign-out could not be stored; try again")
+		}
+	}
 	setCookie(c, "", -1)
 	return c.NoContent(http.StatusNoContent)
 }
@@ -99,9 +108,7 @@ func (con *console) forward(c echo.Context) error {
 }
 
 func (con *console) keyOf(r *http.Request) (key string, signedIn bool) {
-	cookie, err := r.Cookie(cookieName)
-	if err != nil {
-		return "", false
-	}
-	return con.sessions.keyOf(cookie.Value, time.Now())
+	now := time.Now()
+	session, ok := con.sessions.read(r, now)
+	return session.key, ok && !con.signOuts.has(r.Context(), session, now)
 }

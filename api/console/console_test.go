@@ -17,7 +17,7 @@ var echoAPI = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 })
 
 func instance(keys ...string) http.Handler {
-	return Handler(echoAPI, keys, slog.New(slog.DiscardHandler))
+	return Handler(echoAPI, keys, new(memoryDocuments), slog.New(slog.DiscardHandler))
 }
 
 // send makes a call as the console's script would, but for the given headers.
@@ -77,6 +77,7 @@ func TestSessionWorksOnEveryInstanceThatHasItsKey(t *testing.T) {
 }
 
 func TestBadTokensAreSignedOut(t *testing.T) {
+	sign := func(key string, expiry int64) string { return session{key, "ID", time.Unix(expiry, 0)}.token() }
 	now := time.Now().Unix()
 	expired := sign("secret", now-1)
 	for name, token := range map[string]string{

@@ -2,6 +2,7 @@ package console
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"net/http"
@@ -18,12 +19,23 @@ const (
 	cookieName = "cartq_console"
 	// sessionLifetime covers a shift on call.
 	sessionLifetime = 12 * time.Hour
-	tokenVersion    = "v1."
+	tokenVersion    = "v2"
 )
 
-// sessions keeps no state. A token is its expiry, signed with the admin key
-// that signed in, so every instance that has the key accepts the token, and
-// removing the key ends its sessions.
+// session is what a token says. The token is signed with the admin key that signed
+// in, so every instance that has the key accepts it, and removing the key ends it.
+type session struct {
+	key, id string
+	expiry  time.Time
+}
+
+func (s session) token() string {
+	text := tokenVersion + "." + strconv.FormatInt(s.expiry.Unix(), 10) + "." + s.id
+	mac := hmac.New(sha256.New, []byte(s.key))
+	mac.Write([]byte("cartq console session " + text))
+	return text + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
 type sessions struct {
 	keys    []string
 	digests web.Keys
@@ -44,29 +56,27 @@ func (s sessions) start(key string, now time.Time) (token string, ok bool) {
 	if !s.digests.Has(key) {
 		return "", false
 	}
-	return sign(key, now.Add(sessionLifetime).Unix()), true
+	return session{key, rand.Text(), now.Add(sessionLifetime)}.token(), true
 }
 
-// keyOf returns the key that signed an unexpired token.
-func (s sessions) keyOf(token string, now time.Time) (key string, ok bool) {
-	claimed, _, _ := strings.Cut(strings.TrimPrefix(token, tokenVersion), ".")
-	expiry, err := strconv.ParseInt(claimed, 10, 64)
+// read returns the session of the call's cookie, if that is rightly signed and has not expired.
+func (s sessions) read(r *http.Request, now time.Time) (_ session, ok bool) {
+	cookie, err := r.Cookie(cookieName)
+	if err != nil {
+		return session{}, false
+	}
+	expiryText, rest, _ := strings.Cut(strings.TrimPrefix(cookie.Value, tokenVersion+"."), ".")
+	id, _, _ := strings.Cut(rest, ".")
+	expiry, err := strconv.ParseInt(expiryText, 10, 64)
 	if err != nil || now.Unix() >= expiry {
-		return "", false
+		return session{}, false
 	}
 	for _, key := range s.keys {
-		if hmac.Equal([]byte(token), []byte(sign(key, expiry))) {
-			return key, true
+		if found := (session{key, id, time.Unix(expiry, 0)}); hmac.Equal([]byte(cookie.Value), []byte(found.token())) {
+			return found, true
 		}
 	}
-	return "", false
-}
-
-func sign(key string, expiry int64) string {
-	claim := tokenVersion + strconv.FormatInt(expiry, 10)
-	mac := hmac.New(sha256.New, []byte(key))
-	mac.Write([]byte("cartq console session " + claim))
-	return claim + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+	return session{}, false
 }
 
 func setCookie(c echo.Context, token string, maxAgeSeconds int) {

@@ -100,7 +100,7 @@ func Serve(ctx context.Context, config Config, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	return web.Serve(ctx, listener, nil, e, log)
+	return web.Serve(ctx, web.NewListener(listener, web.MaxConnections), nil, e, log)
 }
 
 func open(ctx context.Context, config Config, log *slog.Logger) (store, error) {

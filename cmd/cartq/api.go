@@ -11,7 +11,6 @@ import (
 	"cartq/api"
 	"cartq/api/console"
 	"cartq/pkg/awsconf"
-	"cartq/pkg/backend"
 	"cartq/pkg/cart"
 	"cartq/pkg/control"
 	"cartq/pkg/dynamo"
@@ -54,25 +53,13 @@ func (f *apiFlags) hubConfig(s *server, documents cart.Documents) control.Config
 
 // newAPI completes a config that has its adapters, and returns the API with its
 // handler, console included.
-func (f *apiFlags) newAPI(s *server, config api.Config) (*api.Server, http.Handler) {
+func (f *apiFlags) newAPI(s *server, documents cart.Documents, config api.Config) (*api.Server, http.Handler) {
 	config.StorefrontKeys, config.AdminKeys = f.StorefrontKey.set(), f.AdminKey.set()
 	config.RequestTimeout, config.UserRateLimit, config.MaxWaitingPolls = f.RequestTimeout, f.UserRateLimit, f.MaxWaitingPolls
 	config.Log, config.Metrics, config.Tracer = s.log, s.metrics, s.tracing.tracer
+	s.waitingCalls = f.MaxWaitingPolls
 	front := api.New(config)
-	return front, console.Handler(front.Handler(), f.AdminKey.all(), s.log)
-}
-
-// backendClientFlags are those of the roles that call the backend.
-type backendClientFlags struct {
-	backendKey
-	BackendURL string `default:"http://127.0.0.1:8081" help:"Where \"cartq storedproc\" answers."`
-}
-
-func (f *backendClientFlags) connect() (*backend.Client, error) {
-	if err := f.BackendKey.require(backendKeyName); err != nil {
-		return nil, err
-	}
-	return backend.New(f.BackendURL, f.BackendKey.first())
+	return front, console.Handler(front.Handler(), f.AdminKey.all(), documents, s.log)
 }
 
 type apiCmd struct {
@@ -84,7 +71,7 @@ type apiCmd struct {
 }
 
 func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
-	inventory, err := c.connect()
+	inventory, err := c.connect(c.statusFlags, log)
 	err = cmp.Or(c.StorefrontKey.require(storefrontKeyName), c.AdminKey.require(adminKeyName), err, c.apiFlags.check(c.statusFlags), c.awsFlags.check())
 	if err != nil {
 		return err
@@ -97,9 +84,10 @@ func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	hub := control.New(c.hubConfig(s, dynamo.NewDocuments(aws, c.Prefix)))
+	documents := dynamo.NewDocuments(aws, c.Prefix)
+	hub := control.New(c.hubConfig(s, documents))
 	streams := kinesis.NewPublisher(aws, c.Prefix)
-	front, handler := c.newAPI(s, api.Config{
+	front, handler := c.newAPI(s, documents, api.Config{
 		Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Queue: streams, Hub: hub,
 		Backend: inventory, Inventory: inventory.Proxy(log), PollInterval: statusPoll, Ready: streams.Ready,
 	})

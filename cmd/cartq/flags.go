@@ -21,7 +21,7 @@ func (f *awsFlags) check() error {
 }
 
 type statusFlags struct {
-	StatusRetention time.Duration `default:"24h" help:"How long a request's status, and so its idempotency key, is kept. Give the API and the workers the same."`
+	StatusRetention time.Duration `default:"24h" help:"How long a request's status, and so its idempotency key, is kept. Give every role the same."`
 }
 
 func (f *statusFlags) check() error {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -18,6 +19,8 @@ import (
 const (
 	// keysFile, in the data folder, has the keys that serve made. A shell can source it.
 	keysFile = "keys.env"
+
+	minKeyLength = 16
 
 	storefrontKeyName = "CARTQ_STOREFRONT_KEY"
 	adminKeyName      = "CARTQ_ADMIN_KEY"
@@ -51,6 +54,9 @@ func (k keyList) set() web.Keys { return web.NewKeys(k.all()...) }
 func (k keyList) require(name string) error {
 	if k.first() == "" {
 		return fmt.Errorf("%s is not set, and there is no built-in key; make one with: openssl rand -hex 24", name)
+	}
+	if slices.ContainsFunc(k.all(), func(key string) bool { return len(key) < minKeyLength }) {
+		return fmt.Errorf("%s has a key of fewer than %d characters, which could be guessed; make one with: openssl rand -hex 24", name, minKeyLength)
 	}
 	return nil
 }
@@ -94,13 +100,15 @@ func (k *apiKeys) fill(dir string, log *slog.Logger) error {
 	}
 	made := false
 	for name, key := range map[string]*keyList{storefrontKeyName: &k.StorefrontKey, adminKeyName: &k.AdminKey} {
-		if key.first() != "" {
-			continue
+		if key.first() == "" {
+			if stored[name].first() == "" {
+				stored[name], made = keyList(rand.Text()), true
+			}
+			*key = stored[name]
 		}
-		if stored[name].first() == "" {
-			stored[name], made = keyList(rand.Text()), true
+		if err := key.require(name); err != nil {
+			return err
 		}
-		*key = stored[name]
 	}
 	if !made {
 		return nil

@@ -25,8 +25,7 @@ type serveCmd struct {
 }
 
 func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
-	err = cmp.Or(c.apiFlags.check(c.statusFlags), c.backendFlags.check(), c.checkDemo(),
-		checkBetween("--outcome-retention, which must outlast --status-retention,", c.OutcomeRetention, c.StatusRetention, maxRetention))
+	err = cmp.Or(c.apiFlags.check(c.statusFlags), c.backendFlags.check(c.statusFlags), c.checkDemo())
 	if err != nil {
 		return err
 	}
@@ -83,7 +82,7 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statu
 	if err != nil {
 		return err
 	}
-	front, handler := c.newAPI(s, api.Config{
+	front, handler := c.newAPI(s, hubConfig.Documents, api.Config{
 		Statuses: statuses, MayExist: statuses.MayExist, Queue: queue, Hub: hub, Backend: backend, Inventory: httpapi.Routes(backend, s.log),
 		Ready: func(ctx context.Context) error { return cmp.Or(backend.Ready(ctx), shop.ready()) },
 	})

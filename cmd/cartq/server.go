@@ -18,6 +18,8 @@ import (
 	"cartq/pkg/web"
 )
 
+const maxMetricsConnections = 100
+
 // serverFlags are those of every role.
 type serverFlags struct {
 	Listen        string `default:"127.0.0.1:${port}" help:"Where to answer."`
@@ -34,6 +36,8 @@ type server struct {
 	tls      *tls.Config
 	listener net.Listener
 	private  net.Listener // nil without --metrics-listen
+	// waitingCalls is how many calls may wait for a result, each on a connection.
+	waitingCalls int
 }
 
 // listen binds the addresses first, so that a taken port fails before anything
@@ -68,10 +72,13 @@ func (f *serverFlags) listen(ctx context.Context, role string, log *slog.Logger)
 func (s *server) run(ctx context.Context, handler http.Handler, tasks ...func(context.Context) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	s.log.Info("listening", "address", s.listener.Addr().String(), "version", version)
-	group.Go(func() error { return web.Serve(ctx, s.listener, s.tls, handler, s.log) })
+	listener := web.NewListener(s.listener, web.MaxConnections+s.waitingCalls)
+	group.Go(func() error { return web.Serve(ctx, listener, s.tls, handler, s.log) })
 	if s.private != nil {
 		s.log.Info("serving metrics", "address", s.private.Addr().String())
-		group.Go(func() error { return web.Serve(ctx, s.private, nil, s.privateRoutes(), s.log) })
+		group.Go(func() error {
+			return web.Serve(ctx, web.NewListener(s.private, maxMetricsConnections), nil, s.privateRoutes(), s.log)
+		})
 	}
 	for _, task := range tasks {
 		group.Go(func() error {

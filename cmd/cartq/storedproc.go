@@ -65,13 +65,14 @@ type backendFlags struct {
 	OrderRetention       time.Duration `default:"87600h" help:"How long an order is kept after it was shipped, delivered or cancelled."`
 }
 
-func (f *backendFlags) check() error {
+func (f *backendFlags) check(statuses statusFlags) error {
 	return cmp.Or(
+		statuses.check(),
 		checkBetween("--cart-hold", f.CartHold, time.Millisecond, rules.MaxHoldSeconds*time.Second),
 		checkBetween("--payment-window", f.PaymentWindow, time.Millisecond, rules.MaxPaymentWindow),
 		checkBetween("--max-transactions", f.MaxTransactions, 1, capacity.MaxTransactions),
 		checkBetween("--max-requests-per-second", f.MaxRequestsPerSecond, 0, capacity.MaxRequestsPerSecond),
-		checkBetween("--outcome-retention", f.OutcomeRetention, time.Second, maxRetention),
+		checkBetween("--outcome-retention, which must outlast --status-retention,", f.OutcomeRetention, statuses.StatusRetention, maxRetention),
 		checkBetween("--event-retention", f.EventRetention, time.Second, maxRetention),
 		checkBetween("--order-retention", f.OrderRetention, time.Second, maxRetention),
 	)
@@ -93,10 +94,11 @@ type storedprocCmd struct {
 	Server serverFlags `embed:"" set:"port=8081"`
 	backendKey
 	backendFlags
+	statusFlags
 }
 
 func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
-	if err := cmp.Or(c.BackendKey.require(backendKeyName), c.check()); err != nil {
+	if err := cmp.Or(c.BackendKey.require(backendKeyName), c.backendFlags.check(c.statusFlags)); err != nil {
 		return err
 	}
 	s, err := c.Server.listen(ctx, "storedproc", log)

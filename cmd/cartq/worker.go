@@ -21,7 +21,7 @@ type workerCmd struct {
 }
 
 func (c *workerCmd) Run(ctx context.Context, log *slog.Logger) error {
-	inventory, err := c.connect()
+	inventory, err := c.connect(c.statusFlags, log)
 	if err = cmp.Or(err, c.awsFlags.check(), c.statusFlags.check()); err != nil {
 		return err
 	}

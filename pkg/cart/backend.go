@@ -38,6 +38,8 @@ type BackendState struct {
 	// MaxPerSecond is the most requests that all instances together will decide
 	// in a second. It is zero when there is no such cap.
 	MaxPerSecond float64 `json:"max_per_second,omitzero"`
+	// OutcomeRetentionMillis is how long it remembers outcomes. Older releases send none.
+	OutcomeRetentionMillis int64 `json:"outcome_retention_ms,omitzero"`
 	// Healthy says that the database answered lately.
 	Healthy bool `json:"healthy"`
 	// OwnProcedure says that a shop's procedure keeps the stock. Availability is

@@ -45,18 +45,18 @@ func Bearer(r *http.Request) string {
 	return strings.TrimSpace(key)
 }
 
-// Unauthorized is the 401.
-func Unauthorized() *cart.Problem {
-	return cart.Refuse(http.StatusUnauthorized, "unauthorized", "Authorization must be \"Bearer\" and a valid key")
-}
+// BearerAdvice is the detail of a 401 for a call to the API.
+const BearerAdvice = `Authorization must be "Bearer" and a valid key`
 
 // Require lets through only calls that bear one of the keys.
 func Require(keys Keys) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if !keys.Has(Bearer(c.Request())) {
-				return Unauthorized()
+				// Never a 429: the API would pass that on as if its own caller had a wrong key.
+				return cart.Refuse(http.StatusUnauthorized, "unauthorized", BearerAdvice)
 			}
+			Authorized(c.Request())
 			return next(c)
 		}
 	}

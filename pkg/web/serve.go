@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"time"
 
@@ -21,8 +20,9 @@ const (
 	callTimeout = MaxWait + 15*time.Second
 	// idleTimeout outlasts the 60 s of common load balancers, so that they close
 	// an idle connection first and never send a call down a closing one.
-	idleTimeout    = 75 * time.Second
-	maxHeaderBytes = 512 << 10 // /v1/availability carries its SKUs in the URL
+	idleTimeout = 75 * time.Second
+	// maxHeaderBytes fits /v1/availability with 1,000 of the longest SKUs, percent-encoded.
+	maxHeaderBytes = 400 << 10
 	// DrainTimeout is how long calls in flight get to finish on a stop.
 	DrainTimeout = 15 * time.Second
 	readyTimeout = 2 * time.Second
@@ -30,7 +30,7 @@ const (
 
 // Serve answers on listener until ctx ends, then lets the calls in flight finish.
 // With a nil tlsConfig it serves plain HTTP.
-func Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config, handler http.Handler, log *slog.Logger) error {
+func Serve(ctx context.Context, listener *Listener, tlsConfig *tls.Config, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
 		Handler:           handler,
 		TLSConfig:         tlsConfig,
@@ -41,6 +41,7 @@ func Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config, ha
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
+	followConnections(server)
 	failed := make(chan error, 1)
 	go func() {
 		if tlsConfig == nil {

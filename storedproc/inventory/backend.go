@@ -138,6 +138,7 @@ func (b *Backend) Settle(ctx context.Context, overdue []cart.Acceptance) ([]cart
 func (b *Backend) State(ctx context.Context, skus []string) (state cart.BackendState, err error) {
 	state = cart.BackendState{Room: map[cart.Lane]int{}, Healthy: b.capacity.Healthy(), OwnProcedure: b.inventory == nil}
 	state.MaxPerSecond = b.capacity.MaxPerSecond()
+	state.OutcomeRetentionMillis = b.config.Retention.Outcomes.Milliseconds()
 	for _, lane := range cart.Lanes {
 		state.Room[lane] = b.capacity.Room(lane)
 	}
