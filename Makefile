@@ -1,6 +1,6 @@
 BIN ?= bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-SERVERS = npm postgres mariadbd
+SERVERS = npm postgres mariadbd haproxy pgbouncer pgrep
 # Without these tags, the linters would skip the slow tests' code.
 ALL_TAGS = chaos,infra
 # SQLite is translated C. Instrumenting it finds none of our races, and makes tests many times slower.
@@ -42,7 +42,7 @@ local:
 
 ## chaos: try to break the guarantees, with 200 faults over 200,000 requests
 chaos:
-	@.ci/needs npm postgres
+	@.ci/needs npm postgres haproxy pgrep
 	go test -tags chaos -count=1 -timeout 90m -v -skip Short ./e2e/chaos -seed $(or $(SEED),1) $(ARGS)
 
 ## bench: measure cartq beside the alternatives; ARGS=-help lists the scenarios

@@ -2,6 +2,7 @@ package localstack
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -9,54 +10,109 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
 )
 
 // Postgres is a PostgreSQL server with its default durability: fsync is on.
-type Postgres struct{ *database }
+type Postgres struct {
+	*database
+	programs string // their folder
+	owner    *syscall.Credential
+}
 
 // StartPostgres starts an empty server. Each setting is "name=value".
 func StartPostgres(ctx context.Context, settings ...string) (_ *Postgres, err error) {
-	initdb, err := findProgram("initdb", "postgresql", "/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin")
+	p, err := newPostgres("postgres", rand.Text(), settings)
 	if err != nil {
 		return nil, err
 	}
-	d, err := newDatabase("postgres")
-	if err != nil {
+	defer stopOnError(&err, p.Stop)
+	passwordFile := filepath.Join(p.dir, "password")
+	if err := os.WriteFile(passwordFile, []byte(p.password), 0o600); err != nil {
 		return nil, err
 	}
-	defer stopOnError(&err, d.Stop)
-	data, passwordFile := filepath.Join(d.dir, "data"), filepath.Join(d.dir, "password")
-	if err := os.WriteFile(passwordFile, []byte(d.password), 0o600); err != nil {
-		return nil, err
-	}
-	owner, err := postgresOwner(d.dir, passwordFile)
-	if err != nil {
+	if _, err := postgresOwner(passwordFile); err != nil {
 		return nil, err
 	}
 	// --no-sync spares only initdb's own flush.
-	err = finish(ctx, command(d.dir, owner, initdb, "--pgdata", data, "--no-sync", "--encoding=UTF8", "--locale=C",
+	err = finish(ctx, p.program("initdb", "--pgdata", p.data(), "--no-sync", "--encoding=UTF8", "--locale=C",
 		"--username", databaseUser, "--auth=scram-sha-256", "--pwfile", passwordFile))
 	if err != nil {
 		return nil, err
 	}
+	if err := p.Start(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
 
-	args := []string{"-D", data, "-h", loopback, "-p", d.port, "-c", "unix_socket_directories=", "-c", "max_connections=300"}
+// newPostgres prepares a server that has no data yet.
+func newPostgres(name, password string, settings []string) (_ *Postgres, err error) {
+	initdb, err := findProgram("initdb", "postgresql", "/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin")
+	if err == nil {
+		initdb, err = filepath.EvalSymlinks(initdb) // the other programs are beside the real one
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &Postgres{programs: filepath.Dir(initdb)}
+	if p.database, err = newDatabase(name); err != nil {
+		return nil, err
+	}
+	defer stopOnError(&err, p.Stop)
+	if p.owner, err = postgresOwner(p.dir); err != nil {
+		return nil, err
+	}
+	args := []string{"-D", p.data(), "-h", loopback, "-p", p.port, "-c", "unix_socket_directories=", "-c", "max_connections=300"}
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
-	d.command = func() *exec.Cmd {
-		return command(d.dir, owner, filepath.Join(filepath.Dir(initdb), "postgres"), args...)
+	p.command = func() *exec.Cmd { return p.program("postgres", args...) }
+	p.stopSignal = syscall.SIGINT // SIGTERM would wait for clients to leave
+	p.password, p.scheme, p.query = password, "postgres", "sslmode=disable"
+	p.driver, p.adminDSN = "pgx", p.url("postgres")
+	return p, nil
+}
+
+func (p *Postgres) data() string { return filepath.Join(p.dir, "data") }
+
+func (p *Postgres) program(name string, args ...string) *exec.Cmd {
+	return command(p.dir, p.owner, filepath.Join(p.programs, name), args...)
+}
+
+// Set changes a setting of the running server. Its sessions take it up a moment later.
+func (p *Postgres) Set(ctx context.Context, name, value string) error {
+	if err := p.exec(ctx, fmt.Sprintf("ALTER SYSTEM SET %s = '%s'", name, value)); err != nil {
+		return err
 	}
-	d.stopSignal = syscall.SIGINT // SIGTERM would wait for clients to leave
-	d.scheme, d.query = "postgres", "sslmode=disable"
-	d.driver, d.adminDSN = "pgx", d.url("postgres")
-	if err := d.Start(ctx); err != nil {
+	return p.Signal(syscall.SIGHUP)
+}
+
+// Freeze stops the server's processes where they are, as if its machine were cut
+// off: connections stay open and get no answer. thaw lets them go on.
+func (p *Postgres) Freeze(ctx context.Context) (thaw func(), err error) {
+	if err := p.Signal(syscall.SIGSTOP); err != nil {
 		return nil, err
 	}
-	return &Postgres{d}, nil
+	// Each child is in a process group of its own.
+	children, err := exec.CommandContext(ctx, "pgrep", "-P", strconv.Itoa(p.PID())).Output()
+	signal := func(signal syscall.Signal) {
+		for child := range strings.FieldsSeq(string(children)) {
+			if pid, err := strconv.Atoi(child); err == nil {
+				_ = syscall.Kill(pid, signal) // fails only if it has exited
+			}
+		}
+		_ = p.Signal(signal)
+	}
+	if err != nil {
+		signal(syscall.SIGCONT)
+		return nil, fmt.Errorf("list the processes of %s: %w", p.Name, err)
+	}
+	signal(syscall.SIGSTOP)
+	return func() { signal(syscall.SIGCONT) }, nil
 }
 
 // Crash stops the server with no checkpoint, so that the next Start has to
