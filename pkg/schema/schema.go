@@ -15,6 +15,10 @@ import (
 // cannot help.
 var ErrNewer = errors.New("the store was written by a newer cartq")
 
+// ErrRefused means that this process must not use the database as it is set up.
+// Trying again cannot help.
+var ErrRefused = errors.New("cannot use this database")
+
 // Migrate applies the migrations in files that versionTable does not list yet.
 // It leaves a database from a newer release untouched.
 func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, files fs.FS, versionTable string, options ...goose.ProviderOption) error {

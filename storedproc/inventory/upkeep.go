@@ -27,7 +27,7 @@ const (
 )
 
 // Run does the backend's own work until ctx ends. It waits for a database that
-// is not up yet, and fails only for one that a newer release has changed.
+// is not up yet, and fails only for one that trying again cannot make usable.
 func (b *Backend) Run(ctx context.Context) error {
 	context.AfterFunc(ctx, func() { close(b.stopping) })
 	if err := b.migrate(ctx); err != nil || ctx.Err() != nil {
@@ -47,7 +47,7 @@ func (b *Backend) migrate(ctx context.Context) error {
 		attempt, cancel := context.WithTimeout(ctx, wire.LongTimeout)
 		err := b.config.Migrate(attempt)
 		cancel()
-		if err == nil || errors.Is(err, schema.ErrNewer) {
+		if err == nil || errors.Is(err, schema.ErrNewer) || errors.Is(err, schema.ErrRefused) {
 			return err
 		}
 		if time.Since(warnedAt) > warningEvery && ctx.Err() == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"net/url"
 
 	"github.com/pressly/goose/v3"
@@ -20,7 +21,7 @@ var dialects = map[string]*dialect{
 
 // dialect is all that differs between databases.
 type dialect struct {
-	connector  func(*url.URL) (driver.Connector, error)
+	connector  func(url string) (driver.Connector, error)
 	documents  sqldocs.Dialect
 	goose      goose.Dialect
 	migrations string
@@ -46,6 +47,21 @@ type dialect struct {
 	read, record string
 	// trim takes a time and a number of rows.
 	trim string
+}
+
+// errBadURL stands for a parse error, which would quote the password.
+var errBadURL = errors.New("the database must be a postgres://, mysql://, mariadb:// or sqlserver:// URL, " +
+	"with special characters in its password percent-encoded")
+
+// withParsedURL is not for PostgreSQL, whose list of hosts net/url may refuse.
+func withParsedURL(connector func(*url.URL) (driver.Connector, error)) func(string) (driver.Connector, error) {
+	return func(text string) (driver.Connector, error) {
+		address, err := url.Parse(text)
+		if err != nil {
+			return nil, errBadURL
+		}
+		return connector(address)
+	}
 }
 
 // trouble is what an error says about the request that met it.

@@ -17,7 +17,7 @@ import (
 )
 
 var mySQL = dialect{
-	connector:  connectMySQL,
+	connector:  withParsedURL(connectMySQL),
 	documents:  sqldocs.MySQL,
 	goose:      goose.DialectMySQL,
 	migrations: "migrations/mysql",

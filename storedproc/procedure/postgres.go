@@ -6,26 +6,19 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/postgres/primary"
 	"cartq/pkg/sqldocs"
 )
 
 var postgres = dialect{
-	connector: func(address *url.URL) (driver.Connector, error) {
-		config, err := pgx.ParseConfig(address.String())
-		if err != nil {
-			return nil, err
-		}
-		return stdlib.GetConnector(*config), nil
-	},
+	connector:  func(url string) (driver.Connector, error) { return primary.NewConnector(url, "") },
 	documents:  sqldocs.Postgres,
 	goose:      goose.DialectPostgres,
 	migrations: "migrations/postgres",

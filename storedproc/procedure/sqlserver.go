@@ -15,7 +15,7 @@ import (
 )
 
 var sqlServer = dialect{
-	connector:  func(address *url.URL) (driver.Connector, error) { return mssql.NewConnector(address.String()) },
+	connector:  withParsedURL(func(address *url.URL) (driver.Connector, error) { return mssql.NewConnector(address.String()) }),
 	documents:  sqldocs.SQLServer,
 	goose:      goose.DialectMSSQL,
 	migrations: "migrations/sqlserver",

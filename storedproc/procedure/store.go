@@ -13,8 +13,8 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"cartq/pkg/cart"
@@ -50,14 +50,13 @@ func Open(_ context.Context, databaseURL, name string, log *slog.Logger) (*Store
 	if !procedureName.MatchString(name) {
 		return nil, fmt.Errorf("procedure name %q must be NAME or SCHEMA.NAME, of letters, digits and underscores", name)
 	}
-	address, err := url.Parse(databaseURL)
-	if err != nil || dialects[address.Scheme] == nil {
-		// A parse error would quote the password.
-		return nil, errors.New("the database must be a postgres://, mysql://, mariadb:// or sqlserver:// URL, " +
-			"with special characters in its password percent-encoded")
+	scheme, rest, _ := strings.Cut(databaseURL, "://")
+	scheme = strings.ToLower(scheme)
+	s := &Store{dialect: dialects[scheme], name: name, log: log.With("procedure", name)}
+	if s.dialect == nil {
+		return nil, errBadURL
 	}
-	s := &Store{dialect: dialects[address.Scheme], name: name, log: log.With("procedure", name)}
-	connector, err := s.dialect.connector(address)
+	connector, err := s.dialect.connector(scheme + "://" + rest)
 	if err != nil {
 		return nil, fmt.Errorf("the database URL: %w", err)
 	}
