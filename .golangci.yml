@@ -26,6 +26,12 @@ linters:
           deny:
             - { pkg: cartq/worker, desc: roles never import each other }
             - { pkg: cartq/storedproc, desc: roles never import each other }
+        admission-and-results-stand-alone:
+          files: ["${base-path}/api/admission/**", "${base-path}/api/results/**", "!$test"]
+          deny:
+            - { pkg: cartq/api, desc: only package api joins them }
+            - { pkg: cartq/pkg/web, desc: HTTP belongs in package api }
+            - { pkg: github.com/labstack/echo, desc: HTTP belongs in package api }
         worker:
           files: ["${base-path}/worker/**", "!$test"]
           deny:

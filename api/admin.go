@@ -7,19 +7,19 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"cartq/pkg/control"
+	"cartq/api/admission"
 	"cartq/pkg/web"
 	"cartq/pkg/wire"
 )
 
 // writeMarks answers a page of marks that are sorted by name.
-func writeMarks[View any](c echo.Context, marks []control.Mark, view func(control.Mark) View) error {
+func writeMarks[View any](c echo.Context, marks []admission.Mark, view func(admission.Mark) View) error {
 	limit, after, err := web.Paging[string](c)
 	if err != nil {
 		return err
 	}
-	marks = slices.DeleteFunc(marks, func(mark control.Mark) bool { return mark.Name <= after })
-	return writePage(c, web.PageOf(marks, limit, func(mark control.Mark) string { return mark.Name }), view)
+	marks = slices.DeleteFunc(marks, func(mark admission.Mark) bool { return mark.Name <= after })
+	return writePage(c, web.PageOf(marks, limit, func(mark admission.Mark) string { return mark.Name }), view)
 }
 
 // writeRanking answers a page of a short list whose order changes all the time.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"cartq/api/admission"
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
 	"cartq/pkg/web"
 	"cartq/pkg/wire"
 )
@@ -19,12 +19,12 @@ const (
 	defaultAutoBlock = 10 * time.Minute
 )
 
-func viewBlock(mark control.Mark) wire.Block {
+func viewBlock(mark admission.Mark) wire.Block {
 	return wire.Block{Source: mark.Name, Mark: viewMark(mark), Reason: mark.Reason}
 }
 
 func (s *Server) listBlocks(c echo.Context) error {
-	return writeMarks(c, s.cfg.Hub.Marks().Blocks(time.Now()), viewBlock)
+	return writeMarks(c, s.policy.Sources.Blocks(time.Now()), viewBlock)
 }
 
 func (s *Server) block(c echo.Context) error {
@@ -38,14 +38,14 @@ func (s *Server) block(c echo.Context) error {
 	if err := cmp.Or(nameErr, decodeErr, durationErr, cart.CheckText("reason", body.Reason, maxReasonBytes)); err != nil {
 		return err
 	}
-	mark, err := s.cfg.Hub.Block(c.Request().Context(), source, lasts, body.Reason)
+	mark, err := s.policy.Sources.Block(c.Request().Context(), source, lasts, body.Reason)
 	if err != nil {
 		return err
 	}
 	return web.JSON(c, http.StatusOK, viewBlock(mark))
 }
 
-func (s *Server) unblock(c echo.Context) error { return remove(c, "source", s.cfg.Hub.Unblock) }
+func (s *Server) unblock(c echo.Context) error { return remove(c, "source", s.policy.Sources.Unblock) }
 
 // blockDuration returns zero for a duration that was left out.
 func blockDuration(text *string) (time.Duration, error) {
@@ -60,7 +60,7 @@ func blockDuration(text *string) (time.Duration, error) {
 }
 
 func (s *Server) getAutoBlock(c echo.Context) error {
-	lasts := s.cfg.Hub.AutoBlock()
+	lasts := s.policy.Sources.AutoBlock()
 	return web.JSON(c, http.StatusOK, wire.AutoBlock{Enabled: lasts > 0, Duration: wire.Duration(lasts)})
 }
 
@@ -82,14 +82,14 @@ func (s *Server) setAutoBlock(c echo.Context) error {
 	if lasts = cmp.Or(lasts, defaultAutoBlock); !*body.Enabled {
 		lasts = 0
 	}
-	if err := s.cfg.Hub.SetAutoBlock(c.Request().Context(), lasts); err != nil {
+	if err := s.policy.Sources.SetAutoBlock(c.Request().Context(), lasts); err != nil {
 		return err
 	}
 	return s.getAutoBlock(c)
 }
 
 func (s *Server) resetAutoBlock(c echo.Context) error {
-	if err := s.cfg.Hub.ResetAutoBlock(c.Request().Context()); err != nil {
+	if err := s.policy.Sources.ResetAutoBlock(c.Request().Context()); err != nil {
 		return err
 	}
 	return s.getAutoBlock(c)

@@ -9,39 +9,39 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 	"cartq/pkg/web"
 	"cartq/pkg/wire"
 )
 
 const previewBytes = 1 << 10
 
-func viewParked(record control.Parked) wire.Parked {
+func viewParked(record cluster.Parked) wire.Parked {
 	start := record.Data[:min(len(record.Data), previewBytes)]
 	record.Preview = strings.ToValidUTF8(string(start), "\uFFFD")
-	return record.ParkedInfo
+	return record.Parked
 }
 
 func (s *Server) listParked(c echo.Context) error {
-	records, err := s.cfg.Hub.ParkedRecords(c.Request().Context())
+	records, err := s.parking.List(c.Request().Context())
 	if err != nil {
 		return err
 	}
 	return writeRanking(c, records, viewParked)
 }
 
-func (s *Server) discardParked(c echo.Context) error { return remove(c, "id", s.cfg.Hub.DiscardParked) }
+func (s *Server) discardParked(c echo.Context) error { return remove(c, "id", s.parking.Discard) }
 
 // replayParked needs no idempotency key: a request that is queued twice is still
 // decided once.
 func (s *Server) replayParked(c echo.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request().Context(), callTimeout)
 	defer cancel()
-	records, err := s.cfg.Hub.ParkedRecords(ctx)
+	records, err := s.parking.List(ctx)
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(records, func(record control.Parked) bool { return record.ID == c.Param("id") })
+	at := slices.IndexFunc(records, func(record cluster.Parked) bool { return record.ID == c.Param("id") })
 	if at < 0 {
 		return cart.NotFound("id names no parked record")
 	}
@@ -54,9 +54,9 @@ func (s *Server) replayParked(c echo.Context) error {
 		return cart.Conflict("unreadable_record", "%s", err)
 	}
 	if err := s.cfg.Queue.Publish(ctx, record.Lane, requests); err != nil {
-		return inDoubt("queue a parked record", err)
+		return cart.InDoubt("queue a parked record", err)
 	}
-	if record, err = s.cfg.Hub.Replayed(ctx, record); err != nil {
+	if record, err = s.parking.Replayed(ctx, record); err != nil {
 		return err
 	}
 	return web.JSON(c, http.StatusOK, viewParked(record))

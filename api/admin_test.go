@@ -10,7 +10,8 @@ import (
 	"cartq/api/apitest"
 	"cartq/pkg/cart"
 	"cartq/pkg/cart/carttest"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
+	"cartq/pkg/wire"
 )
 
 func TestEveryDocumentedRouteTakesItsKey(t *testing.T) {
@@ -110,8 +111,8 @@ func TestReplayOfParkedRecords(t *testing.T) {
 	readable, err := cart.EncodeRecord([]cart.Request{request})
 	must(t, err)
 	park := func(data []byte) (path string) {
-		record := control.Parked{ParkedInfo: control.ParkedInfo{Kind: control.Unreadable, Lane: cart.Normal}, Data: data}
-		must(t, s.cfg.Hub.Park(t.Context(), record))
+		record := cluster.Parked{Parked: wire.Parked{Kind: cluster.Unreadable, Lane: cart.Normal}, Data: data}
+		must(t, cluster.NewParking(s.cfg.Cluster).Park(t.Context(), record))
 		return "/v1/admin/parked/" + s.do("GET /v1/admin/parked", "").want(200, "items.1=").field("items.0.id")
 	}
 

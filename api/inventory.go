@@ -29,7 +29,7 @@ func (s *Server) getAvailability(c echo.Context) error {
 			return err
 		}
 	}
-	known, err := s.stock.Available(c.Request().Context(), time.Now(), skus)
+	known, err := s.policy.Stock.Available(c.Request().Context(), time.Now(), skus)
 	if err != nil {
 		return err
 	}

@@ -76,14 +76,14 @@ func TestBadInputChangesNothing(t *testing.T) {
 	}
 }
 
-func TestDoorAnswersWithoutStoring(t *testing.T) {
+func TestAnEarlyAnswerStoresNothing(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s *shop) {
 		s.stock("shoe", 1)
 		winner := s.add("winner", "shoe", "k").want(200, "status=succeeded")
 		s.add("first loser", "shoe", "k").want(200, "reason=sold_out")
-		// On a busy machine the door may let a request through when in doubt.
+		// On a busy machine a request may be let through when in doubt.
 		var stored int64
-		carttest.Eventually(t, "the door answers", func() bool {
+		carttest.Eventually(t, "the answer is early", func() bool {
 			stored = s.faults.created.Load()
 			return s.add("late", "shoe", "").want(200, "reason=sold_out", "sku=shoe", "may_return=true").field("id") == ""
 		})

@@ -17,7 +17,7 @@ import (
 var OpenAPI []byte
 
 func (s *Server) routes() http.Handler {
-	e := web.New(s.log)
+	e := web.New(s.cfg.Cluster.Log)
 	web.Health(e, s.ready)
 	e.GET("/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", OpenAPI) })
 

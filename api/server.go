@@ -5,21 +5,17 @@ package api
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"net/http"
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/time/rate"
 
-	"cartq/api/door"
+	"cartq/api/admission"
+	"cartq/api/results"
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 	"cartq/pkg/pause"
 	"cartq/pkg/web"
 )
@@ -36,14 +32,6 @@ const (
 	// waitingCalls bounds each batcher. More callers than this are better told
 	// to come back than kept in memory.
 	waitingCalls = 32 << 10
-	// remoteBatches run at once against stores across a network, so that one slow
-	// reply does not hold up everybody. More would only make the batches smaller.
-	remoteBatches = 4
-	// remoteSpacing keeps a busy lane's records few: a shard takes 1,000 a second, from
-	// all APIs together. It adds 5 ms on average, and nothing to a lone request.
-	remoteSpacing = 10 * time.Millisecond
-	// maxRequeued is more requests than a lane holds.
-	maxRequeued = 1 << 17
 	// capInterval is how often the backend is asked for its rate cap. That costs its database nothing.
 	capInterval = 500 * time.Millisecond
 )
@@ -51,87 +39,67 @@ const (
 // Config sets up a Server.
 type Config struct {
 	Statuses cart.Statuses
-	// MayExist, if set, says at no cost whether Statuses could have a request.
-	MayExist func(id string) bool
 	Queue    cart.Publisher
+	Results  results.Source
 	Backend  cart.Backend
 	// Inventory serves the backend's routes. The API has checked the key.
 	Inventory http.Handler
-	// Hub is run by the caller.
-	Hub *control.Hub
+	// Cluster has the log and the metrics too. The caller runs it, after New.
+	Cluster *cluster.Instance
 
 	StorefrontKeys, AdminKeys web.Keys
 
+	admission.Settings
 	// RequestTimeout is how long a request may stay is_queuing. Zero is the default.
 	RequestTimeout time.Duration
-	// PollInterval is how often the status of a waiting call is read. It is zero
-	// when the worker is in this process and calls Notify.
-	PollInterval time.Duration
-	// UserRateLimit is one user's new requests a minute. Zero is no limit.
-	UserRateLimit int
 	// MaxWaitingPolls bounds the calls that wait for a result; more are answered
 	// at once with the current status. Zero is the default.
 	MaxWaitingPolls int
+	// ParallelBatches is how many batches of one sort call Statuses at once. Zero is one.
+	ParallelBatches int
+	// BatchSpacing is the least time between two of a lane's batches to Queue.
+	BatchSpacing time.Duration
 
 	// Ready, if set, is a further condition of /readyz.
 	Ready func(context.Context) error
 	// Tracer is nil when tracing is off.
-	Tracer  trace.Tracer
-	Log     *slog.Logger
-	Metrics prometheus.Registerer
+	Tracer trace.Tracer
 }
 
 // Server is the API.
 type Server struct {
-	cfg      Config
-	log      *slog.Logger
-	handler  http.Handler
-	complain rate.Sometimes
+	cfg     Config
+	handler http.Handler
 
-	stock   *door.Stock
-	door    *door.Door
-	waiters *waiters
-	// requeued holds the nonces of the requests that a retry has queued again.
-	requeued *lru.Cache[int64, struct{}]
-
-	intake                   map[cart.Lane]*batch.Batcher[submission, admission]
-	reads                    *batch.Batcher[string, cart.StatusItem]
-	expirations, settlements *batch.Batcher[cart.Acceptance, cart.StatusItem]
+	policy  *admission.Policy
+	intake  map[cart.Lane]*batch.Batcher[submission, receipt]
+	backlog *cluster.Backlog
+	results *results.Results
+	parking *cluster.Parking
 }
 
 // New returns a Server, which must also be run.
 func New(cfg Config) *Server {
 	cfg.RequestTimeout = cmp.Or(cfg.RequestTimeout, DefaultRequestTimeout)
-	cfg.Hub.JoinAsAPI(cfg.RequestTimeout)
 	s := &Server{
-		cfg:      cfg,
-		log:      cmp.Or(cfg.Log, slog.Default()),
-		complain: rate.Sometimes{Interval: 5 * time.Second},
-		stock:    door.NewStock(cfg.Backend),
-		waiters:  newWaiters(cmp.Or(cfg.MaxWaitingPolls, DefaultMaxWaitingPolls), cfg.PollInterval),
-		intake:   map[cart.Lane]*batch.Batcher[submission, admission]{},
+		cfg: cfg, intake: map[cart.Lane]*batch.Batcher[submission, receipt]{},
+		backlog: cluster.NewBacklog(cfg.Cluster, cfg.RequestTimeout), parking: cluster.NewParking(cfg.Cluster),
 	}
-	s.requeued, _ = lru.New[int64, struct{}](maxRequeued) // fails only for a size below one
-	s.door = door.New(door.Config{Hub: cfg.Hub, Stock: s.stock, RequestTimeout: cfg.RequestTimeout, UserRateLimit: cfg.UserRateLimit})
-
-	limits := batch.Limits{Size: cart.MaxBatchRequests, Waiting: waitingCalls, InFlight: 1, Timeout: callTimeout}
-	intakeLimits := limits
-	if cfg.PollInterval > 0 {
-		limits.InFlight = remoteBatches
-		intakeLimits.InFlight, intakeLimits.Spacing = remoteBatches, remoteSpacing
-	}
+	s.policy = admission.New(admission.Config{
+		Settings: cfg.Settings, RequestTimeout: cfg.RequestTimeout, Backend: cfg.Backend, Cluster: cfg.Cluster, Backlog: s.backlog,
+	})
+	limits := batch.Limits{Size: cart.MaxBatchRequests, Waiting: waitingCalls, InFlight: max(1, cfg.ParallelBatches), Timeout: callTimeout}
+	s.results = results.New(results.Config{
+		Source: cfg.Results, Statuses: cfg.Statuses, Backend: cfg.Backend, Cluster: cfg.Cluster, Backlog: s.backlog,
+		Limits: limits, MaxWaiting: cmp.Or(cfg.MaxWaitingPolls, DefaultMaxWaitingPolls),
+		Observe: s.policy.Stock.Observe, // so that whoever is told "sold out" next gets an early answer
+	})
+	limits.Spacing = cfg.BatchSpacing
 	for _, lane := range cart.Lanes {
-		s.intake[lane] = batch.New(intakeLimits, func(ctx context.Context, submissions []submission) ([]admission, error) {
-			return s.admit(ctx, lane, submissions), nil
+		s.intake[lane] = batch.New(limits, func(ctx context.Context, submissions []submission) ([]receipt, error) {
+			return s.storeAndQueue(ctx, lane, submissions), nil
 		})
 	}
-	s.reads = batch.New(limits, cfg.Statuses.Get)
-	s.expirations = batch.New(limits, s.expire)
-	s.settlements = batch.New(limits, s.settle)
-
-	promauto.With(cfg.Metrics).NewGaugeFunc(
-		prometheus.GaugeOpts{Name: "cartq_waiting_polls", Help: "Calls that are waiting for a final status."},
-		func() float64 { return float64(s.waiters.count()) })
 	s.handler = s.routes()
 	return s
 }
@@ -139,17 +107,12 @@ func New(cfg Config) *Server {
 // Handler serves the API.
 func (s *Server) Handler() http.Handler { return s.handler }
 
-// Run polls for the waiting calls until ctx ends. They are then answered with
-// their current status, and no later call waits.
+// Run brings results to the waiting calls until ctx ends. They are then answered
+// with their current status, and no later call waits.
 func (s *Server) Run(ctx context.Context) error {
-	defer s.waiters.release()
-	var polling sync.WaitGroup
-	defer polling.Wait()
-	for _, lane := range cart.Lanes {
-		if s.cfg.PollInterval > 0 {
-			polling.Go(func() { s.poll(ctx, lane) })
-		}
-	}
+	var telling sync.WaitGroup
+	defer telling.Wait()
+	telling.Go(func() { s.results.Run(ctx) })
 	for {
 		s.learnCap(ctx)
 		if pause.For(ctx, capInterval) != nil {
@@ -161,28 +124,27 @@ func (s *Server) Run(ctx context.Context) error {
 // learnCap keeps the last known cap while the backend is out of reach.
 func (s *Server) learnCap(ctx context.Context) {
 	if state, err := s.cfg.Backend.State(ctx, nil); err == nil {
-		s.cfg.Hub.CapRate(time.Now(), state.MaxPerSecond)
+		s.backlog.SetCap(time.Now(), state.MaxPerSecond)
 	}
 }
 
 // Notify hands final status items to the calls that wait for them.
-func (s *Server) Notify(statusItems []cart.StatusItem) {
-	// The door goes first, so that whoever hears "sold out" finds it closed.
-	s.stock.Observe(time.Now(), statusItems)
-	s.waiters.deliver(statusItems)
-}
+func (s *Server) Notify(items []cart.StatusItem) { s.results.Tell(items) }
+
+// Recheck makes every waiting call read its status again, for when Notify may have missed some.
+func (s *Server) Recheck() { s.results.Recheck() }
 
 // Reopen says that some SKUs, or with nil all of them, may be on sale again.
-func (s *Server) Reopen(skus []string) { s.stock.Reopen(skus) }
+func (s *Server) Reopen(skus []string) { s.policy.Stock.Reopen(skus) }
 
 func (s *Server) ready(ctx context.Context) error {
-	if s.waiters.released() {
+	if s.results.Stopped() {
 		return cart.NotReady("this instance is stopping")
 	}
-	if err := s.cfg.Hub.Ready(); err != nil {
-		return cart.NotReady(err.Error())
+	if !s.policy.Ready() {
+		return cart.NotReady("the blocks and hot marks have not been read yet")
 	}
-	if err := control.Probe(ctx, s.cfg.Statuses, s.cfg.Backend); err != nil || s.cfg.Ready == nil {
+	if err := cluster.Probe(ctx, s.cfg.Statuses, s.cfg.Backend); err != nil || s.cfg.Ready == nil {
 		return err
 	}
 	return s.cfg.Ready(ctx)

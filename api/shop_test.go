@@ -18,10 +18,12 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"cartq/api"
+	"cartq/api/admission"
 	"cartq/api/apitest"
+	"cartq/api/results"
 	"cartq/pkg/cart"
 	"cartq/pkg/cart/carttest"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 	"cartq/pkg/sqlite"
 	"cartq/pkg/web"
 	"cartq/storedproc/capacity"
@@ -84,7 +86,9 @@ func (f *faults) Publish(ctx context.Context, lane cart.Lane, requests []cart.Re
 }
 
 // polling makes the API learn of results as it does when the roles are split.
-func polling(cfg *api.Config) { cfg.PollInterval = 10 * time.Millisecond }
+func polling(cfg *api.Config) {
+	cfg.Results, cfg.ParallelBatches = results.Polling(cfg.Statuses, 10*time.Millisecond, cfg.Cluster.Log), 4
+}
 
 func inBothModes(t *testing.T, test func(*testing.T, *shop), options ...func(*api.Config)) {
 	for name, mode := range map[string]func(*api.Config){"notified": func(*api.Config) {}, "polling": polling} {
@@ -114,18 +118,18 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 		Defaults:  rules.Defaults{Hold: time.Hour, PaymentWindow: time.Hour},
 		Retention: inventory.Retention{Outcomes: time.Hour, Events: time.Hour, Orders: time.Hour},
 	})
-	hub := control.New(control.Config{Documents: documents, Alone: true, HotThreshold: 500, BotThreshold: 20, Log: log})
+	instance := cluster.New(cluster.Config{Documents: documents, Alone: true, Log: log})
 	s.cfg = api.Config{
-		Statuses: &s.faults, MayExist: statuses.MayExist, Queue: &s.faults, Backend: backend, Inventory: httpapi.Routes(backend, log), Hub: hub, Log: log,
+		Statuses: &s.faults, Results: results.InProcess(statuses.MayExist), Queue: &s.faults, Backend: backend, Inventory: httpapi.Routes(backend, log), Cluster: instance,
 		StorefrontKeys: web.NewKeys(storefrontKey), AdminKeys: web.NewKeys(adminKey),
-		RequestTimeout: time.Minute, UserRateLimit: 120,
+		RequestTimeout: time.Minute, Settings: admission.Settings{UserRateLimit: 120, HotThreshold: 500, BotThreshold: 20},
 	}
 	for _, option := range options {
 		option(&s.cfg)
 	}
 	s.server = api.New(s.cfg)
-	workerCfg := worker.Config{Queue: queue, Statuses: statuses, Backend: backend, Hub: hub, Log: log}
-	if s.cfg.PollInterval == 0 {
+	workerCfg := worker.Config{Queue: queue, Statuses: statuses, Backend: backend, Cluster: instance}
+	if s.cfg.Results.Grace() > 0 {
 		workerCfg.Notify = s.server.Notify
 	}
 
@@ -134,7 +138,7 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 	apiCtx, stopAPI := context.WithCancel(ctx)
 	s.stopAPI = stopAPI
 	running.Go(func() { _ = s.server.Run(apiCtx) })
-	for _, run := range []func(context.Context) error{backend.Run, hub.Run, worker.New(workerCfg).Run} {
+	for _, run := range []func(context.Context) error{backend.Run, instance.Run, worker.New(workerCfg).Run} {
 		running.Go(func() {
 			if err := run(ctx); err != nil {
 				t.Error(err)

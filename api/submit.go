@@ -4,158 +4,129 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
-	"cartq/api/door"
+	"cartq/api/results"
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 )
 
-// decisionGrace is how long every call waits for a worker in this process.
-// Telling the client is_queuing would cost a commit, just as the result does.
-const decisionGrace = 25 * time.Millisecond
-
-// submit takes a call through the door and into the queue, and returns what to
-// tell the client. An early answer has no ID.
-func (s *Server) submit(ctx context.Context, made *call) (*cart.StatusItem, error) {
-	now := time.Now()
-	s.cfg.Hub.Seen(now, made.Source, made.Items)
-	for firstTry := true; ; firstTry = false {
-		verdict := s.door.Check(ctx, now, made.Arrival)
-		if verdict.Answer == control.Accepted {
-			switch statusItem, err := s.accept(ctx, made, now, verdict); {
-			case errors.Is(err, errOverLimit):
-				verdict = s.door.TooFast(now, made.UserID, verdict)
-			case errors.Is(err, batch.ErrFull):
-				verdict = door.Full(verdict, time.Second)
-			default:
-				return statusItem, err
-			}
+// submit takes attempts through admission and into the queue, and waits up to limit
+// for their results. It leaves in each one's Result what to tell the client. An
+// early answer's status item has no ID.
+func (s *Server) submit(ctx context.Context, attempts []*attempt, limit time.Duration) {
+	now, wait := time.Now(), s.results.NewWait(limit)
+	defer wait.Close()
+	for _, a := range attempts {
+		s.policy.Count(now, a.Arrival)
+	}
+	s.enter(ctx, now, wait, attempts)
+	// A user's retries are charged until the store shows them to be retries, so a
+	// new request that came among them gets a second chance.
+	s.enter(ctx, now, wait, filter(attempts, func(a *attempt) bool {
+		return a.unanswered() && a.verdict.Answer == cluster.RateLimited && !s.policy.Users.OverLimit(now, a.UserID)
+	}))
+	s.resumeRetries(ctx, attempts)
+	for _, a := range attempts {
+		if a.unanswered() {
+			s.turnAway(now, a)
 		}
+	}
+	wait.Await(ctx, resultsOf(attempts))
+}
 
-		// Whatever the door says, a retry gets its own result.
-		if earlier, err := s.retry(ctx, made); earlier != nil || err != nil {
-			return earlier, err
+// enter stores and queues the attempts that admission lets in. Afterwards an attempt
+// has its own status item, that of an earlier attempt, an error, or only its verdict.
+func (s *Server) enter(ctx context.Context, now time.Time, wait *results.Wait, attempts []*attempt) {
+	admitted := filter(attempts, func(a *attempt) bool {
+		a.verdict = s.policy.Check(ctx, now, a.Arrival)
+		return a.verdict.Answer == cluster.Accepted
+	})
+	for _, a := range admitted {
+		wait.Expect(&a.Result)
+		if a.intake = s.intake[a.verdict.Lane].Start(submission{s.accept(ctx, now, a), wait}); a.intake.Refused() {
+			wait.StopLingering()
 		}
-		// The user's retries are charged until the store shows them to be retries.
-		if verdict.Answer == control.RateLimited && firstTry && !s.door.OverLimit(now, made.UserID) {
+	}
+	if len(admitted) > 0 {
+		wait.Linger()
+	}
+	for _, a := range admitted {
+		got, err := a.intake.Wait(ctx)
+		switch err = cmp.Or(err, got.err); {
+		case err == nil:
+			a.Item = *got.item
+		case errors.Is(err, errOverLimit):
+			a.verdict = s.policy.Users.TooFast(now, a.UserID, a.verdict)
+		case errors.Is(err, batch.ErrFull):
+			a.verdict = a.verdict.Full(time.Second)
+		default:
+			a.Err = err
+		}
+	}
+	// Whatever the verdict, a retry gets the result of its first attempt.
+	findEarlier(ctx, wait, attempts)
+}
+
+// accept makes the request that an attempt stands for.
+func (s *Server) accept(ctx context.Context, now time.Time, a *attempt) *cart.Request {
+	a.nonce = 1 + rand.Int64N(1<<63-1)
+	acceptedAt := cart.Stamp(now)
+	return &cart.Request{
+		Acceptance: cart.Acceptance{
+			ID: a.ID, Nonce: a.nonce, Fingerprint: a.fingerprint,
+			UserID: a.UserID, Source: a.Source, Lane: a.verdict.Lane, LineRevision: a.lineRevision,
+			AcceptedAt: acceptedAt, Deadline: cart.Stamp(acceptedAt.Add(s.cfg.RequestTimeout)),
+		},
+		Items: a.Items, HotSKU: a.verdict.HotSKU, Trace: s.traceParent(ctx),
+	}
+}
+
+// findEarlier gives each unanswered attempt the request that its key already has, if any.
+func findEarlier(ctx context.Context, wait *results.Wait, attempts []*attempt) {
+	wait.Find(ctx, resultsOf(filter(attempts, func(a *attempt) bool { return a.unanswered() && a.key != "" })))
+}
+
+// resumeRetries checks that each attempt that met an earlier request is a true retry
+// of it. A request that still waits is queued again, as the first attempt may have
+// died between storing and queueing it.
+func (s *Server) resumeRetries(ctx context.Context, attempts []*attempt) {
+	var requeued []*attempt
+	for _, a := range attempts {
+		if !a.Item.Exists() || a.Item.Nonce == a.nonce {
 			continue
 		}
-		if verdict.Answer == control.AtDoor && !s.door.Charge(now, made.UserID) {
-			verdict = s.door.TooFast(now, made.UserID, verdict)
-		}
-		s.cfg.Hub.Answered(now, verdict.Answer, 1)
-		if verdict.Refusal != nil {
-			return nil, verdict.Refusal
-		}
-		return &cart.StatusItem{Acceptance: cart.Acceptance{Lane: verdict.Lane}, Status: cart.Rejected, Outcome: verdict.Outcome}, nil
-	}
-}
-
-// accept stores and queues a request, and waits for it. With errOverLimit or
-// batch.ErrFull it has stored nothing.
-func (s *Server) accept(ctx context.Context, made *call, now time.Time, verdict door.Verdict) (*cart.StatusItem, error) {
-	acceptedAt := cart.Stamp(now)
-	request := cart.Request{
-		Acceptance: cart.Acceptance{
-			ID: made.id, Nonce: 1 + rand.Int64N(1<<63-1), Fingerprint: made.fingerprint,
-			UserID: made.UserID, Source: made.Source, Lane: verdict.Lane, LineRevision: made.lineRevision,
-			AcceptedAt: acceptedAt, Deadline: acceptedAt.Add(s.cfg.RequestTimeout).Truncate(time.Millisecond),
-		},
-		Items: made.Items, HotSKU: verdict.HotSKU, Trace: s.traceParent(ctx),
-	}
-	w := s.waiterFor(made) // before the worker can have anything to tell
-	defer s.waiters.leave(w)
-	admitting := s.intake[verdict.Lane].Start(submission{request: &request})
-	var decided cart.StatusItem
-	if s.cfg.PollInterval == 0 && w != nil && !admitting.Refused() {
-		// Waiting for the decision first lets most calls sleep once instead of twice.
-		// It is too brief to be worth watching two more channels, one of which all calls share.
-		decided = w.await(decisionGrace, nil, nil)
-	}
-	admitted, err := admitting.Wait(ctx)
-	if err = cmp.Or(err, admitted.err); err != nil {
-		return nil, err
-	}
-	statusItem := admitted.statusItem
-	if statusItem.Nonce != request.Nonce {
-		if err := s.resume(ctx, made, statusItem); err != nil {
-			return nil, err
+		now, earlier := time.Now(), &a.Item.Acceptance
+		if earlier.Fingerprint != a.fingerprint {
+			a.Err = cart.KeyReused()
+		} else if a.Item.Status == cart.IsQueuing && now.Before(earlier.Deadline) && s.policy.AllowRequeue(now, earlier) {
+			request := &cart.Request{Acceptance: *earlier, Items: a.Items, Trace: s.traceParent(ctx)}
+			if earlier.Lane == cart.Hot {
+				request.HotSKU = cmp.Or(s.policy.Products.HotSKU(now, a.Items), a.Items[0].SKU) // it may have cooled since
+			}
+			a.intake, requeued = s.intake[earlier.Lane].Start(submission{request: request}), append(requeued, a)
 		}
 	}
-	if decided.Nonce == statusItem.Nonce {
-		*statusItem = decided
-	}
-	return statusItem, s.resolve(ctx, statusItem, w, made.wait)
-}
-
-// retry waits for the request that the call's key already has. It returns nil if there is none.
-func (s *Server) retry(ctx context.Context, made *call) (*cart.StatusItem, error) {
-	if made.key == "" || s.cfg.MayExist != nil && !s.cfg.MayExist(made.id) {
-		return nil, nil
-	}
-	earlier, err := s.read(ctx, made.id)
-	if err != nil || !earlier.Exists() {
-		return nil, err
-	}
-	statusItem, w := new(earlier), s.waiterFor(made)
-	defer s.waiters.leave(w)
-	if err := s.resume(ctx, made, statusItem); err != nil {
-		return nil, err
-	}
-	if !statusItem.Status.Final() && w != nil {
-		// It may have become final before there was a waiter to tell.
-		s.reread(ctx, statusItem)
-	}
-	return statusItem, s.resolve(ctx, statusItem, w, made.wait)
-}
-
-// resume checks that a call is a true retry of a status item. If that still waits it
-// is queued again, as the first attempt may have died before it could be. Each
-// instance does so once, and not for a blocked source, so retries cannot fill a shard.
-func (s *Server) resume(ctx context.Context, made *call, statusItem *cart.StatusItem) error {
-	now := time.Now()
-	if statusItem.Fingerprint != made.fingerprint {
-		return cart.KeyReused()
-	}
-	if statusItem.Status != cart.IsQueuing || !now.Before(statusItem.Deadline) {
-		return nil
-	}
-	if _, blocked := s.cfg.Hub.Marks().Block(now, made.Source); blocked {
-		return nil
-	}
-	if done, _ := s.requeued.ContainsOrAdd(statusItem.Nonce, struct{}{}); done {
-		return nil
-	}
-	request := cart.Request{Acceptance: statusItem.Acceptance, Items: made.Items, Trace: s.traceParent(ctx)}
-	if statusItem.Lane == cart.Hot {
-		if request.HotSKU = door.HotSKU(now, s.cfg.Hub.Marks(), made.Items); request.HotSKU == "" {
-			request.HotSKU = made.Items[0].SKU // it has cooled meanwhile
+	for _, a := range requeued {
+		// A caller who hangs up is no failure, as the request is queued all the same.
+		if got, err := a.intake.Wait(context.WithoutCancel(ctx)); cmp.Or(err, got.err) != nil {
+			s.policy.RequeueFailed(&a.Item.Acceptance)
+			a.Err = cart.InDoubt("queue a retry", cmp.Or(err, got.err))
 		}
 	}
-	// A caller who hangs up must not count as a failure, as the request is queued all the same.
-	admitted, err := s.intake[statusItem.Lane].Do(context.WithoutCancel(ctx), submission{request: &request, stored: true})
-	if err = cmp.Or(err, admitted.err); err != nil {
-		s.requeued.Remove(statusItem.Nonce)
-		return inDoubt("queue a retry", err)
-	}
-	return nil
 }
 
-// waiterFor returns nil if the call will not wait. With the worker in this
-// process every call may, for decisionGrace.
-func (s *Server) waiterFor(made *call) *waiter {
-	if made.wait == 0 && s.cfg.PollInterval > 0 {
-		return nil
+// turnAway gives an attempt that stored nothing its refusal or its early answer.
+func (s *Server) turnAway(now time.Time, a *attempt) {
+	if a.verdict.Answer == cluster.Early && !s.policy.Users.Charge(now, a.UserID) {
+		a.verdict = s.policy.Users.TooFast(now, a.UserID, a.verdict)
 	}
-	return s.waiters.join(made.id)
-}
-
-// inDoubt makes a 500 of any error. It does not wrap it, as a cause that maps to
-// a refusal would tell the client that nothing was stored.
-func inDoubt(doing string, cause error) error {
-	return fmt.Errorf("%s: %s", doing, cause.Error())
+	s.cfg.Cluster.Answered(now, a.verdict.Answer, 1)
+	if a.verdict.Refusal != nil {
+		a.Err = a.verdict.Refusal
+		return
+	}
+	a.Item = cart.StatusItem{Acceptance: cart.Acceptance{Lane: a.verdict.Lane}, Status: cart.Rejected, Outcome: a.verdict.Outcome}
 }

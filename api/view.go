@@ -19,47 +19,38 @@ type requestView struct {
 	EstimatedWaitMs *int64 `json:"estimated_wait_ms,omitzero"`
 }
 
-func viewOf(t *cart.StatusItem) *requestView {
+func viewOf(item *cart.StatusItem) *requestView {
 	view := &requestView{Result: wire.Result{
-		ID: t.ID, Status: t.Status, Reason: t.Outcome.Reason, SKU: t.Outcome.SKU, Lane: t.Lane,
-		UserID: t.UserID, Source: t.Source, AcceptedAt: t.AcceptedAt.UTC(), TimedOutAt: t.TimedOutAt.UTC(),
+		ID: item.ID, Status: item.Status, Reason: item.Outcome.Reason, SKU: item.Outcome.SKU, Lane: item.Lane,
+		UserID: item.UserID, Source: item.Source, AcceptedAt: item.AcceptedAt.UTC(), TimedOutAt: item.TimedOutAt.UTC(),
 	}}
-	if t.Outcome.Reason == cart.SoldOut {
-		view.MayReturn = new(t.Outcome.MayReturn)
+	if item.Outcome.Reason == cart.SoldOut {
+		view.MayReturn = new(item.Outcome.MayReturn)
 	}
 	return view
 }
 
 // answer answers a call that made a request.
-func (s *Server) answer(c echo.Context, statusItem *cart.StatusItem) error {
-	if statusItem.ID != "" {
-		c.Response().Header()[echo.HeaderLocation] = []string{wire.SubmitCartRequest.Path + "/" + statusItem.ID}
+func (s *Server) answer(c echo.Context, a *attempt) error {
+	if a.Err != nil {
+		return a.Err
 	}
-	if statusItem.Status.Final() {
-		return s.writeStatusItem(c, http.StatusOK, statusItem)
+	item := &a.Item
+	if item.ID != "" {
+		c.Response().Header()[echo.HeaderLocation] = []string{wire.SubmitCartRequest.Path + "/" + item.ID}
 	}
-	return s.writeStatusItem(c, http.StatusAccepted, statusItem)
+	if item.Status.Final() {
+		return s.writeStatus(c, http.StatusOK, item)
+	}
+	return s.writeStatus(c, http.StatusAccepted, item)
 }
 
-func (s *Server) writeStatusItem(c echo.Context, status int, statusItem *cart.StatusItem) error {
-	view := viewOf(statusItem)
-	if !statusItem.Status.Final() {
-		wait := s.estimateWait(time.Now(), statusItem)
+func (s *Server) writeStatus(c echo.Context, status int, item *cart.StatusItem) error {
+	view := viewOf(item)
+	if !item.Status.Final() {
+		wait := s.results.EstimateWait(time.Now(), item)
 		view.EstimatedWaitMs = new(wait.Milliseconds())
 		web.SetRetryAfter(c.Response(), wait)
 	}
 	return web.JSON(c, status, view)
-}
-
-// estimateWait never points past the moment when asking would end the request.
-func (s *Server) estimateWait(now time.Time, statusItem *cart.StatusItem) time.Duration {
-	var wait time.Duration
-	if statusItem.Status == cart.IsQueuing {
-		wait = s.cfg.Hub.Wait(now, statusItem.Lane, statusItem.AcceptedAt)
-	}
-	if wait == 0 {
-		// With no rate to go by, what has taken long will likely take longer.
-		wait = now.Sub(statusItem.AcceptedAt) / 2
-	}
-	return max(0, min(wait, overdueAt(statusItem).Sub(now)))
 }

@@ -75,7 +75,7 @@ func (r *run) shop(s *server, w workload, load drill.Load) traffic {
 	check(r.ctx.Err())
 	right := t.count(drill.Succeeded)
 	if w.Units < plenty {
-		right += t.count(drill.SoldOut, drill.SoldOutAtDoor)
+		right += t.count(drill.SoldOut, drill.SoldOutEarly)
 	}
 	require(right == t.Requests && t.Requests >= max(1, load.Count), "%s answered %s (first error: %v)", s.name, t, s.sender.Err())
 	return t

@@ -23,7 +23,7 @@ func drop(r *run, d deployment) {
 	r.audit(s)
 	sold, held := t.count(drill.Succeeded), r.held(s, w.SKU(0))
 	require(sold == held, "%d shoppers were told that they succeeded, but carts hold %d units", sold, held)
-	// The door's word that it stored nothing is checked against the event log.
+	// That an early answer stores nothing is checked against the event log.
 	logged := len(must(client.Collect(s.api.Events(r.ctx, client.EventFilter{Type: "request_rejected"}))))
 	require(logged <= t.count(drill.SoldOut), "%d rejections were logged, but %d had an ID", logged, t.count(drill.SoldOut))
 
@@ -31,7 +31,7 @@ func drop(r *run, d deployment) {
 	r.record(row{Work: work + "sold", Cartq: one(sold), Must: all(exactly(float64(w.Units)))})
 	r.record(row{
 		Work: work + "answered with no write", Unit: "%", Must: all(atLeast(90)),
-		Cartq: one(100 * float64(t.count(drill.SoldOutAtDoor)) / float64(t.Requests)),
+		Cartq: one(100 * float64(t.count(drill.SoldOutEarly)) / float64(t.Requests)),
 	})
 }
 

@@ -14,7 +14,7 @@ func TestAnEmptiedCartIsBackOnSale(t *testing.T) {
 	everywhere(t, func(s *shop) {
 		sku, first, second := s.product(1), unique("user"), unique("user")
 		s.hold(first, sku, 1)
-		carttest.Eventually(s, "the door is shut", func() bool {
+		carttest.Eventually(s, "the answer is early", func() bool {
 			refusal := s.wantRejected(basket(unique("user"), sku, 1), cart.SoldOut)
 			s.want("may_return", refusal.MayReturn, true)
 			return refusal.ID == ""

@@ -27,7 +27,7 @@ func TestServeInFrontOfAShopsOwnProcedure(t *testing.T) {
 	})
 	s.want("the verdicts", verdicts, map[string]int{"succeeded": 20, "sold_out": 280})
 	s.wantRejected(basket(unique("user"), "CAP", 1), cart.UnknownSKU)
-	carttest.Eventually(s, "the door answers", func() bool {
+	carttest.Eventually(s, "the answer is early", func() bool {
 		return s.wantRejected(basket(unique("user"), "TEE", 1), cart.SoldOut).ID == ""
 	})
 

@@ -39,12 +39,12 @@ func TestOneKeyHoldsOneUnit(t *testing.T) {
 	})
 }
 
-func TestARetryGetsItsOwnResultAndNotTheDoors(t *testing.T) {
+func TestARetryGetsItsOwnResultAndNotAnEarlyAnswer(t *testing.T) {
 	everywhere(t, func(s *shop) {
 		sku, user, key := s.product(1), unique("user"), client.WithKey("click-1")
 		first := must(s.api.Add(s.Context(), basket(user, sku, 1), key))(s)
 		s.want("the first try", first.Status, cart.Succeeded)
-		carttest.Eventually(s, "the door answers", func() bool {
+		carttest.Eventually(s, "the answer is early", func() bool {
 			return s.wantRejected(basket(unique("user"), sku, 1), cart.SoldOut).ID == ""
 		})
 		s.want("the retry", must(s.api.Add(s.Context(), basket(user, sku, 1), key))(s), first)

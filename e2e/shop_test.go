@@ -61,12 +61,12 @@ func basket(user, sku string, quantity int64) client.Basket {
 	return client.Basket{UserID: user, Items: []client.Item{{SKU: sku, Quantity: quantity}}}
 }
 
-// hold adds to a cart and wants success. When the roles are split, the door
+// hold adds to a cart and wants success. When the roles are split, the API
 // may take a moment to hear that units are back; under `serve` it may not.
 func (s *shop) hold(user, sku string, quantity int64) {
 	s.Helper()
 	var result client.Result
-	carttest.Eventually(s, "the door opens", func() bool {
+	carttest.Eventually(s, "the request is queued", func() bool {
 		result = must(s.api.Add(s.Context(), basket(user, sku, quantity)))(s)
 		return result.ID != "" || s.roles == nil
 	})

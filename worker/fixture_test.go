@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 	"cartq/pkg/sqlite"
 	"cartq/worker"
 )
@@ -71,8 +71,8 @@ func newFixture(t *testing.T) *fixture {
 	must(t, err)
 	f := &fixture{t: t, backend: &backend{room: 10_000, decided: map[string]bool{}}}
 	f.cfg = worker.Config{
-		Statuses: statuses, Backend: f.backend, Log: slog.New(slog.DiscardHandler),
-		Hub: control.New(control.Config{Documents: sqlite.NewDocuments(db), Alone: true}),
+		Statuses: statuses, Backend: f.backend,
+		Cluster: cluster.New(cluster.Config{Documents: sqlite.NewDocuments(db), Alone: true, Log: slog.New(slog.DiscardHandler)}),
 	}
 	return f
 }
@@ -82,8 +82,8 @@ func (f *fixture) create(requests ...cart.Request) {
 	must(f.t, err)
 }
 
-func (f *fixture) leave(statusItems ...cart.StatusItem) {
-	_, err := f.cfg.Statuses.UpdateIfQueuing(f.t.Context(), statusItems)
+func (f *fixture) update(items ...cart.StatusItem) {
+	_, err := f.cfg.Statuses.UpdateIfQueuing(f.t.Context(), items)
 	must(f.t, err)
 }
 
@@ -105,10 +105,10 @@ func (f *fixture) deliver(requests ...cart.Request) {
 func (f *fixture) wantStatus(want cart.Status, requests ...cart.Request) {
 	f.t.Helper()
 	for _, request := range requests {
-		statusItems, err := f.cfg.Statuses.Get(f.t.Context(), []string{request.ID})
+		items, err := f.cfg.Statuses.Get(f.t.Context(), []string{request.ID})
 		must(f.t, err)
-		if statusItems[0].Status != want {
-			f.t.Errorf("%s is %q, want %q", request.UserID, statusItems[0].Status, want)
+		if items[0].Status != want {
+			f.t.Errorf("%s is %q, want %q", request.UserID, items[0].Status, want)
 		}
 	}
 }
@@ -120,8 +120,8 @@ func (f *fixture) wantReserved(users ...string) {
 	}
 }
 
-func (f *fixture) parked() []control.Parked {
-	records, err := f.cfg.Hub.ParkedRecords(f.t.Context())
+func (f *fixture) parked() []cluster.Parked {
+	records, err := cluster.NewParking(f.cfg.Cluster).List(f.t.Context())
 	must(f.t, err)
 	return records
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 	"cartq/pkg/pause"
 )
 
@@ -28,7 +28,7 @@ var errNoRoom = errors.New("the backend has no room")
 // run takes steps until nothing is left. Once stop ends it claims no more, and
 // it gives up when ctx does.
 func (j *job) run(stop, ctx context.Context) error {
-	defer func() { j.cfg.Hub.Holding(time.Now(), j.lane, j.shard, 0, time.Time{}) }()
+	defer func() { j.progress.Holding(time.Now(), j.lane, j.shard, 0, time.Time{}) }()
 	failures := 0
 	for len(j.waiting)+len(j.claimed) > 0 {
 		if ctx.Err() != nil || stop.Err() != nil && len(j.claimed) == 0 {
@@ -53,7 +53,7 @@ func (j *job) reportProgress() {
 	if len(front) == 0 {
 		front = j.waiting
 	}
-	j.cfg.Hub.Holding(time.Now(), j.lane, j.shard, len(j.claimed)+len(j.waiting), front[0].AcceptedAt)
+	j.progress.Holding(time.Now(), j.lane, j.shard, len(j.claimed)+len(j.waiting), front[0].AcceptedAt)
 }
 
 // step times out what is overdue, and then decides one chunk if there is room.
@@ -91,14 +91,14 @@ func (j *job) room(ctx context.Context) (int, error) {
 // may have died, and the backend decides a request only once.
 func (j *job) claim(ctx context.Context, n int) error {
 	now, requests := time.Now(), j.waiting[:n]
-	expiredAt := now.UTC().Truncate(time.Millisecond)
+	expiredAt := cart.Stamp(now)
 	wanted := make([]cart.StatusItem, n)
 	for i := range requests {
 		if wanted[i] = requests[i].Claimed(); !now.Before(requests[i].Deadline) {
 			wanted[i] = requests[i].Expired(expiredAt)
 		}
 	}
-	stored, err := j.leave(ctx, wanted)
+	stored, err := j.updateIfQueuing(ctx, wanted)
 	if err != nil {
 		return err
 	}
@@ -107,15 +107,15 @@ func (j *job) claim(ctx context.Context, n int) error {
 	var expired []cart.StatusItem
 	seen := make(map[int64]string, n)
 	for i := range stored {
-		statusItem := &stored[i]
-		if !statusItem.Exists() || statusItem.Nonce != requests[i].Nonce || seen[statusItem.Nonce] == statusItem.ID {
+		item := &stored[i]
+		if !item.Exists() || item.Nonce != requests[i].Nonce || seen[item.Nonce] == item.ID {
 			continue
 		}
-		seen[statusItem.Nonce] = statusItem.ID
-		if statusItem.Status == cart.IsRequested {
+		seen[item.Nonce] = item.ID
+		if item.Status == cart.IsRequested {
 			claimed = append(claimed, i)
-		} else if statusItem.TimedOutAt.Equal(expiredAt) {
-			expired = append(expired, *statusItem)
+		} else if item.TimedOutAt.Equal(expiredAt) {
+			expired = append(expired, *item)
 		}
 	}
 	if len(j.claimed) == 0 && len(claimed) == n {
@@ -127,15 +127,15 @@ func (j *job) claim(ctx context.Context, n int) error {
 	}
 	j.waiting = j.waiting[n:]
 	if len(expired) > 0 {
-		j.cfg.Hub.Answered(now, control.TimedOut, len(expired))
+		j.cfg.Cluster.Answered(now, cluster.TimedOut, len(expired))
 		j.cfg.Notify(expired)
 	}
 	return nil
 }
 
-// leave is Statuses.UpdateIfQueuing, repeated for only the status items that a failed call left
-// open, so that a throttled store still gets through a large chunk.
-func (j *job) leave(ctx context.Context, wanted []cart.StatusItem) (stored []cart.StatusItem, err error) {
+// updateIfQueuing repeats a partly failed write for only the status items that it
+// left open, so that a throttled store still gets through a large chunk.
+func (j *job) updateIfQueuing(ctx context.Context, wanted []cart.StatusItem) (stored []cart.StatusItem, err error) {
 	err = j.call(ctx, "claim", func(ctx context.Context) (err error) {
 		stored, err = j.cfg.Statuses.UpdateIfQueuing(ctx, wanted)
 		return err
@@ -156,7 +156,7 @@ func (j *job) leave(ctx context.Context, wanted []cart.StatusItem) (stored []car
 		return stored, nil
 	}
 	_ = pause.For(ctx, retryBackoff.First)
-	rest, err := j.leave(ctx, open)
+	rest, err := j.updateIfQueuing(ctx, open)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func (j *job) decide(ctx context.Context, chunk []cart.Request) error {
 	if err := j.finish(ctx, decided); err != nil {
 		return err
 	}
-	j.parkRequests(ctx, control.Forgotten, "the request is older than the backend's memory of outcomes", forgotten)
+	j.parkRequests(ctx, cluster.Forgotten, "the request is older than the backend's memory of outcomes", forgotten)
 	if j.claimed = j.claimed[len(chunk):]; len(j.claimed) == 0 {
 		j.suspect = suspicion{}
 	}
@@ -227,7 +227,7 @@ func (j *job) finish(ctx context.Context, decided []cart.StatusItem) error {
 		return err
 	}
 	j.cfg.Notify(decided)
-	j.cfg.Hub.Decided(time.Now(), j.lane, decided)
+	j.progress.Decided(time.Now(), j.lane, decided)
 	j.chunkSize.Observe(float64(len(decided)))
 	return nil
 }

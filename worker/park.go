@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
+	"cartq/pkg/wire"
 )
 
 const (
@@ -54,15 +55,15 @@ func (j *job) isolate(ctx context.Context, chunk []cart.Request, refusal error) 
 	if s.refusals++; s.refusals < refusalsToPark {
 		return refusal
 	}
-	j.parkRequests(ctx, control.Refused, refusal.Error(), chunk)
+	j.parkRequests(ctx, cluster.Refused, refusal.Error(), chunk)
 	j.claimed, j.suspect = j.claimed[1:], suspicion{}
 	return nil
 }
 
-func (j *job) parkRequests(ctx context.Context, kind control.ParkedKind, cause string, requests []cart.Request) {
-	records := make([]control.Parked, len(requests))
+func (j *job) parkRequests(ctx context.Context, kind string, cause string, requests []cart.Request) {
+	records := make([]cluster.Parked, len(requests))
 	for i := range requests {
-		records[i].ParkedInfo = control.ParkedInfo{Kind: kind, RequestID: requests[i].ID, Cause: cause}
+		records[i].Parked = wire.Parked{Kind: kind, RequestID: requests[i].ID, Cause: cause}
 		// A request that came out of a record goes back into one.
 		records[i].Data, _ = cart.EncodeRecord(requests[i : i+1])
 	}
@@ -70,9 +71,9 @@ func (j *job) parkRequests(ctx context.Context, kind control.ParkedKind, cause s
 }
 
 func (j *job) parkUnreadable(ctx context.Context, unreadable []cart.Unreadable) {
-	records := make([]control.Parked, len(unreadable))
+	records := make([]cluster.Parked, len(unreadable))
 	for i, record := range unreadable {
-		records[i].ParkedInfo = control.ParkedInfo{Kind: control.Unreadable, Sequence: record.Sequence, Cause: record.Cause}
+		records[i].Parked = wire.Parked{Kind: cluster.Unreadable, Sequence: record.Sequence, Cause: record.Cause}
 		records[i].Data = record.Data
 	}
 	j.park(ctx, records)
@@ -80,7 +81,7 @@ func (j *job) parkUnreadable(ctx context.Context, unreadable []cart.Unreadable) 
 
 // park keeps records for an operator. If it cannot, the shard moves on all the
 // same: the deadline or a settlement still ends their requests.
-func (j *job) park(ctx context.Context, records []control.Parked) {
+func (j *job) park(ctx context.Context, records []cluster.Parked) {
 	if len(records) == 0 {
 		return
 	}
@@ -88,16 +89,16 @@ func (j *job) park(ctx context.Context, records []control.Parked) {
 	defer cancel()
 	for _, record := range records {
 		record.Lane, record.Shard = j.lane, j.shard
-		j.cfg.Hub.CountParked(record.Kind)
+		j.parking.Count(record.Kind)
 		var notKept error
 		// The loop's own error is notKept again.
 		_ = j.persist(ctx, "park", func(ctx context.Context) error {
-			if notKept = j.cfg.Hub.Park(ctx, record); errors.Is(notKept, control.ErrParkingFull) {
+			if notKept = j.parking.Park(ctx, record); errors.Is(notKept, cluster.ErrParkingFull) {
 				return nil
 			}
 			return notKept
 		})
-		log := j.log.With("kind", record.Kind, "lane", j.lane, "shard", j.shard,
+		log := j.cfg.Cluster.Log.With("kind", record.Kind, "lane", j.lane, "shard", j.shard,
 			"sequence", record.Sequence, "request_id", record.RequestID, "cause", record.Cause)
 		if notKept != nil {
 			log.Error("dropped a record that could be neither processed nor parked", "error", notKept)

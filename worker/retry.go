@@ -21,7 +21,7 @@ func (j *job) call(ctx context.Context, step string, do func(context.Context) er
 	if err != nil && ctx.Err() == nil {
 		j.failures.WithLabelValues(step).Inc()
 		j.complain.Do(func() {
-			j.log.Warn("a step failed and will be tried again", "step", step, "lane", j.lane, "shard", j.shard, "error", err)
+			j.cfg.Cluster.Log.Warn("a step failed and will be tried again", "step", step, "lane", j.lane, "shard", j.shard, "error", err)
 		})
 	}
 	return err

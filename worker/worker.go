@@ -3,9 +3,7 @@
 package worker
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 )
 
 const (
@@ -29,19 +27,19 @@ type Config struct {
 	Queue    cart.Consumer
 	Statuses cart.Statuses
 	Backend  cart.Backend
-	Hub      *control.Hub
+	// Cluster has the log and the metrics too. The caller runs it, after New.
+	Cluster *cluster.Instance
 	// Notify, if set, is handed status items once they are final. It must not block.
 	Notify func([]cart.StatusItem)
 	// Tracer is nil when tracing is off.
-	Tracer  trace.Tracer
-	Log     *slog.Logger
-	Metrics prometheus.Registerer
+	Tracer trace.Tracer
 }
 
 // Worker consumes both lanes.
 type Worker struct {
 	cfg      Config
-	log      *slog.Logger
+	progress cluster.Progress
+	parking  *cluster.Parking
 	running  atomic.Bool
 	complain rate.Sometimes
 
@@ -54,11 +52,11 @@ func New(cfg Config) *Worker {
 	if cfg.Notify == nil {
 		cfg.Notify = func([]cart.StatusItem) {}
 	}
-	cfg.Hub.JoinAsWorker()
-	metrics := promauto.With(cfg.Metrics)
+	metrics := promauto.With(cfg.Cluster.Metrics)
 	w := &Worker{
 		cfg:      cfg,
-		log:      cmp.Or(cfg.Log, slog.Default()),
+		progress: cluster.NewProgress(cfg.Cluster),
+		parking:  cluster.NewParking(cfg.Cluster),
 		complain: rate.Sometimes{Interval: 5 * time.Second},
 		failures: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "cartq_worker_failures_total",
@@ -90,7 +88,7 @@ func (w *Worker) Ready(ctx context.Context) error {
 	if !w.running.Load() {
 		return cart.NotReady("the worker is not consuming")
 	}
-	return control.Probe(ctx, w.cfg.Statuses, w.cfg.Backend)
+	return cluster.Probe(ctx, w.cfg.Statuses, w.cfg.Backend)
 }
 
 // handle returns nil only when every request of the delivery is final or parked.

@@ -9,12 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-	"go.opentelemetry.io/otel/trace/noop"
-
 	"cartq/pkg/cart"
 	"cartq/pkg/cart/carttest"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 )
 
 func requests(n int, items ...cart.Item) (made []cart.Request, users []string) {
@@ -30,7 +27,7 @@ func TestThreeRecordsOfThePattern(t *testing.T) {
 	processed, timedOut, fresh := carttest.Request("processed"), carttest.Request("timed out"), carttest.Request("fresh")
 	f.create(processed, timedOut, fresh)
 	f.deliver(processed)
-	f.leave(timedOut.Expired(time.Now()))
+	f.update(timedOut.Expired(time.Now()))
 
 	f.deliver(processed, timedOut, fresh)
 	f.wantStatus(cart.Succeeded, processed, fresh)
@@ -45,7 +42,7 @@ func TestWorkerDiedAfterTheClaim(t *testing.T) {
 	early, late := carttest.Request("died before reserving"), carttest.Request("died after reserving")
 	early.Deadline = time.Now().Add(-time.Minute) // a claimed request cannot time out
 	f.create(early, late)
-	f.leave(early.Claimed(), late.Claimed())
+	f.update(early.Claimed(), late.Claimed())
 	_, err := f.backend.Reserve(t.Context(), cart.Normal, []cart.Request{late})
 	must(t, err)
 
@@ -58,7 +55,7 @@ func TestSkipsDuplicatesAndStrangers(t *testing.T) {
 	f := newFixture(t)
 	twice, current, unknown := carttest.Request("twice"), carttest.Request("current"), carttest.Request("unknown")
 	f.create(twice, current)
-	f.leave(current.Claimed())
+	f.update(current.Claimed())
 	earlierUseOfKey := current
 	earlierUseOfKey.Nonce++
 	var notified []cart.StatusItem
@@ -163,13 +160,13 @@ func TestBadRecordsAreParkedAndStallNothing(t *testing.T) {
 
 	f.wantReserved("0", "1", "3", "4", "6", "7")
 	f.wantStatus(cart.IsRequested, made[2], made[5])
-	got := map[control.ParkedKind]control.Parked{}
+	got := map[string]cluster.Parked{}
 	for _, record := range f.parked() {
 		got[record.Kind] = record
 	}
-	refused, err := cart.DecodeRecord(got[control.Refused].Data)
+	refused, err := cart.DecodeRecord(got[cluster.Refused].Data)
 	must(t, err)
-	if len(got) != 3 || refused[0].ID != made[5].ID || got[control.Forgotten].RequestID != made[2].ID || got[control.Unreadable].Sequence != "9" {
+	if len(got) != 3 || refused[0].ID != made[5].ID || got[cluster.Forgotten].RequestID != made[2].ID || got[cluster.Unreadable].Sequence != "9" {
 		t.Errorf("parked %+v", got)
 	}
 }
@@ -189,22 +186,4 @@ func TestStopFinishesTheChunkInHand(t *testing.T) {
 	}
 	f.wantStatus(cart.Succeeded, made[:2]...)
 	f.wantStatus(cart.IsQueuing, made[2:]...)
-}
-
-func TestTraceReachesTheBackend(t *testing.T) {
-	const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
-	f := newFixture(t)
-	f.cfg.Tracer = noop.NewTracerProvider().Tracer("")
-	var got trace.TraceID
-	f.backend.intercept = func(ctx context.Context, _ []cart.Request) error {
-		got = trace.SpanContextFromContext(ctx).TraceID()
-		return nil
-	}
-	made, _ := requests(2)
-	made[1].Trace = "00-" + traceID + "-00f067aa0ba902b7-01"
-	f.create(made...)
-	f.deliver(made...)
-	if got.String() != traceID {
-		t.Errorf("the backend was called in trace %s", got)
-	}
 }

@@ -9,17 +9,26 @@ import (
 	"time"
 
 	"cartq/api"
+	"cartq/api/admission"
 	"cartq/api/console"
+	"cartq/api/results"
 	"cartq/pkg/awsconf"
-	"cartq/pkg/cart"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 	"cartq/pkg/dynamo"
 	"cartq/pkg/kinesis"
 )
 
-// statusPoll is how often an API without a worker of its own reads the statuses
-// that calls are waiting for. One read serves a hundred of them.
-const statusPoll = 40 * time.Millisecond
+// How `api` uses DynamoDB and Kinesis.
+const (
+	// statusPoll is how often the statuses that calls wait for are read. One read serves a hundred of them.
+	statusPoll = 40 * time.Millisecond
+	// awsBatches run at once, so that one slow reply does not hold up everybody.
+	// More would only make the batches smaller.
+	awsBatches = 4
+	// recordSpacing keeps a busy lane's records few: a shard takes 1,000 a second, from
+	// all APIs together. It adds 5 ms on average, and nothing to a lone request.
+	recordSpacing = 10 * time.Millisecond
+)
 
 // apiFlags are those of `api` and `serve`.
 type apiFlags struct {
@@ -44,22 +53,15 @@ func (f *apiFlags) check(statuses statusFlags) error {
 	)
 }
 
-func (f *apiFlags) hubConfig(s *server, documents cart.Documents) control.Config {
-	return control.Config{
-		Documents: documents, HotThreshold: f.HotThreshold, BotThreshold: f.BotThreshold, AutoBlock: f.AutoBlock,
-		Log: s.log, Metrics: s.metrics,
-	}
-}
-
 // newAPI completes a config that has its adapters, and returns the API with its
 // handler, console included.
-func (f *apiFlags) newAPI(s *server, documents cart.Documents, config api.Config) (*api.Server, http.Handler) {
+func (f *apiFlags) newAPI(s *server, config api.Config) (*api.Server, http.Handler) {
 	config.StorefrontKeys, config.AdminKeys = f.StorefrontKey.set(), f.AdminKey.set()
-	config.RequestTimeout, config.UserRateLimit, config.MaxWaitingPolls = f.RequestTimeout, f.UserRateLimit, f.MaxWaitingPolls
-	config.Log, config.Metrics, config.Tracer = s.log, s.metrics, s.tracing.tracer
+	config.RequestTimeout, config.MaxWaitingPolls, config.Tracer = f.RequestTimeout, f.MaxWaitingPolls, s.tracing.tracer
+	config.Settings = admission.Settings{UserRateLimit: f.UserRateLimit, HotThreshold: f.HotThreshold, BotThreshold: f.BotThreshold, AutoBlock: f.AutoBlock}
 	s.waitingCalls = f.MaxWaitingPolls
 	front := api.New(config)
-	return front, console.Handler(front.Handler(), f.AdminKey.all(), documents, s.log)
+	return front, console.Handler(front.Handler(), f.AdminKey.all(), config.Cluster.Documents, s.log)
 }
 
 type apiCmd struct {
@@ -84,13 +86,13 @@ func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	documents := dynamo.NewDocuments(aws, c.Prefix)
-	hub := control.New(c.hubConfig(s, documents))
-	streams := kinesis.NewPublisher(aws, c.Prefix)
-	front, handler := c.newAPI(s, documents, api.Config{
-		Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Queue: streams, Hub: hub,
-		Backend: inventory, Inventory: inventory.Proxy(log), PollInterval: statusPoll, Ready: streams.Ready,
+	instance := cluster.New(cluster.Config{Documents: dynamo.NewDocuments(aws, c.Prefix), Log: s.log, Metrics: s.metrics})
+	statuses, streams := dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), kinesis.NewPublisher(aws, c.Prefix)
+	front, handler := c.newAPI(s, api.Config{
+		Statuses: statuses, Queue: streams, Results: results.Polling(statuses, statusPoll, s.log), Cluster: instance,
+		Backend: inventory, Inventory: inventory.Proxy(log), Ready: streams.Ready,
+		ParallelBatches: awsBatches, BatchSpacing: recordSpacing,
 	})
 	inventory.Reopen = front.Reopen
-	return s.run(ctx, handler, hub.Run, front.Run)
+	return s.run(ctx, handler, instance.Run, front.Run)
 }

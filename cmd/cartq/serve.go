@@ -7,7 +7,8 @@ import (
 	"log/slog"
 
 	"cartq/api"
-	"cartq/pkg/control"
+	"cartq/api/results"
+	"cartq/pkg/cluster"
 	"cartq/pkg/sqlite"
 	"cartq/storedproc/httpapi"
 	"cartq/storedproc/inventory"
@@ -71,9 +72,8 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
 
 // runRoles joins the three roles by direct calls.
 func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statuses *sqlite.Statuses, config inventory.Config) error {
-	hubConfig := c.hubConfig(s, sqlite.NewDocuments(db))
-	hubConfig.Alone = true
-	hub, queue := control.New(hubConfig), sqlite.NewQueue(statuses.Pending())
+	instance := cluster.New(cluster.Config{Documents: sqlite.NewDocuments(db), Alone: true, Log: s.log, Metrics: s.metrics})
+	queue := sqlite.NewQueue(statuses.Pending())
 
 	var front *api.Server
 	config.Reopen = func(_ context.Context, skus []string) { front.Reopen(skus) }
@@ -82,14 +82,14 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, db *sqlite.DB, statu
 	if err != nil {
 		return err
 	}
-	front, handler := c.newAPI(s, hubConfig.Documents, api.Config{
-		Statuses: statuses, MayExist: statuses.MayExist, Queue: queue, Hub: hub, Backend: backend, Inventory: httpapi.Routes(backend, s.log),
+	front, handler := c.newAPI(s, api.Config{
+		Statuses: statuses, Queue: queue, Results: results.InProcess(statuses.MayExist), Cluster: instance,
+		Backend: backend, Inventory: httpapi.Routes(backend, s.log),
 		Ready: func(ctx context.Context) error { return cmp.Or(backend.Ready(ctx), shop.ready()) },
 	})
 	w := worker.New(worker.Config{
-		Queue: queue, Statuses: statuses, Backend: backend, Hub: hub, Notify: front.Notify,
-		Log: s.log, Metrics: s.metrics, Tracer: s.tracing.tracer,
+		Queue: queue, Statuses: statuses, Backend: backend, Cluster: instance, Notify: front.Notify, Tracer: s.tracing.tracer,
 	})
 	upkeep := func(ctx context.Context) error { return db.Run(ctx, statuses, s.log) }
-	return s.run(ctx, shop.wrap(handler), hub.Run, front.Run, w.Run, backend.Run, upkeep, shop.seed, paceCollector)
+	return s.run(ctx, shop.wrap(handler), instance.Run, front.Run, w.Run, backend.Run, upkeep, shop.seed, paceCollector)
 }

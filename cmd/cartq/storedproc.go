@@ -115,5 +115,5 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	config.Reopen = backend.NameReopened
 	stock := inventory.New(config)
-	return errors.Join(s.run(ctx, backend.Serve(httpapi.Handler(stock, c.BackendKey.set(), log)), stock.Run, paceCollector), database.Close())
+	return errors.Join(s.run(ctx, backend.Serve(httpapi.Handler(stock, c.BackendKey.set(), log), s.tracing.tracer), stock.Run, paceCollector), database.Close())
 }

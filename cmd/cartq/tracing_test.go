@@ -115,6 +115,7 @@ func TestOneTraceFollowsARequestThroughTheStream(t *testing.T) {
 
 	submit := collector.child(t, "cartq-api", "submit", callerSpan)
 	decide := collector.child(t, "cartq-worker", "decide", hex.EncodeToString(submit.SpanId))
+	collector.child(t, "cartq-storedproc", "inventory", hex.EncodeToString(decide.SpanId))
 	if !strings.Contains(decide.String(), id) {
 		t.Errorf("the worker's span does not name request %s: %v", id, decide)
 	}

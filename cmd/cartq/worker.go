@@ -6,7 +6,7 @@ import (
 	"log/slog"
 
 	"cartq/pkg/awsconf"
-	"cartq/pkg/control"
+	"cartq/pkg/cluster"
 	"cartq/pkg/dynamo"
 	"cartq/pkg/kinesis"
 	"cartq/pkg/web"
@@ -33,13 +33,13 @@ func (c *workerCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	hub := control.New(control.Config{Documents: dynamo.NewDocuments(aws, c.Prefix), Log: log, Metrics: s.metrics})
+	instance := cluster.New(cluster.Config{Documents: dynamo.NewDocuments(aws, c.Prefix), Log: log, Metrics: s.metrics})
 	streams := kinesis.NewConsumer(aws, c.Prefix, log)
 	w := worker.New(worker.Config{
-		Queue: streams, Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Backend: inventory, Hub: hub,
-		Log: log, Metrics: s.metrics, Tracer: s.tracing.tracer,
+		Queue: streams, Statuses: dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), Backend: inventory,
+		Cluster: instance, Tracer: s.tracing.tracer,
 	})
 	health := web.New(log)
 	web.Health(health, func(ctx context.Context) error { return cmp.Or(streams.Ready(ctx), w.Ready(ctx)) })
-	return s.run(ctx, health, hub.Run, w.Run, paceCollector)
+	return s.run(ctx, health, instance.Run, w.Run, paceCollector)
 }

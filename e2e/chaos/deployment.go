@@ -18,7 +18,7 @@ import (
 	"cartq/localstack"
 )
 
-// settings keep the door's limits, and holds that lapse, out of the shoppers' way.
+// settings keep the rate limit, and holds that lapse, out of the shoppers' way.
 var settings = []string{"CARTQ_USER_RATE_LIMIT=0", "CARTQ_CART_HOLD=6h", "CARTQ_PAYMENT_WINDOW=6h"}
 
 // deployment is the system under test.

@@ -33,7 +33,7 @@ type track struct {
 type plan struct {
 	seed uint64
 	// shoppers visit at the same time, until the faults are over and so many
-	// requests have been accepted. Those that the door answers do not count.
+	// requests have been accepted. Those that are answered early do not count.
 	shoppers, requests int
 	tracks             []track
 }
@@ -79,7 +79,7 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 	found, results := checker.Check(r.visits, shop), r.results()
 	t.Logf("seed %d: %d faults over %d accepted requests in %.0f s: %v",
 		p.seed, r.faults.Load(), r.accepted.Load(), time.Since(r.began).Seconds(), results)
-	if len(found) == 0 && (results["succeeded"] == 0 || results["sold_out"]+results[atTheDoor] == 0) {
+	if len(found) == 0 && (results["succeeded"] == 0 || results["sold_out"]+results[answeredEarly] == 0) {
 		t.Error("the run shows nothing: it did not both sell and sell out")
 	}
 	return found
@@ -137,7 +137,7 @@ func (r *runner) shop(ctx context.Context) error {
 	return nil
 }
 
-const atTheDoor = "at the door"
+const answeredEarly = "early"
 
 // results counts the requests by how they ended.
 func (r *runner) results() map[string]int {
@@ -146,7 +146,7 @@ func (r *runner) results() map[string]int {
 		for _, request := range visit.Requests {
 			result := request.Result()
 			if result.ID == "" {
-				results[atTheDoor]++
+				results[answeredEarly]++
 			} else {
 				results[cmp.Or(result.Reason, result.Status)]++
 			}

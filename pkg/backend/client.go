@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"go.opentelemetry.io/otel/propagation"
 
 	"cartq/pkg/cart"
 )
@@ -107,6 +108,7 @@ func post[Answer any](ctx context.Context, c *Client, path string, body []byte, 
 		return answer, err
 	}
 	c.authorize(request)
+	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return answer, fmt.Errorf("%w: %w", unavailable(), err)

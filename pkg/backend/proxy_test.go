@@ -47,7 +47,7 @@ func TestAnAnswerNamesWhatItReopened(t *testing.T) {
 	changes := map[string][]string{"/nothing": nil, "/two": {"靴 / 42, ", "*"}, "/many": make([]string, 1000)}
 	server := httptest.NewServer(backend.Serve(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		backend.NameReopened(r.Context(), changes[r.URL.Path])
-	})))
+	}), nil))
 	defer server.Close()
 	client, err := backend.New(server.URL, "key")
 	if err != nil {

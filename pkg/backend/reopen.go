@@ -19,13 +19,6 @@ const (
 
 type answerHeaderKey struct{}
 
-// Serve wraps the backend's handler with what a Client expects of it.
-func Serve(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), answerHeaderKey{}, w.Header())))
-	})
-}
-
 // NameReopened adds SKUs to the answer of the call that ctx belongs to, if any.
 // It must run on that call's goroutine, before the answer is written.
 func NameReopened(ctx context.Context, skus []string) {

@@ -49,7 +49,7 @@ type BackendState struct {
 	Availability []Availability `json:"availability,omitzero"`
 }
 
-// Availability is what the door and product pages need to know of a product.
+// Availability is what early answers and product pages need to know of a product.
 type Availability struct {
 	SKU          string    `json:"sku"`
 	Available    int64     `json:"available"`

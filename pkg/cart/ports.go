@@ -8,7 +8,7 @@ import (
 // Statuses keeps one status item per request ID, for a retention set on the adapter.
 //
 // Calls answer one status item per input, in order; an input may repeat. With an
-// error the answer may still be partly filled: a status item that Exists is true,
+// error the answer may still be partly filled: an item that Exists is as stored,
 // and for the others the write may or may not have happened.
 type Statuses interface {
 	// Create stores each request as IsQueuing unless its ID has a status item, and
@@ -17,11 +17,11 @@ type Statuses interface {
 	// Get reads the latest status items, never volatile ones. An unknown ID gives
 	// the zero StatusItem.
 	Get(ctx context.Context, ids []string) ([]StatusItem, error)
-	// UpdateIfQueuing writes each status item (Claimed or Expired) if the stored one has the
-	// same nonce and is still IsQueuing. It returns what is stored afterwards.
-	UpdateIfQueuing(ctx context.Context, statusItems []StatusItem) ([]StatusItem, error)
+	// UpdateIfQueuing writes each item (Claimed or Expired) if the stored one has
+	// the same nonce and is still IsQueuing. It returns what is stored afterwards.
+	UpdateIfQueuing(ctx context.Context, items []StatusItem) ([]StatusItem, error)
 	// Finish writes Decided status items without a condition.
-	Finish(ctx context.Context, statusItems []StatusItem) error
+	Finish(ctx context.Context, items []StatusItem) error
 	// BySource lists some of a source's recent requests, newest first. It may
 	// lag, and may thin out a very busy source.
 	BySource(ctx context.Context, source string, limit int) ([]StatusItem, error)

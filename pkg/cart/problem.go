@@ -55,3 +55,7 @@ func Overloaded(retryAfter time.Duration, format string, args ...any) *Problem {
 func NotReady(detail string) *Problem {
 	return &Problem{Status: http.StatusServiceUnavailable, Code: "not_ready", Detail: detail, RetryAfter: time.Second}
 }
+
+// InDoubt makes a 500 of any error. It does not wrap it, as a cause that maps to
+// a refusal would tell the client that nothing was stored.
+func InDoubt(doing string, cause error) error { return fmt.Errorf("%s: %s", doing, cause.Error()) }

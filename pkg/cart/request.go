@@ -1,6 +1,5 @@
 // Package cart is the vocabulary that the three roles share: a request, its
-// status item and outcome, the errors clients see, and the interfaces that adapters
-// implement.
+// status item and outcome, the errors clients see, and the adapters' interfaces.
 package cart
 
 import (

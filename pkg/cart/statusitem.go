@@ -47,7 +47,7 @@ type Outcome struct {
 	Forgotten bool `json:"forgotten,omitzero"`
 }
 
-// StatusItem is a request's status item. The zero value stands for "none".
+// StatusItem is what the status store keeps of a request. The zero value stands for "none".
 type StatusItem struct {
 	Acceptance
 	Status     Status
@@ -59,7 +59,7 @@ type StatusItem struct {
 }
 
 // Exists reports whether the status item stands for a request.
-func (t StatusItem) Exists() bool { return t.Status != "" }
+func (s StatusItem) Exists() bool { return s.Status != "" }
 
 // Queued is the status item that a request starts with.
 func (a Acceptance) Queued() StatusItem { return StatusItem{Acceptance: a, Status: IsQueuing} }

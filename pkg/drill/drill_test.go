@@ -110,7 +110,7 @@ func TestCheckCatchesFalseAnswers(t *testing.T) {
 		"oversold":        {map[Outcome]int{Succeeded: 11}, client.Stock{Held: 11}, "FAILED: oversold"},
 		"told, not held":  {map[Outcome]int{Succeeded: 10}, client.Stock{Held: 9, Available: 1}, "but carts hold 9"},
 		"held, not told":  {map[Outcome]int{Succeeded: 9, TimedOut: 1}, client.Stock{Held: 10}, "but carts hold 10"},
-		"refused wrongly": {map[Outcome]int{Succeeded: 8, SoldOutAtDoor: 1}, client.Stock{Held: 8, Available: 2}, "but 2 units are left"},
+		"refused wrongly": {map[Outcome]int{Succeeded: 8, SoldOutEarly: 1}, client.Stock{Held: 8, Available: 2}, "but 2 units are left"},
 	} {
 		report := Report{Stock: 10, Shoppers: Summary{Outcomes: test.told}}
 		report.check(test.stock)

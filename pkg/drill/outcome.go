@@ -20,15 +20,15 @@ const (
 	Succeeded = Outcome(cart.Succeeded)
 	SoldOut   = Outcome(cart.SoldOut)
 	TimedOut  = Outcome(cart.TimedOut)
-	// SoldOutAtDoor is a rejection that came with no ID, so nothing was stored.
-	SoldOutAtDoor = SoldOut + atDoor
+	// SoldOutEarly is a rejection that came with no ID, so nothing was stored.
+	SoldOutEarly = SoldOut + early
 	// Unknown means that no result arrived. The request may hold a unit.
 	Unknown Outcome = "unknown"
 	// NotSent is a call that fell due, but found no free connection before the
 	// load's time was up.
 	NotSent Outcome = "not_sent"
 
-	atDoor = "_at_door"
+	early = "_at_door"
 )
 
 // answer is a cart request or a problem document.
@@ -72,7 +72,7 @@ func (a *answer) outcome(httpStatus int) Outcome {
 	case a.status() != cart.Rejected:
 		return Outcome(a.status())
 	case a.ID == "":
-		return a.Reason + atDoor
+		return a.Reason + early
 	}
 	return a.Reason
 }

@@ -45,7 +45,7 @@ func (r *Report) check(stock client.Stock) {
 	if r.Held < r.Sold || r.Held > r.Sold+told(Unknown) {
 		problem("%d requests were told that they succeeded, but carts hold %d units", r.Sold, r.Held)
 	}
-	if refused := told(SoldOut) + told(SoldOutAtDoor); refused > 0 && stock.Available > 0 {
+	if refused := told(SoldOut) + told(SoldOutEarly); refused > 0 && stock.Available > 0 {
 		problem("%d requests were told sold out, but %d units are left", refused, stock.Available)
 	}
 	r.OK = len(r.Problems) == 0

@@ -43,7 +43,7 @@ func TestAddNamesTheOutcome(t *testing.T) {
 	}{
 		"at once":        {says(200, `{"id":"a","status":"succeeded"}`), nil, Succeeded},
 		"rejected":       {says(200, `{"id":"a","status":"rejected","reason":"sold_out"}`), nil, SoldOut},
-		"at the door":    {says(200, `{"status":"rejected","reason":"sold_out"}`), nil, SoldOutAtDoor},
+		"early":          {says(200, `{"status":"rejected","reason":"sold_out"}`), nil, SoldOutEarly},
 		"after a poll":   {says(202, queued), says(200, `{"status":"timed_out"}`), TimedOut},
 		"poll refused":   {says(202, queued), says(503, `{"status":503,"code":"overloaded"}`), Unknown},
 		"too fast":       {says(429, `{"status":429,"code":"rate_limited"}`), nil, "rate_limited"},

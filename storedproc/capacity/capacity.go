@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/cluster"
 	"cartq/pkg/wire"
 )
 
@@ -38,7 +39,7 @@ type Config struct {
 	Metrics  prometheus.Registerer
 }
 
-// Controller lets work reach the database. Nothing passes until Run has claimed
+// Controller lets work reach the database. Nothing passes until Run has taken
 // this instance's share.
 type Controller struct {
 	config  Config
@@ -49,14 +50,18 @@ type Controller struct {
 	status    atomic.Pointer[wire.Capacity]
 	healthyAt atomic.Pointer[time.Time] // nil after a failed heartbeat
 
-	beating chan struct{} // full during a heartbeat; guards the fields below
-	peers   map[string]peer
-	meter   meter
+	beating   chan struct{} // full during a heartbeat; guards the fields below
+	heartbeat cluster.Heartbeat[share]
+	meter     meter
 }
 
 // New returns a Controller.
 func New(config Config) *Controller {
-	c := &Controller{config: config, limiter: newLimiter(), beating: make(chan struct{}, 1), peers: map[string]peer{}}
+	c := &Controller{config: config, limiter: newLimiter(), beating: make(chan struct{}, 1)}
+	c.heartbeat = cluster.Heartbeat[share]{
+		Kind:     cluster.Kind[share]{Documents: config.Documents, Name: "backend"},
+		Instance: config.Instance, Timeout: peerTimeout, Retention: 5 * time.Minute,
+	}
 	c.status.Store(config.Defaults.status())
 	gauge := func(name, help string, value func() int) {
 		promauto.With(config.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
@@ -118,8 +123,8 @@ func (c *Controller) inSlot(ctx context.Context, class Class, timeout time.Durat
 	return work(ctx)
 }
 
-// roomSeconds of the rate may be claimed ahead, which keeps the cap used while a
-// worker is busy with its status writes.
+// roomSeconds is how much of the rate a worker may claim requests for at once. That
+// keeps the cap in use while the worker is busy with its status writes.
 const roomSeconds = 0.25
 
 // Room is how many more requests of a lane would start soon.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,42 +12,18 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/cart/carttest"
 	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 )
 
-// These tests run on a virtual clock, so the document store is in memory. The benchmark
-// watches the cap from a real database.
-type documents struct {
-	mu   sync.Mutex
-	docs map[[2]string]cart.Document
-}
-
-func (b *documents) Put(_ context.Context, doc cart.Document) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.docs[[2]string{doc.Kind, doc.Key}] = doc
-	return nil
-}
-
-func (b *documents) Delete(_ context.Context, kind, key string) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.docs, [2]string{kind, key})
-	return nil
-}
-
-func (b *documents) List(_ context.Context, kind string) ([]cart.Document, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(b.docs)), func(doc cart.Document) bool { return doc.Kind != kind }), nil
-}
+// These tests run on a virtual clock. The benchmark watches the cap from a real database.
 
 // deployment is instances that share a document store and a database, which records its load.
 type deployment struct {
 	ctx       context.Context
 	tasks     sync.WaitGroup
-	documents *documents
+	documents *carttest.MemoryDocuments
 	caps      capacity.Caps
 
 	mu             sync.Mutex
@@ -59,7 +34,7 @@ type deployment struct {
 func simulate(t *testing.T, caps capacity.Caps, test func(*testing.T, *deployment)) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
-		d := &deployment{ctx: ctx, caps: caps, documents: &documents{docs: map[[2]string]cart.Document{}}}
+		d := &deployment{ctx: ctx, caps: caps, documents: &carttest.MemoryDocuments{}}
 		defer d.tasks.Wait()
 		defer cancel()
 		test(t, d)
@@ -245,6 +220,18 @@ func TestDocumentsOfALaterReleaseAreNotMisread(t *testing.T) {
 		}
 		if time.Sleep(4 * time.Second); !c.HasShare() {
 			t.Error("no share after the newer instance has gone")
+		}
+	})
+}
+
+func TestCapsOfTheFirstReleaseStayInForce(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 8}, func(t *testing.T, d *deployment) {
+		for key, body := range map[string]string{"max_transactions": `{"v":1,"value":3}`, "paused_lanes": `{"v":1,"value":["hot"]}`} {
+			_ = d.documents.Put(d.ctx, cart.Document{Kind: "capacity", Key: key, Body: []byte(body)})
+		}
+		c := d.start("a")
+		if time.Sleep(time.Second); c.Status().MaxTransactions != 3 || c.Room(cart.Hot) != 0 || c.Room(cart.Normal) == 0 {
+			t.Errorf("status: %+v", c.Status())
 		}
 	})
 }

@@ -13,7 +13,8 @@ import (
 var shares = [classCount]float64{Hot: 0.40, Normal: 0.25, Checkout: 0.20, Shopper: 0.15}
 
 const (
-	// burstSeconds of a share can be saved up, and as much of the whole rate as spare.
+	// A class can save up burstSeconds of its share. What overflows goes to a spare
+	// bucket for all classes, which holds burstSeconds of the whole rate.
 	burstSeconds = 0.05
 	tokenPoll    = 10 * time.Millisecond
 )

@@ -1,14 +1,17 @@
 package capacity
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/cluster"
 	"cartq/pkg/wire"
 )
 
@@ -18,16 +21,10 @@ const (
 	MaxRequestsPerSecond = 10_000_000
 )
 
-const (
-	settingsKind    = "capacity"
-	documentVersion = 1
-)
-
-// setting is a shared document. Each cap has its own, so that two operators who
-// change different ones do not undo each other.
-type setting[T any] struct {
-	Version int `json:"v"`
-	Value   T   `json:"value"`
+// settings are the operator's caps. Each has its own document, so that two operators
+// who change different ones do not undo each other.
+func settings[T any](c *Controller) cluster.Kind[T] {
+	return cluster.Kind[T]{Documents: c.config.Documents, Name: "capacity", Field: "value"}
 }
 
 // Check reports the first cap that is out of bounds.
@@ -57,14 +54,13 @@ func (c *Controller) Apply(ctx context.Context, change wire.CapacityUpdate) erro
 	// This takes no slot, as it is how an operator gets an instance some.
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
-	for _, err := range []error{
+	err := cmp.Or(
 		store(ctx, c, "max_transactions", change.MaxTransactions),
 		store(ctx, c, "max_requests_per_second", change.MaxRequestsPerSecond),
 		store(ctx, c, "paused_lanes", change.PausedLanes),
-	} {
-		if err != nil {
-			return err
-		}
+	)
+	if err != nil {
+		return err
 	}
 	return c.beat(ctx)
 }
@@ -74,27 +70,25 @@ func store[T any](ctx context.Context, c *Controller, key string, field wire.Fie
 	case !field.Given:
 		return nil
 	case field.Null:
-		return c.config.Documents.Delete(ctx, settingsKind, key)
+		return settings[T](c).Delete(ctx, key)
 	}
-	return c.put(ctx, settingsKind, key, setting[T]{documentVersion, field.Value}, time.Time{})
+	return settings[T](c).Put(ctx, key, field.Value, time.Time{})
 }
 
 func (c *Controller) readCaps(ctx context.Context) (Caps, error) {
 	caps := c.config.Defaults
-	docs, err := c.config.Documents.List(ctx, settingsKind)
+	docs, err := settings[jsontext.Value](c).List(ctx)
 	targets := map[string]any{
 		"max_transactions":        &caps.MaxTransactions,
 		"max_requests_per_second": &caps.MaxRequestsPerSecond,
 		"paused_lanes":            &caps.PausedLanes,
 	}
 	for _, doc := range docs {
-		stored := setting[any]{Value: targets[doc.Key]}
-		err := json.Unmarshal(doc.Body, &stored)
-		if stored.Version != documentVersion {
-			err = fmt.Errorf("it has version %d and this release reads %d; upgrade, or set it again", stored.Version, documentVersion)
+		if doc.Err == nil && targets[doc.Key] != nil {
+			doc.Err = json.Unmarshal(doc.Value, targets[doc.Key])
 		}
-		if err != nil {
-			return caps, fmt.Errorf("reading the stored %s: %w", doc.Key, err)
+		if doc.Err != nil {
+			return caps, fmt.Errorf("the stored %s is not readable, so set it again: %w", doc.Key, doc.Err)
 		}
 	}
 	return caps, err

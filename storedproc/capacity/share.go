@@ -1,46 +1,31 @@
 package capacity
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
-	"cartq/pkg/cart"
 	"cartq/pkg/pause"
 	"cartq/pkg/wire"
 )
 
 const (
-	instanceKind = "backend"
 	beatInterval = 500 * time.Millisecond
 	// joinInterval is the quicker pace while waiting for others to make room.
 	joinInterval = 100 * time.Millisecond
 	beatTimeout  = 2 * time.Second
-	// peerTimeout is how long an instance's claim outlives its last heartbeat.
+	// peerTimeout is how long an instance's share outlives its last heartbeat.
 	peerTimeout = 3 * time.Second
 	// lease is how long a heartbeat lets this instance start transactions. It is short
 	// of peerTimeout, so that they have ended when the others take the slots.
 	lease = peerTimeout - 500*time.Millisecond
-	// claimRetention only tidies the document store; it is long so that clocks may differ.
-	claimRetention = 5 * time.Minute
 )
 
-// claim is an instance's heartbeat: the slots that it may be using.
-type claim struct {
-	Version int       `json:"v"`
-	Slots   int       `json:"slots"`
-	Beat    int64     `json:"beat"`
-	Load    wire.Load `json:"load"`
-}
-
-// peer is another instance. It is alive while its claim keeps changing, which
-// takes no agreement on the time.
-type peer struct {
-	body      []byte
-	changedAt time.Time
+// share is an instance's heartbeat: the slots that it may be using.
+type share struct {
+	Slots int       `json:"slots"`
+	Beat  int64     `json:"beat"`
+	Load  wire.Load `json:"load"`
 }
 
 // Status is as of the latest heartbeat.
@@ -60,10 +45,8 @@ func (c *Controller) Run(ctx context.Context) {
 		}
 		_ = pause.For(ctx, interval) // the loop looks at ctx itself
 	}
-	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), beatTimeout)
-	defer cancel()
-	// If this fails the claim lapses by itself.
-	_ = c.config.Documents.Delete(leaving, instanceKind, c.config.Instance)
+	// If this fails the share lapses by itself.
+	_ = c.heartbeat.Kind.Delete(context.WithoutCancel(ctx), c.config.Instance)
 }
 
 func (c *Controller) beat(ctx context.Context) (err error) {
@@ -78,11 +61,11 @@ func (c *Controller) beat(ctx context.Context) (err error) {
 	waiting, cancel := context.WithTimeout(ctx, beatInterval)
 	defer cancel()
 	if c.HasShare() && c.gate.enter(waiting, Upkeep) == nil {
-		err = c.inSlot(ctx, Upkeep, beatTimeout, c.claimShare)
+		err = c.inSlot(ctx, Upkeep, beatTimeout, c.takeShare)
 	} else {
 		ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 		defer cancel()
-		err = c.claimShare(ctx)
+		err = c.takeShare(ctx)
 	}
 	if err == nil {
 		c.healthyAt.Store(new(time.Now()))
@@ -92,10 +75,10 @@ func (c *Controller) beat(ctx context.Context) (err error) {
 	return err
 }
 
-// claimShare gives up slots before it announces a smaller claim, and uses a
+// takeShare gives up slots before it announces a smaller share, and uses a
 // larger one only as far as it then sees the others leave room. So the slots in
 // use never sum to more than the cap, even while instances come and go.
-func (c *Controller) claimShare(ctx context.Context) error {
+func (c *Controller) takeShare(ctx context.Context) error {
 	caps, capsErr := c.readCaps(ctx)
 	others, othersErr := c.others(ctx)
 	if err := errors.Join(capsErr, othersErr); err != nil {
@@ -113,8 +96,8 @@ func (c *Controller) claimShare(ctx context.Context) error {
 
 	_, admitted := c.limiter.state()
 	now := time.Now()
-	mine := claim{Version: documentVersion, Slots: fair, Beat: now.UnixNano(), Load: c.meter.read(busy, admitted)}
-	if err := c.put(ctx, instanceKind, c.config.Instance, mine, time.Now().Add(claimRetention)); err != nil {
+	mine := share{Slots: fair, Beat: now.UnixNano(), Load: c.meter.read(busy, admitted)}
+	if err := c.heartbeat.Beat(ctx, mine); err != nil {
 		return err
 	}
 	if slots = c.gate.renew(now.Add(lease)); fair > slots {
@@ -140,43 +123,21 @@ func (c *Controller) use(caps Caps, slots int) {
 	c.gate.resize(slots)
 }
 
-// others returns the claims of the other instances that are alive.
-func (c *Controller) others(ctx context.Context) (map[string]claim, error) {
-	docs, err := c.config.Documents.List(ctx, instanceKind)
-	if err != nil {
-		return nil, err
-	}
-	alive, peers := map[string]claim{}, map[string]peer{}
-	for _, doc := range docs {
-		seen := c.peers[doc.Key]
-		// After an outage of our own, silence says nothing about the others.
-		if !bytes.Equal(seen.body, doc.Body) || !c.Healthy() {
-			seen = peer{doc.Body, time.Now()}
-		}
-		peers[doc.Key] = seen
-		if doc.Key == c.config.Instance {
-			continue
-		}
-		var other claim
-		if json.Unmarshal(doc.Body, &other) != nil || other.Version != documentVersion {
-			other = claim{Slots: MaxTransactions} // it may be using every slot that is not ours
-		}
-		if time.Since(seen.changedAt) < peerTimeout {
-			alive[doc.Key] = other
-		} else if err := c.config.Documents.Delete(ctx, instanceKind, doc.Key); err != nil {
-			return nil, err
+// others returns the shares of the other instances that are alive, and deletes the rest.
+func (c *Controller) others(ctx context.Context) (map[string]share, error) {
+	peers, err := c.heartbeat.Peers(ctx)
+	alive := map[string]share{}
+	for name, peer := range peers {
+		switch {
+		case peer.Gone:
+			err = errors.Join(err, c.heartbeat.Kind.Delete(ctx, name))
+		case peer.Err != nil:
+			alive[name] = share{Slots: MaxTransactions} // it may be using every slot that is not ours
+		default:
+			alive[name] = peer.Value
 		}
 	}
-	c.peers = peers
-	return alive, nil
-}
-
-func (c *Controller) put(ctx context.Context, kind, key string, value any, expiresAt time.Time) error {
-	body, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return c.config.Documents.Put(ctx, cart.Document{Kind: kind, Key: key, Body: body, ExpiresAt: expiresAt})
+	return alive, err
 }
 
 // meter turns running totals into a Load.

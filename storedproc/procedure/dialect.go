@@ -40,9 +40,9 @@ type dialect struct {
 	call     func(ctx context.Context, conn *sql.Conn, name, userID string, item cart.Item) (result string, err error)
 	classify func(error) trouble
 
-	// claim takes id, nonce, accepted_at and reason. If the request has a row it
+	// insert takes id, nonce, accepted_at and reason. If the request has a row it
 	// waits for that row's transaction, and then affects none.
-	claim string
+	insert string
 	// read takes id and nonce; record takes reason, sku, may_return, id and nonce.
 	read, record string
 	// trim takes a time and a number of rows.

@@ -39,7 +39,7 @@ var mySQL = dialect{
 	call:      callMySQL,
 	classify:  classifyMySQL,
 
-	claim: `INSERT INTO cartq_procedure_outcomes (id, nonce, accepted_at, reason) VALUES (?, ?, ?, ?)
+	insert: `INSERT INTO cartq_procedure_outcomes (id, nonce, accepted_at, reason) VALUES (?, ?, ?, ?)
 		ON DUPLICATE KEY UPDATE nonce = nonce`,
 	read:   `SELECT reason, sku, may_return FROM cartq_procedure_outcomes WHERE id = ? AND nonce = ?`,
 	record: `UPDATE cartq_procedure_outcomes SET reason = ?, sku = ?, may_return = ? WHERE id = ? AND nonce = ?`,
@@ -58,7 +58,7 @@ func connectMySQL(address *url.URL) (driver.Connector, error) {
 	config.User = address.User.Username()
 	config.Passwd, _ = address.User.Password()
 	config.MultiStatements, config.InterpolateParams, config.ParseTime = true, true, true
-	config.ClientFoundRows = false // a claim must count only a new row
+	config.ClientFoundRows = false // an insert must count only a new row
 	config.Logger = &mysql.NopLogger{}
 	// The driver's escaping is safe only in a charset like this one.
 	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {

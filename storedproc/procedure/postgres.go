@@ -37,7 +37,7 @@ var postgres = dialect{
 	call:      callPostgres,
 	classify:  classifyPostgres,
 
-	claim: `INSERT INTO cartq_procedure_outcomes (id, nonce, accepted_at, reason) VALUES ($1, $2, $3, $4)
+	insert: `INSERT INTO cartq_procedure_outcomes (id, nonce, accepted_at, reason) VALUES ($1, $2, $3, $4)
 		ON CONFLICT DO NOTHING`,
 	read:   `SELECT reason, sku, may_return FROM cartq_procedure_outcomes WHERE id = $1 AND nonce = $2`,
 	record: `UPDATE cartq_procedure_outcomes SET reason = $1, sku = $2, may_return = $3 WHERE id = $4 AND nonce = $5`,

@@ -2,28 +2,24 @@ package procedure
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"cartq/pkg/cart"
+	"cartq/pkg/cluster"
 )
 
 // Refusals that hold for every shopper go in the shared documents, because the API may ask
 // another backend instance than the one that the worker called.
 const (
-	refusalKind    = "refusal"
-	refusalVersion = 1
-	// refusalLife outlasts the half second between the door's probes, so a
+	// refusalLife outlasts the half second between the API's probes, so a
 	// sold-out SKU stays listed for as long as they are refused.
 	refusalLife = 900 * time.Millisecond
 	// maxRefusals bounds the writes that listing costs: more SKUs than this are
 	// seldom in demand and sold out in one second.
 	maxRefusals = 100
 	// saleHorizon stands in for the start of a sale, which the procedure does
-	// not tell. It is well past the margin that the door allows for clocks.
+	// not tell. It is well past any difference between clocks.
 	saleHorizon = time.Hour
 )
 
@@ -33,22 +29,15 @@ type answer struct {
 	outcome cart.Outcome
 }
 
-type refusal struct {
-	Version int `json:"v"`
-	cart.Availability
+func (s *Store) refusals() cluster.Kind[cart.Availability] {
+	return cluster.Kind[cart.Availability]{Documents: s.Documents(), Name: "refusal"}
 }
 
 // Availability implements inventory.Reserver. It lists only the SKUs whose
 // latest call was just refused.
-func (s *Store) Availability(ctx context.Context, skus []string) (listed []cart.Availability, err error) {
-	docs, err := s.Documents().List(ctx, refusalKind)
-	for _, doc := range docs {
-		var stored refusal
-		if slices.Contains(skus, doc.Key) && json.Unmarshal(doc.Body, &stored) == nil && stored.Version == refusalVersion {
-			listed = append(listed, stored.Availability)
-		}
-	}
-	return listed, err
+func (s *Store) Availability(ctx context.Context, skus []string) ([]cart.Availability, error) {
+	listed, err := s.refusals().Values(ctx)
+	return slices.DeleteFunc(listed, func(a cart.Availability) bool { return !slices.Contains(skus, a.SKU) }), err
 }
 
 // noteRefusals lists the SKUs whose latest answer was such a refusal, and unlists the others.
@@ -56,8 +45,8 @@ func (s *Store) noteRefusals(ctx context.Context, answers []answer, now time.Tim
 	if len(answers) == 0 {
 		return nil
 	}
-	documents := s.Documents()
-	docs, err := documents.List(ctx, refusalKind)
+	refusals := s.refusals()
+	docs, err := refusals.List(ctx)
 	listed, seen := map[string]bool{}, map[string]bool{}
 	for _, doc := range docs {
 		listed[doc.Key] = true
@@ -70,10 +59,9 @@ func (s *Store) noteRefusals(ctx context.Context, answers []answer, now time.Tim
 		switch availability, shared := latest.availability(now); {
 		case shared && (listed[latest.SKU] || len(listed) < maxRefusals):
 			listed[latest.SKU] = true
-			body, encodeErr := json.Marshal(refusal{refusalVersion, availability})
-			err = errors.Join(encodeErr, documents.Put(ctx, cart.Document{Kind: refusalKind, Key: latest.SKU, Body: body, ExpiresAt: now.Add(refusalLife)}))
+			err = refusals.Put(ctx, latest.SKU, availability, now.Add(refusalLife))
 		case listed[latest.SKU]:
-			err = documents.Delete(ctx, refusalKind, latest.SKU)
+			err = refusals.Delete(ctx, latest.SKU)
 		}
 	}
 	return err

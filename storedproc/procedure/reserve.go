@@ -58,7 +58,7 @@ func (s *Store) Reserve(ctx context.Context, requests []cart.Request) ([]cart.Ou
 		}
 	}
 	if err := s.noteRefusals(ctx, answers, time.Now()); err != nil {
-		s.log.Warn("could not tell the door what is sold out", "error", err)
+		s.log.Warn("could not tell the API what is sold out", "error", err)
 	}
 	return outcomes, nil
 }

@@ -35,7 +35,7 @@ var sqlServer = dialect{
 	classify:  classifySQLServer,
 
 	// The table's key ignores duplicates.
-	claim:  `INSERT INTO cartq_procedure_outcomes (id, nonce, accepted_at, reason) VALUES (@p1, @p2, @p3, @p4)`,
+	insert: `INSERT INTO cartq_procedure_outcomes (id, nonce, accepted_at, reason) VALUES (@p1, @p2, @p3, @p4)`,
 	read:   `SELECT reason, sku, may_return FROM cartq_procedure_outcomes WHERE id = @p1 AND nonce = @p2`,
 	record: `UPDATE cartq_procedure_outcomes SET reason = @p1, sku = @p2, may_return = @p3 WHERE id = @p4 AND nonce = @p5`,
 	trim:   `DELETE TOP (@p2) FROM cartq_procedure_outcomes WHERE accepted_at < @p1`,

@@ -47,7 +47,7 @@ func (e *culpritError) Error() string { return e.cause.Error() }
 type transaction struct {
 	*Store
 	conn *sql.Conn
-	// answers go to the door once they are committed.
+	// answers are shared with the API once they are committed.
 	answers []answer
 	// spoiled says that a call failed, and may have left the session changed.
 	spoiled bool
@@ -95,12 +95,12 @@ func (s *Store) transact(ctx context.Context, group []cart.Request, committed *[
 // on another backend wait, and should a procedure contrive to commit, it is what
 // gets committed: the request is then neither run again nor told that it succeeded.
 func (tx *transaction) decide(ctx context.Context, request *cart.Request) (outcome cart.Outcome, err error) {
-	claimed, err := rowsAffected(tx.conn.ExecContext(ctx, tx.dialect.claim,
+	inserted, err := rowsAffected(tx.conn.ExecContext(ctx, tx.dialect.insert,
 		request.ID, request.Nonce, request.AcceptedAt.UnixMilli(), string(cart.Failed)))
 	if err != nil {
 		return outcome, err
 	}
-	if claimed == 0 {
+	if inserted == 0 {
 		stored := tx.conn.QueryRowContext(ctx, tx.dialect.read, request.ID, request.Nonce)
 		err = stored.Scan(&outcome.Reason, &outcome.SKU, &outcome.MayReturn)
 		return outcome, err

@@ -20,7 +20,7 @@ func Statuses(t *testing.T, open func(*testing.T) cart.Statuses) {
 		"racing creates agree":                    statuses.racingCreates,
 		"a status item leaves is_queuing once":    statuses.leavesOnce,
 		"leaving needs the status item and nonce": statuses.leaveNeedsNonce,
-		"a racing claim and timeout agree":        statuses.racingLeaves,
+		"a racing claim and timeout agree":        statuses.racingUpdates,
 		"a final status item stays":               statuses.finalStays,
 		"big batches with repeats keep order":     statuses.bigBatches,
 		"a source's requests come newest first":   statuses.bySource,
@@ -38,7 +38,7 @@ func (s statuses) unknown() {
 	s.get([]string{cart.RequestID("nobody", "")}, cart.StatusItem{})
 	s.get(nil)
 	s.create(nil)
-	s.leave(nil)
+	s.updateIfQueuing(nil)
 	s.finish()
 }
 
@@ -48,7 +48,7 @@ func (s statuses) fields() {
 	request.Source, request.Nonce, request.Fingerprint, request.LineRevision = "\"'"+long, math.MinInt64, math.MaxInt64, 1<<53+1
 	s.create([]cart.Request{request}, request.Queued())
 	s.get([]string{request.ID}, request.Queued())
-	s.leave([]cart.StatusItem{request.Claimed()}, request.Claimed())
+	s.updateIfQueuing([]cart.StatusItem{request.Claimed()}, request.Claimed())
 	rejected := request.Decided(cart.Outcome{Reason: cart.SoldOut, SKU: long, MayReturn: true})
 	s.finish(rejected)
 	s.get([]string{request.ID}, rejected)
@@ -59,7 +59,7 @@ func (s statuses) firstStays() {
 	second := retryOf(first)
 	s.create([]cart.Request{first}, first.Queued())
 	s.create([]cart.Request{second, first}, first.Queued(), first.Queued())
-	s.leave([]cart.StatusItem{first.Claimed()}, first.Claimed())
+	s.updateIfQueuing([]cart.StatusItem{first.Claimed()}, first.Claimed())
 	s.create([]cart.Request{second}, first.Claimed())
 }
 
@@ -74,17 +74,17 @@ func (s statuses) racingCreates() {
 func (s statuses) leavesOnce() {
 	claimed, late := s.queued(), s.queued()
 	expired := late.Expired(now())
-	s.leave([]cart.StatusItem{claimed.Claimed(), expired}, claimed.Claimed(), expired)
-	s.leave([]cart.StatusItem{claimed.Expired(now()), late.Claimed()}, claimed.Claimed(), expired)
-	s.leave([]cart.StatusItem{claimed.Claimed(), late.Expired(now().Add(time.Hour))}, claimed.Claimed(), expired)
+	s.updateIfQueuing([]cart.StatusItem{claimed.Claimed(), expired}, claimed.Claimed(), expired)
+	s.updateIfQueuing([]cart.StatusItem{claimed.Expired(now()), late.Claimed()}, claimed.Claimed(), expired)
+	s.updateIfQueuing([]cart.StatusItem{claimed.Claimed(), late.Expired(now().Add(time.Hour))}, claimed.Claimed(), expired)
 	s.get([]string{claimed.ID, late.ID}, claimed.Claimed(), expired)
 }
 
 func (s statuses) leaveNeedsNonce() {
 	stored, unknown := s.queued(), Request("u")
 	other := retryOf(stored)
-	s.leave([]cart.StatusItem{other.Claimed(), unknown.Claimed()}, stored.Queued(), cart.StatusItem{})
-	s.leave([]cart.StatusItem{other.Expired(now()), unknown.Expired(now())}, stored.Queued(), cart.StatusItem{})
+	s.updateIfQueuing([]cart.StatusItem{other.Claimed(), unknown.Claimed()}, stored.Queued(), cart.StatusItem{})
+	s.updateIfQueuing([]cart.StatusItem{other.Expired(now()), unknown.Expired(now())}, stored.Queued(), cart.StatusItem{})
 	s.get([]string{stored.ID, unknown.ID}, stored.Queued(), cart.StatusItem{})
 	// A record of a forgotten acceptance must not hide the live one behind it.
 	told, err := s.store.UpdateIfQueuing(s.Context(), []cart.StatusItem{other.Claimed(), stored.Claimed()})
@@ -92,7 +92,7 @@ func (s statuses) leaveNeedsNonce() {
 	s.same(told[1:], []cart.StatusItem{stored.Claimed()})
 }
 
-func (s statuses) racingLeaves() {
+func (s statuses) racingUpdates() {
 	for range 10 {
 		request := s.queued()
 		moves := []cart.StatusItem{request.Claimed(), request.Expired(now())}
@@ -107,10 +107,10 @@ func (s statuses) racingLeaves() {
 func (s statuses) finalStays() {
 	request := s.queued()
 	succeeded := request.Decided(cart.Outcome{})
-	s.leave([]cart.StatusItem{request.Claimed()}, request.Claimed())
+	s.updateIfQueuing([]cart.StatusItem{request.Claimed()}, request.Claimed())
 	s.finish(succeeded)
 	s.finish(succeeded)
-	s.leave([]cart.StatusItem{request.Claimed(), request.Expired(now())}, succeeded, succeeded)
+	s.updateIfQueuing([]cart.StatusItem{request.Claimed(), request.Expired(now())}, succeeded, succeeded)
 	s.create([]cart.Request{retryOf(request)}, succeeded)
 	s.get([]string{request.ID}, succeeded)
 }
@@ -130,7 +130,7 @@ func (s statuses) bigBatches() {
 		return r.Decided(cart.Outcome{Reason: cart.UnknownSKU, SKU: r.UserID})
 	})
 	s.create(requests, each(requests, cart.Request.Queued)...)
-	s.leave(claims, claims...)
+	s.updateIfQueuing(claims, claims...)
 	s.finish(decided...)
 	s.get(append(ids, cart.RequestID("nobody", "")), append(decided, cart.StatusItem{})...)
 }
@@ -141,7 +141,7 @@ func (s statuses) bySource() {
 		request := Request("bot")
 		request.AcceptedAt = request.AcceptedAt.Add(-time.Duration(age) * time.Second)
 		s.create([]cart.Request{request}, request.Queued())
-		s.leave([]cart.StatusItem{request.Claimed()}, request.Claimed())
+		s.updateIfQueuing([]cart.StatusItem{request.Claimed()}, request.Claimed())
 		s.finish(request.Decided(cart.Outcome{}))
 		newestFirst = append(newestFirst, request.Decided(cart.Outcome{}))
 	}
@@ -194,7 +194,7 @@ func (s statuses) create(requests []cart.Request, want ...cart.StatusItem) {
 	s.same(got, want)
 }
 
-func (s statuses) leave(statusItems []cart.StatusItem, want ...cart.StatusItem) {
+func (s statuses) updateIfQueuing(statusItems []cart.StatusItem, want ...cart.StatusItem) {
 	s.Helper()
 	got, err := s.store.UpdateIfQueuing(s.Context(), statusItems)
 	check(s, err)

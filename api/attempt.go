@@ -1,0 +1,71 @@
+package api
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"cartq/api/admission"
+	"cartq/api/results"
+	"cartq/pkg/batch"
+	"cartq/pkg/cart"
+	"cartq/pkg/web"
+)
+
+// attempt is a client's try at making a cart request, and what has come of it so far.
+type attempt struct {
+	admission.Arrival
+	key          string // Idempotency-Key
+	fingerprint  int64
+	lineRevision int64
+
+	results.Result
+	verdict admission.Verdict
+	nonce   int64 // zero until it is accepted
+	intake  batch.Call[submission, receipt]
+}
+
+// newAttempt reads what the two routes that make a request have in common.
+func newAttempt(c echo.Context, userID, source string) (*attempt, error) {
+	a := &attempt{Arrival: admission.Arrival{UserID: userID, Source: cmp.Or(source, userID)}}
+	var keyErr, retryErr error
+	a.key, keyErr = web.IdempotencyKey(c)
+	if retry := c.Request().Header.Get("Idempotency-Retry"); retry != "" {
+		again, err := strconv.ParseBool(retry)
+		if err != nil {
+			retryErr = cart.Invalid("Idempotency-Retry must be true or false")
+		}
+		a.NoEarlyAnswer = again && a.key != ""
+	}
+	a.ID = cart.RequestID(userID, a.key)
+	return a, cmp.Or(cart.CheckName("user_id", userID), cart.CheckName("source", a.Source), keyErr, retryErr)
+}
+
+// setItems sets the basket, and the fingerprint by which a retry is known.
+func (a *attempt) setItems(operation string, items []cart.Item) {
+	parts := append(make([]string, 0, 8), operation, a.Source)
+	for _, item := range items {
+		parts = append(parts, item.SKU, strconv.FormatInt(item.Quantity, 10))
+	}
+	a.Items, a.fingerprint = items, cart.Fingerprint(parts...)
+}
+
+func (a *attempt) unanswered() bool { return a.Err == nil && !a.Item.Exists() }
+
+func filter(attempts []*attempt, keep func(*attempt) bool) (kept []*attempt) {
+	for _, a := range attempts {
+		if keep(a) {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
+func resultsOf(attempts []*attempt) []*results.Result {
+	all := make([]*results.Result, len(attempts))
+	for i, a := range attempts {
+		all[i] = &a.Result
+	}
+	return all
+}

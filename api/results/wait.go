@@ -1,0 +1,210 @@
+package results
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"cartq/pkg/cart"
+)
+
+// Result is what a call knows of one request.
+type Result struct {
+	ID string
+	// Item is the zero StatusItem while the request is not known to exist.
+	Item cart.StatusItem
+	// Err, if set, is what to tell the client instead.
+	Err error
+
+	wait           *Wait   // nil unless it is expected
+	previous, next *Result // the other expected results of the same ID
+	told           *cart.StatusItem
+	counted        bool // in wait.open
+}
+
+// Wait is one call's wait for any number of results. One goroutine uses it, and
+// sleeps until all of them have come.
+type Wait struct {
+	results  *Results
+	limit    time.Duration
+	expected []*Result
+	open     int           // how many of them it would sleep for
+	wake     chan struct{} // holds one
+	timer    *time.Timer
+}
+
+// NewWait starts a wait of at most limit. The caller must close it.
+func (r *Results) NewWait(limit time.Duration) *Wait {
+	w := r.waits.Get().(*Wait)
+	w.limit = limit
+	return w
+}
+
+// Expect has a result kept for this call. It must come before the request is stored
+// or read, or the result could pass unseen. Past MaxWaiting it does nothing, and the
+// call gets the current status.
+func (w *Wait) Expect(result *Result) {
+	r := w.results
+	if result.wait != nil || w.limit == 0 && r.cfg.Source.Grace() == 0 {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.count >= r.cfg.MaxWaiting {
+		return
+	}
+	if result.next = r.expected[result.ID]; result.next != nil {
+		result.next.previous = result
+	}
+	r.expected[result.ID], result.wait, result.counted = result, w, true
+	w.expected = append(w.expected, result)
+	r.count++
+	w.open++
+}
+
+// Find reads the status items of requests that may or may not exist.
+func (w *Wait) Find(ctx context.Context, results []*Result) {
+	var possible []*Result
+	for _, result := range results {
+		if w.results.cfg.Source.MayExist(result.ID) {
+			w.Expect(result)
+			possible = append(possible, result)
+		}
+	}
+	w.results.read(ctx, possible)
+}
+
+// Linger waits for the Source's grace. Called while requests are still being stored,
+// it lets most calls sleep once instead of twice.
+func (w *Wait) Linger() {
+	if grace := w.results.cfg.Source.Grace(); grace > 0 && len(w.expected) > 0 {
+		w.sleep(grace, nil, nil) // too brief to be worth watching a channel that all calls share
+	}
+}
+
+// StopLingering says that a request was not queued. Any goroutine may call it.
+func (w *Wait) StopLingering() {
+	if w.results.cfg.Source.Grace() > 0 {
+		w.signal()
+	}
+}
+
+// Await waits for those results that have a status item to become final, and ends
+// any that is overdue. It leaves each with a status that the client may be told.
+func (w *Wait) Await(ctx context.Context, results []*Result) {
+	open, _ := w.collect(results)
+	if len(open) == 0 {
+		return
+	}
+	r, start := w.results, time.Now()
+	for _, result := range open {
+		if item := &result.Item; result.wait != nil {
+			defer r.cfg.Source.Watch(&item.Acceptance, start.Add(r.cfg.Backlog.Wait(start, item.Lane, item.AcceptedAt)))()
+		}
+	}
+	for {
+		untilOverdue := r.endOverdue(ctx, open)
+		var expecting bool
+		open, expecting = w.collect(open)
+		left := w.limit - time.Since(start)
+		if !expecting || left <= 0 || r.Stopped() {
+			break
+		}
+		if w.sleep(min(left, untilOverdue), r.stopped, ctx.Done()); ctx.Err() != nil {
+			for _, result := range open {
+				result.Err = ctx.Err()
+			}
+			return
+		}
+		open, _ = w.collect(open)
+		update(ctx, r.reads, open, idOf, keepKnown)
+	}
+	// Reading a status that is only in memory puts it on disk.
+	r.read(ctx, slices.DeleteFunc(open, func(result *Result) bool { return !result.Item.Volatile }))
+}
+
+// collect takes in what has been told. It returns the results that are not final
+// yet, and whether any of them is expected.
+func (w *Wait) collect(results []*Result) (open []*Result, expecting bool) {
+	if len(w.expected) > 0 {
+		w.results.mu.Lock()
+		defer w.results.mu.Unlock()
+		w.open = 0
+		for _, result := range w.expected {
+			if result.told != nil && result.told.Nonce == result.Item.Nonce {
+				result.Item = *result.told
+			}
+			if result.counted = result.isOpen(); result.counted {
+				w.open++
+			}
+		}
+	}
+	for _, result := range results {
+		if result.isOpen() {
+			open = append(open, result)
+		}
+	}
+	return open, w.open > 0
+}
+
+func (result *Result) isOpen() bool {
+	return result.Err == nil && result.Item.Exists() && !result.Item.Status.Final()
+}
+
+// tell keeps a final status item for the call. The caller holds Results.mu.
+func (result *Result) tell(item *cart.StatusItem) {
+	if result.told = item; result.counted {
+		result.counted = false
+		if result.wait.open--; result.wait.open == 0 {
+			result.wait.signal()
+		}
+	}
+}
+
+func (w *Wait) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Wait) sleep(limit time.Duration, stopped, hungUp <-chan struct{}) {
+	w.timer.Reset(limit)
+	defer w.timer.Stop()
+	select {
+	case <-w.wake:
+	case <-w.timer.C:
+	case <-stopped:
+	case <-hungUp:
+	}
+}
+
+// Close ends the wait.
+func (w *Wait) Close() {
+	r := w.results
+	defer r.waits.Put(w)
+	if len(w.expected) == 0 {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, result := range w.expected {
+		switch {
+		case result.previous != nil:
+			result.previous.next = result.next
+		case result.next != nil:
+			r.expected[result.ID] = result.next
+		default:
+			delete(r.expected, result.ID)
+		}
+		if result.next != nil {
+			result.next.previous = result.previous
+		}
+		result.wait, result.previous, result.next = nil, nil, nil
+	}
+	r.count -= len(w.expected)
+	w.expected, w.open = slices.Delete(w.expected, 0, len(w.expected)), 0
+	if len(w.wake) > 0 {
+		<-w.wake
+	}
+}

@@ -1,0 +1,118 @@
+package cluster
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	// reportedSeconds lets a reader miss a few reports without a gap in its chart.
+	reportedSeconds = 5
+	peerTimeout     = 5 * SyncInterval
+)
+
+// report is what an instance tells the others about itself.
+type report struct {
+	Sequence int64            `json:"sequence"`
+	Seconds  map[int64]second `json:"seconds,omitzero"`
+	API      *apiReport       `json:"api,omitzero"`
+	Worker   *perLane[pace]   `json:"worker,omitzero"`
+}
+
+type apiReport struct {
+	Traffic
+	Arrivals perLane[arrivalSlots] `json:"arrivals"`
+}
+
+// Traffic is the busiest names that an API instance has seen. ProductRate counts
+// the last second, and the others the last minute.
+type Traffic struct {
+	Sources     []Count `json:"sources"`
+	Users       []Count `json:"users"`
+	Products    []Count `json:"products"`
+	ProductRate []Count `json:"product_rate"`
+}
+
+// Count is how often a name was seen.
+type Count struct {
+	Name string `json:"name"`
+	N    int    `json:"n"`
+}
+
+// Sums is the Traffic of several instances, by name. It never changes.
+type Sums struct{ Sources, Users, Products, ProductRate map[string]int }
+
+// peers is the sum of the other instances' reports. It never changes.
+type peers struct {
+	Sums
+	readAt   time.Time
+	arrivals []*perLane[arrivalSlots] // one per API
+	paces    []*perLane[pace]         // one per worker
+}
+
+var noPeers peers
+
+// Elsewhere returns the traffic of the other instances.
+func (in *Instance) Elsewhere(now time.Time) *Sums { return &in.peersAt(now).Sums }
+
+// peersAt returns nobody once the reports are too old to act on.
+func (in *Instance) peersAt(now time.Time) *peers {
+	if p := in.peers.Load(); !in.Alone && now.Sub(p.readAt) < peerTimeout {
+		return p
+	}
+	return &noPeers
+}
+
+func (in *Instance) publishReport(ctx context.Context) error {
+	if in.Alone {
+		return nil
+	}
+	now := time.Now()
+	in.sequence++
+	own := report{Sequence: in.sequence, Seconds: in.timeline.recent(now, reportedSeconds)}
+	if b := in.backlog; b != nil {
+		own.API = &apiReport{in.countTraffic(now), perLane[arrivalSlots]{b.arrivals.Hot.snapshot(), b.arrivals.Normal.snapshot()}}
+	}
+	if in.isWorker {
+		own.Worker = &perLane[pace]{in.drains.Hot.pace(now), in.drains.Normal.pace(now)}
+	}
+	return in.heartbeat.Beat(ctx, own)
+}
+
+func (in *Instance) loadReports(ctx context.Context) error {
+	if in.Alone || in.backlog == nil {
+		return nil
+	}
+	reports, err := in.heartbeat.Peers(ctx)
+	if err != nil {
+		return err
+	}
+	sum := &peers{readAt: time.Now(), Sums: Sums{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}}
+	for instance, peer := range reports {
+		in.timeline.merge(sum.readAt, instance, peer.Value.Seconds)
+		if peer.Changed && !peer.Gone {
+			sum.add(peer.Value)
+		}
+	}
+	in.peers.Store(sum)
+	return nil
+}
+
+func (p *peers) add(r report) {
+	if r.Worker != nil {
+		p.paces = append(p.paces, r.Worker)
+	}
+	if r.API != nil {
+		p.arrivals = append(p.arrivals, &r.API.Arrivals)
+		addCounts(p.Sources, r.API.Sources)
+		addCounts(p.Users, r.API.Users)
+		addCounts(p.Products, r.API.Products)
+		addCounts(p.ProductRate, r.API.ProductRate)
+	}
+}
+
+func addCounts(sum map[string]int, counts []Count) {
+	for _, count := range counts {
+		sum[count.Name] += count.N
+	}
+}
