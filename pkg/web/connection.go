@@ -45,15 +45,9 @@ func (c *connection) Read(buffer []byte) (int, error) {
 }
 
 func (c *connection) charge(bytes int) {
-	over := int(c.unfinished.Add(int64(bytes))) - freeBytes
-	if over <= 0 {
-		return
+	if over := c.unfinished.Add(int64(bytes)) - freeBytes; over > 0 {
+		c.listener.count(c, int(over))
 	}
-	// A long call on a connection that was idle is new, so it is not the first to be closed.
-	if since := c.waitingSince.Load(); over <= bytes && since != busy {
-		c.waitingSince.CompareAndSwap(since, int64(time.Since(started)))
-	}
-	c.listener.count(c, over)
 }
 
 func (c *connection) Close() error {

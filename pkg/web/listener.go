@@ -104,9 +104,17 @@ func (l *Listener) count(c *connection, bytes int) {
 	if c.counted = bytes; l.unfinishedBytes <= maxUnfinishedBytes {
 		return
 	}
-	for _, w := range l.waiting() {
-		if w.counted > 0 && l.unfinishedBytes > maxUnfinishedBytes*3/4 {
-			l.drop(w.connection)
+	// First go those that are larger than any real call's headers, and last those of known callers.
+	waiting := l.waiting()
+	for _, goes := range []func(*connection) bool{
+		func(c *connection) bool { return c.counted > maxHeaderBytes },
+		func(c *connection) bool { return c.counted > 0 && !c.known.Load() },
+		func(c *connection) bool { return c.counted > 0 },
+	} {
+		for _, w := range waiting {
+			if l.unfinishedBytes > maxUnfinishedBytes*3/4 && goes(w.connection) {
+				l.drop(w.connection)
+			}
 		}
 	}
 }

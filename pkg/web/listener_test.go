@@ -120,10 +120,15 @@ func TestUnfinishedCallsShareABoundThatTheLongestRealOneFits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := serveLimited(t, MaxConnections)
+			known := s.send(call("/", "right"))
+			s.expect(known, http.StatusOK)
+			_, _ = io.WriteString(known, longest[:100<<10])
 			for range 80 {
 				s.send(text)
 			}
 			s.expectOpen(45)
+			_, _ = io.WriteString(known, longest[100<<10:])
+			s.expect(known, http.StatusOK)
 			s.expect(s.send(longest), http.StatusOK)
 		})
 	}
