@@ -37,6 +37,8 @@ type Shop struct {
 	cartq *client.Client
 	admin *client.Client
 	log   *slog.Logger
+
+	products productCache
 }
 
 // New returns the shop. It lets anyone who reaches it hold and buy stock, so it
@@ -62,6 +64,7 @@ func (s *Shop) Handler(next http.Handler) http.Handler {
 	api := e.Group(prefix + "/api")
 	api.GET("/state", forShopper(s.state))
 	api.POST("/cart/items", forShopper(s.add))
+	api.PATCH("/cart/items/:sku", forShopper(s.setQuantity))
 	api.DELETE("/cart/items/:sku", forShopper(s.remove))
 	api.POST("/orders", forShopper(s.checkOut))
 	api.POST("/orders/:id/payment", forShopper(s.setOrderStatus(client.Paid)))

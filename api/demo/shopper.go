@@ -4,10 +4,13 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
 
+	"cartq/pkg/cart"
+	"cartq/pkg/client"
 	"cartq/pkg/web"
 )
 
@@ -18,6 +21,9 @@ const cookieName = "cartq_shopper"
 func forShopper(handle func(c echo.Context, userID string) (any, error)) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		answer, err := handle(c, shopper(c))
+		if _, undecided := errors.AsType[*client.Undecided](err); undecided {
+			return cart.Refuse(http.StatusBadGateway, "undecided", "the call may yet take effect; send it again with the same key")
+		}
 		if err != nil {
 			return err
 		}
@@ -35,4 +41,10 @@ func shopper(c echo.Context) (userID string) {
 	}
 	digest := sha256.Sum256([]byte(cookie.Value))
 	return "guest-" + hex.EncodeToString(digest[:8])
+}
+
+// source is the shopper's address. Behind a proxy, take the one that it reports,
+// but never a header that a browser can set.
+func source(c echo.Context) string {
+	return echo.ExtractIPDirect()(c.Request())
 }

@@ -1,8 +1,6 @@
 package demo
 
 import (
-	"errors"
-	"net/http"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -12,41 +10,26 @@ import (
 	"cartq/pkg/web"
 )
 
-const ordersShown = 5
-
 // page is all that the shop's one page shows.
 type page struct {
 	// Now lets the page count down by the server's clock.
-	Now      time.Time        `json:"now"`
-	Drop     string           `json:"drop"`
-	Products []client.Product `json:"products"`
-	Cart     client.Cart      `json:"cart"`
-	Orders   []client.Order   `json:"orders"`
+	Now      time.Time      `json:"now"`
+	Drop     string         `json:"drop"`
+	Products []offer        `json:"products"`
+	Cart     client.Cart    `json:"cart"`
+	Orders   []client.Order `json:"orders"`
 }
 
-func (s *Shop) state(c echo.Context, userID string) (any, error) {
+func (s *Shop) state(c echo.Context, userID string) (_ any, err error) {
 	ctx := c.Request().Context()
 	state := page{Now: time.Now().UTC(), Drop: dropSKU}
-	// A shop with real traffic has names and prices of its own, and asks only
-	// for Availability, which is cached.
-	for _, entry := range catalog {
-		product, err := s.cartq.Product(ctx, entry.sku)
-		if err == nil {
-			state.Products = append(state.Products, product)
-		} else if client.Code(err) != "not_found" {
-			return nil, err
-		}
+	if state.Products, err = s.offers(ctx); err != nil {
+		return nil, err
 	}
-	for order, err := range s.cartq.UserOrders(ctx, userID) {
-		if err != nil {
-			return nil, err
-		}
-		if state.Orders = append(state.Orders, order); len(state.Orders) == ordersShown {
-			break
-		}
+	if state.Cart, err = s.cartq.Cart(ctx, userID); err != nil {
+		return nil, err
 	}
-	var err error
-	state.Cart, err = s.cartq.Cart(ctx, userID)
+	state.Orders, err = client.Collect(s.cartq.UserOrders(ctx, userID))
 	return state, err
 }
 
@@ -55,12 +38,23 @@ func (s *Shop) add(c echo.Context, userID string) (any, error) {
 	if err := web.Decode(c, &item); err != nil {
 		return nil, err
 	}
-	basket := client.Basket{UserID: userID, Items: []client.Item{item}}
-	result, err := s.cartq.Add(c.Request().Context(), basket, clickKey(c))
-	if _, undecided := errors.AsType[*client.Undecided](err); undecided {
-		return nil, cart.Refuse(http.StatusBadGateway, "undecided", "the item may yet be added; the cart will show it")
+	basket := client.Basket{UserID: userID, Source: source(c), Items: []client.Item{item}}
+	return s.cartq.Add(c.Request().Context(), basket, clickKey(c))
+}
+
+func (s *Shop) setQuantity(c echo.Context, userID string) (any, error) {
+	sku, err := web.Name(c, "sku")
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	var line struct {
+		Quantity int64 `json:"quantity"`
+	}
+	if err := web.Decode(c, &line); err != nil {
+		return nil, err
+	}
+	change := client.QuantityChange{UserID: userID, SKU: sku, Quantity: line.Quantity, Source: source(c)}
+	return s.cartq.SetQuantity(c.Request().Context(), change, clickKey(c))
 }
 
 func (s *Shop) remove(c echo.Context, userID string) (any, error) {
@@ -99,7 +93,11 @@ func (s *Shop) setOrderStatus(status client.OrderStatus) func(echo.Context, stri
 }
 
 // clickKey passes on the key that the page made for one click, so that the
-// click acts once even if the browser sends it again.
+// click acts once even if the page sends it again, as it does after a reload.
 func clickKey(c echo.Context) client.Option {
-	return client.WithKey(c.Request().Header.Get("Idempotency-Key"))
+	header := c.Request().Header
+	if header.Get("Idempotency-Retry") == "true" {
+		return client.Resume(header.Get("Idempotency-Key"))
+	}
+	return client.WithKey(header.Get("Idempotency-Key"))
 }

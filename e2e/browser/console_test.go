@@ -16,15 +16,6 @@ import (
 	"cartq/pkg/client"
 )
 
-const markup = `<img id=planted src=x onerror=alert(1)><b>"Bold" & co</b>`
-
-func (p *page) hasNoMarkup() {
-	p.t.Helper()
-	if eval[bool](p, `document.getElementById("planted") !== null`) {
-		p.t.Error("a name became an element")
-	}
-}
-
 func signedIn(t *testing.T, url, key string) *page {
 	p := open(t, url+"/console")
 	p.enter("#key", key+kb.Enter)

@@ -1,59 +1,31 @@
-// Package browser_test uses the console and the demo shop in headless Chromium.
 package browser_test
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
-	"slices"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
-	"cartq/localstack"
-	"cartq/pkg/client"
 )
 
-// patience is generous, for a busy machine. Only a failing test waits it out.
-const patience = 45 * time.Second
+const markup = `<img id=planted src=x onerror=alert(1)><b>"Bold" & co</b>`
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// serve starts a server, and returns it with an admin's client.
-func serve(t *testing.T, flags ...string) (*localstack.Serve, *client.Client) {
-	server := must(localstack.StartServe(t.Context(), localstack.ServeOptions{Flags: flags}))
-	t.Cleanup(func() { _ = server.Stop() })
-	return server, must(client.New(client.Config{URL: server.URL, Key: server.AdminKey}))
-}
-
-// page is a tab in a browser of its own.
+// page is a tab with cookies of its own.
 type page struct {
 	t   *testing.T
 	tab context.Context
+	// pressed is the control that was used last, at clickedAt.
+	pressed   string
+	clickedAt time.Time
 }
 
-// open starts a browser at url. An exception or a breach of the content security policy fails the test.
+// open shows url in a new tab. An exception or a breach of the content security policy fails the test.
 func open(t *testing.T, url string) *page {
-	chromium, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
-	if err != nil {
-		t.Fatal(`Chromium is not installed: install the system package "chromium", or set CHROMIUM to Chrome's path`)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1360, 1000), chromedp.StartTimeout(patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("lang", "en-US"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it does not start otherwise
-	})...)
-	tab, closeTab := chromedp.NewContext(allocator)
+	tab, closeTab := chromedp.NewContext(must(browser()), chromedp.WithNewBrowserContext())
 	messages, watched := chromedp.Console(tab), make(chan struct{})
 	go func() {
 		defer close(watched)
@@ -69,17 +41,17 @@ func open(t *testing.T, url string) *page {
 	}()
 	t.Cleanup(func() {
 		closeTab()
-		stop()
 		<-watched
 	})
 	p := &page{t: t, tab: tab}
+	p.onDesktop()
 	p.visit(url)
 	return p
 }
 
 func run[T any](p *page, what string, action chromedp.Action[T]) T {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.tab, patience)
+	ctx, cancel := context.WithTimeout(p.tab, *patience)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -107,7 +79,7 @@ func (p *page) text(selector string) string {
 
 func (p *page) until(what string, done func() bool) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(40 * time.Millisecond) {
+	for deadline := time.Now().Add(*patience); !done(); time.Sleep(40 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.t.Fatalf("waited in vain for %s; the page shows:\n%s", what, p.text("body"))
 		}
@@ -123,29 +95,49 @@ func (p *page) see(selector, text string) {
 	})
 }
 
-// press activates a control from the keyboard, which unlike a mouse cannot miss
-// a row that has just moved.
-func (p *page) press(selector string) {
+// lose waits until no visible element that matches selector shows text.
+func (p *page) lose(selector, text string) {
 	p.t.Helper()
-	p.enter(selector, kb.Enter)
+	p.until(fmt.Sprintf("%q to go from %s", text, selector), func() bool {
+		shown := p.text(selector)
+		return shown == "" || !strings.Contains(shown, text)
+	})
 }
 
-// enter types into a field, over what it has.
-func (p *page) enter(selector, keys string) {
+// expect waits until a JavaScript expression is true.
+func (p *page) expect(format string, args ...any) {
 	p.t.Helper()
-	p.until("the focus on "+selector, func() bool {
-		return eval[bool](p, `(e => (e?.focus(), e?.select?.(), e === document.activeElement))(document.querySelector(%q))`, selector)
-	})
-	run(p, "type into "+selector, chromedp.KeyEvent(keys))
+	p.until(fmt.Sprintf(format, args...), func() bool { return eval[bool](p, "Boolean("+format+")", args...) })
 }
+
+func (p *page) hasNoMarkup() {
+	p.t.Helper()
+	if eval[bool](p, `document.getElementById("planted") !== null`) {
+		p.t.Error("a name became an element")
+	}
+}
+
+const phoneWidth = 360
+
+func (p *page) onPhone()   { run(p, "emulate a phone", chromedp.EmulateViewport(phoneWidth, 740)) }
+func (p *page) onDesktop() { run(p, "emulate a desktop", chromedp.EmulateViewport(1360, 900)) }
 
 // fitsAPhone fails if the page would scroll sideways on a small screen.
 func (p *page) fitsAPhone() {
 	p.t.Helper()
-	const width = 360
-	run(p, "emulate a phone", chromedp.EmulateViewport(width, 740))
-	if needed := eval[int](p, `document.documentElement.scrollWidth`); needed > width {
-		p.t.Errorf("%s is %d pixels wide on a screen of %d", eval[string](p, `location.href`), needed, width)
+	p.onPhone()
+	if needed := eval[int](p, `document.documentElement.scrollWidth`); needed > phoneWidth {
+		p.t.Errorf("%s is %d pixels wide on a screen of %d", eval[string](p, `location.href`), needed, phoneWidth)
 	}
-	run(p, "stop emulating", chromedp.ResetViewport())
+	p.onDesktop()
+}
+
+// photograph saves what the tab shows in the folder $SCREENSHOTS, if that is set.
+func (p *page) photograph(name string) {
+	p.t.Helper()
+	if folder := os.Getenv("SCREENSHOTS"); folder != "" {
+		if err := os.WriteFile(filepath.Join(folder, name+".png"), run(p, "photograph", chromedp.CaptureScreenshot()), 0o600); err != nil {
+			p.t.Fatal(err)
+		}
+	}
 }

@@ -34,12 +34,19 @@ export function showList(list, template, items, keyOf, fill) {
 }
 
 /**
- * @param {HTMLElement} note
- * @param {import("./messages.js").Message} message
+ * Redraws without losing the keyboard's place. If the focused control goes, the
+ * focus moves to the nearest part of the page around it, and never to a button,
+ * which a second Enter would press.
+ * @param {() => void} redraw
  */
-export function say(note, { text, tone }) {
-  note.textContent = text;
-  note.className = `note ${tone}`;
+export function keepingFocus(redraw) {
+  /** @type {HTMLElement[]} */
+  const places = [];
+  for (let place = document.activeElement; place instanceof HTMLElement; place = place.parentElement) {
+    if (place.matches("a, button, [tabindex]")) places.push(place);
+  }
+  redraw();
+  places.find((place) => place.checkVisibility())?.focus({ preventScroll: true });
 }
 
 /**

@@ -1,41 +1,46 @@
 // The page calls only the shop's own server, which holds the cartq key.
 
-/**
- * @typedef {{sku: string, name: string, unit_price: string,
- *   stock: {on_hand: number, available: number, held: number, locked: number}}} Product
- * @typedef {{sku: string, name: string, quantity: number, unit_price: string, expires_at: string}} Line
- * @typedef {{id: string, status: string, total: string, pay_by: string, items: {name: string, quantity: number}[]}} Order
- * @typedef {{now: string, drop: string, products: Product[], orders: Order[],
- *   cart: {version: number, total: string, items: Line[]}}} State
- * @typedef {{status: string, reason?: string, may_return?: boolean}} Result
- */
-
 /** Longer than the shop's server can take over a queued request. */
 const TIMEOUT_MS = 60_000;
+const ATTEMPTS = 3;
+const RETRY_MS = 1000;
 
-/** A call that failed, with the problem document's code if there was one. */
+/** An answer that says that the call changed nothing. */
 export class Refusal extends Error {
-  /** @param {string} code */
-  constructor(code) {
-    super(code);
+  /** @param {{code: string, detail: string}} problem */
+  constructor({ code, detail }) {
+    super(detail);
     this.code = code;
   }
 }
 
 /**
+ * @param {string} path
+ * @param {RequestInit} [request]
+ * @returns {Promise<any>}
+ */
+export async function call(path, request) {
+  const response = await fetch(`api/${path}`, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const answer = await response.json();
+  if (response.ok) return answer;
+  throw response.status < 500 || answer.code === "overloaded" ? new Refusal(answer) : new Error(answer.detail);
+}
+
+/**
+ * Sends one click. When the answer is lost it asks again under the same key, so that the click acts once.
  * @param {string} method
  * @param {string} path
  * @param {object} [body]
- * @returns {Promise<any>}
+ * @param {{key: string, sentBefore: boolean}} [click]
  */
-export async function call(method, path, body) {
-  const response = await fetch(`api/${path}`, {
-    method,
-    headers: { "Content-Type": "application/json", "Idempotency-Key": crypto.randomUUID() },
-    body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Refusal(answer.code);
-  return answer;
+export async function send(method, path, body, { key, sentBefore } = { key: crypto.randomUUID(), sentBefore: false }) {
+  for (let attempt = 1; ; attempt++) {
+    const headers = { "Content-Type": "application/json", "Idempotency-Key": key, "Idempotency-Retry": String(sentBefore || attempt > 1) };
+    try {
+      return await call(path, { method, headers, body: body && JSON.stringify(body) });
+    } catch (error) {
+      if (error instanceof Refusal || attempt === ATTEMPTS) throw error;
+    }
+    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  }
 }

@@ -1,0 +1,53 @@
+package browser_test
+
+import (
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// doubleClickGaps spans what people's hands do.
+var doubleClickGaps = []time.Duration{70 * time.Millisecond, 350 * time.Millisecond}
+
+// press activates a control from the keyboard, which unlike a mouse cannot miss
+// a row that has just moved.
+func (p *page) press(selector string) {
+	p.t.Helper()
+	if selector == p.pressed {
+		p.pauseAfterClick()
+	}
+	p.enter(selector, kb.Enter)
+	p.pressed, p.clickedAt = selector, time.Now()
+}
+
+// enter types into a field, over what it has.
+func (p *page) enter(selector, keys string) {
+	p.t.Helper()
+	p.until("the focus on "+selector, func() bool {
+		return eval[bool](p, `(e => (e?.focus(), e?.select?.(), e === document.activeElement))(document.querySelector(%q))`, selector)
+	})
+	run(p, "type into "+selector, chromedp.KeyEvent(keys))
+}
+
+// doubleClick clicks the mouse twice where a control is now, whatever is there by the second click.
+func (p *page) doubleClick(selector string, gap time.Duration) {
+	p.t.Helper()
+	p.pauseAfterClick()
+	p.see(selector, "")
+	at := eval[[2]float64](p, `(e => (e.scrollIntoView({block: "nearest"}), (r => [r.x + r.width/2, r.y + r.height/2])(e.getBoundingClientRect())))(document.querySelector(%q))`, selector)
+	run(p, "double-click "+selector, chromedp.Steps(
+		chromedp.MouseClickXY(at[0], at[1]), chromedp.Sleep(gap), chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2))))
+	p.pressed, p.clickedAt = selector, time.Now()
+}
+
+// pauseAfterClick keeps a click that is meant from counting as half of a double click.
+func (p *page) pauseAfterClick() {
+	time.Sleep(time.Until(p.clickedAt.Add(550 * time.Millisecond)))
+}
+
+// hasFocus waits until the keyboard is at an element that matches selector.
+func (p *page) hasFocus(selector string) {
+	p.t.Helper()
+	p.expect(`document.activeElement.matches(%q)`, selector)
+}
