@@ -33,13 +33,5 @@ func (s *Server) getAvailability(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	type item struct {
-		SKU       string `json:"sku"`
-		Available int64  `json:"available"`
-	}
-	items := make([]item, len(known))
-	for i, product := range known {
-		items[i] = item{product.SKU, product.Available}
-	}
-	return web.JSON(c, http.StatusOK, wire.Page[item]{Items: items})
+	return web.JSON(c, http.StatusOK, wire.Page[cart.Availability]{Items: known})
 }

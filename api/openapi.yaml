@@ -1168,6 +1168,9 @@ components:
       properties:
         sku: { $ref: "#/components/schemas/Name" }
         available: { $ref: "#/components/schemas/Count" }
+        may_return: { type: boolean, description: Units are in carts or unpaid orders. Left out when false. }
+        sale_starts_at: { type: string, format: date-time }
+        sale_ends_at: { type: string, format: date-time }
     AvailabilityList:
       type: object
       required: [items]
