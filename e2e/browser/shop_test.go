@@ -57,7 +57,7 @@ func TestShop(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			p := open(t, server.URL)
-			p.see(card("MUG"), "Enamel Mug")
+			p.see(card("CAP"), "Five-Panel Cap")
 			id := run(p, "learn the user ID", chromedp.Evaluate[string](`fetch("api/state").then(r => r.json()).then(s => s.cart.user_id)`, chromedp.EvalAwaitPromise))
 			test.shop(t, &shopper{page: p, id: id, admin: admin})
 		})
@@ -179,7 +179,6 @@ func timeRunsOut(t *testing.T, s *shopper) {
 	s.order(time.Now().Add(3 * time.Second))
 	must(s.admin.PutProduct(t.Context(), "TOTE", client.ProductUpdate{HoldSeconds: client.Set[int64](1)}))
 	s.press(card("TOTE") + " .add")
-	//LOST s.see("#lost", "Your hold on 1 × Canvas Tote ran out")
 	s.see("#orders", "The time to pay ran out")
 	s.lose(card("TOTE")+" .note", "Added")
 	s.see("#orders li:first-child", "Awaiting payment") // the oldest of seven
