@@ -12,7 +12,7 @@ linters:
       rules:
         roles-share-only-the-vocabulary:
           files: ["${base-path}/api/**", "${base-path}/worker/**", "${base-path}/storedproc/**", "!$test",
-            "!${base-path}/storedproc/sqlstore/**"]
+            "!${base-path}/storedproc/store/**"]
           deny:
             - { pkg: cartq/pkg/awsconf, desc: only cmd picks adapters }
             - { pkg: cartq/pkg/backend, desc: only cmd picks adapters }
@@ -20,7 +20,8 @@ linters:
             - { pkg: cartq/pkg/kinesis, desc: only cmd picks adapters }
             - { pkg: cartq/pkg/sqlite, desc: only cmd picks adapters }
             - { pkg: cartq/storedproc/procedure, desc: only cmd picks adapters }
-            - { pkg: cartq/storedproc/sqlstore, desc: only cmd picks adapters }
+            - { pkg: cartq/storedproc/store/postgres, desc: only cmd picks adapters }
+            - { pkg: cartq/storedproc/store/sqlite, desc: only cmd picks adapters }
         api:
           files: ["${base-path}/api/**", "!$test"]
           deny:

@@ -533,7 +533,7 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "501": { $ref: "#/components/responses/NotImplemented" }
         "410":
-          description: "`cursor_expired`: the events after the cursor are no longer kept."
+          description: "`cursor_expired`: the events after the cursor are no longer kept, or the cursor names no event, as after a restore."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }
@@ -1110,6 +1110,7 @@ components:
         per_user_limit: { $ref: "#/components/schemas/Quantity" }
         limit_group: { $ref: "#/components/schemas/Name" }
         hold_seconds: { type: integer, minimum: 1 }
+        withdrawn: { type: boolean, description: Present and true while the product is off sale. }
         sale_starts_at: { $ref: "#/components/schemas/Time" }
         sale_ends_at: { $ref: "#/components/schemas/Time" }
         stock: { $ref: "#/components/schemas/Stock" }
@@ -1145,6 +1146,7 @@ components:
           nullable: true
         limit_group: { type: string, minLength: 1, maxLength: 128, nullable: true }
         hold_seconds: { type: integer, minimum: 1, maximum: 2592000, nullable: true }
+        withdrawn: { type: boolean, nullable: true, description: "True releases the product's holds, and requests are `not_on_sale`. Orders stay." }
         sale_starts_at: { type: string, format: date-time, nullable: true }
         sale_ends_at: { type: string, format: date-time, nullable: true }
     StockCount:

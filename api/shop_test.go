@@ -30,7 +30,7 @@ import (
 	"cartq/storedproc/httpapi"
 	"cartq/storedproc/inventory"
 	"cartq/storedproc/rules"
-	"cartq/storedproc/sqlstore"
+	sqlitestore "cartq/storedproc/store/sqlite"
 	"cartq/worker"
 )
 
@@ -104,7 +104,7 @@ func openShop(t testing.TB, options ...func(*api.Config)) *shop {
 	db, err := sqlite.Open(ctx, t.TempDir())
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	store, err := sqlstore.OpenSQLite(ctx, db)
+	store, err := sqlitestore.Open(ctx, db)
 	must(t, err)
 	statuses, err := sqlite.NewStatuses(ctx, db, time.Hour, store)
 	must(t, err)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"crypto/x509"
+	"database/sql"
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +16,7 @@ import (
 
 	"cartq/localstack"
 	"cartq/pkg/client"
+	"cartq/pkg/sqlite"
 )
 
 // runCartq runs a command to its end, with no settings from the environment.
@@ -75,6 +77,24 @@ func TestABackupOfARunningStoreCanBeServed(t *testing.T) {
 	if again.ID != before.ID || again.Status != "succeeded" || product.Stock.Held != 2 || !must(api.Audit(ctx))(t).OK {
 		t.Errorf("after the restore the retry got %+v, and the stock is %+v", again, product.Stock)
 	}
+}
+
+func TestABackupOfADamagedStoreIsMadeAndFails(t *testing.T) {
+	t.Parallel()
+	ctx, original, copied := t.Context(), startServe(t), filepath.Join(t.TempDir(), "copy")
+	api := must(client.New(client.Config{URL: original.URL, Key: original.AdminKey}))(t)
+	must(api.Import(ctx, strings.NewReader("sku,name,unit_price,on_hand\nA,Thing,2.50,5\n"), client.ImportOptions{}))(t)
+	must(api.Add(ctx, client.Basket{UserID: "ann", Items: []client.Item{{SKU: "A", Quantity: 2}}}))(t)
+	check(t, sqlite.Inspect(original.Data, func(db *sql.DB) error {
+		_, err := db.ExecContext(ctx, "UPDATE cartq_carts SET record = 'torn'")
+		return err
+	}))
+
+	output, err := runCartq(t, "backup", "--data", original.Data, copied)
+	if err == nil || !strings.Contains(output, `"ann" is unreadable`) {
+		t.Errorf("the backup did not report the cart: %v\n%s", err, output)
+	}
+	must(os.Stat(filepath.Join(copied, "cartq.db")))(t)
 }
 
 func TestServeSpeaksTLSWhenGivenACertificate(t *testing.T) {

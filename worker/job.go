@@ -198,7 +198,7 @@ func (j *job) decide(ctx context.Context, chunk []cart.Request) error {
 	if err := j.finish(ctx, decided); err != nil {
 		return err
 	}
-	j.parkRequests(ctx, cluster.Forgotten, "the request is older than the backend's memory of outcomes", forgotten)
+	j.parkRequests(ctx, cluster.Forgotten, "the backend cannot tell whether it was decided: it is older than the outcomes, or they are damaged", forgotten)
 	if j.claimed = j.claimed[len(chunk):]; len(j.claimed) == 0 {
 		j.suspect = suspicion{}
 	}

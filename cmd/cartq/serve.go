@@ -12,7 +12,7 @@ import (
 	"cartq/pkg/sqlite"
 	"cartq/storedproc/httpapi"
 	"cartq/storedproc/inventory"
-	"cartq/storedproc/sqlstore"
+	sqlitestore "cartq/storedproc/store/sqlite"
 	"cartq/worker"
 )
 
@@ -51,7 +51,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) (err error) {
 
 	var outcomes sqlite.Outcomes
 	if c.databaseFlags == (databaseFlags{}) {
-		store, err := sqlstore.OpenSQLite(starting, db)
+		store, err := sqlitestore.Open(starting, db)
 		if err != nil {
 			return err
 		}

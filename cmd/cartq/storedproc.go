@@ -17,7 +17,7 @@ import (
 	"cartq/storedproc/inventory"
 	"cartq/storedproc/procedure"
 	"cartq/storedproc/rules"
-	"cartq/storedproc/sqlstore"
+	postgresstore "cartq/storedproc/store/postgres"
 )
 
 // databaseFlags say where the stock is kept.
@@ -41,7 +41,7 @@ func (f *databaseFlags) open(ctx context.Context, config *inventory.Config) (io.
 	case !isPostgres(f.Database):
 		return nil, errors.New("--database must be a postgres:// URL; other databases need --procedure")
 	}
-	store, err := sqlstore.OpenPostgres(f.Database)
+	store, err := postgresstore.Open(f.Database)
 	if err != nil {
 		return nil, err
 	}

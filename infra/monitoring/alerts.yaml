@@ -90,6 +90,13 @@ groups:
           summary: A worker set aside a record that it could not process.
           action: Read the cause on the console's Operations page. Fix it, then replay or discard the record.
 
+      - alert: CartqStoreDamaged
+        expr: sum by (deployment) (increase(cartq_backend_damaged_total[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Some carts, orders or products cannot be read.
+          action: Run cartq audit, which names them. Plan a restore or a failover.
+
       - alert: CartqBoardOutOfSync
         expr: sum by (deployment) (rate(cartq_board_sync_failures_total[1m])) > 0.2
         for: 2m

@@ -134,6 +134,16 @@ tests:
         expr: 'count without (alertname, alertstate, severity) (ALERTS{alertname="CartqRecordsParked", alertstate="firing"})'
         exp_samples: [{labels: '{deployment="bad", kind="unreadable"}', value: 1}]
 
+  - name: CartqStoreDamaged
+    interval: 15s
+    input_series:
+      - {series: 'cartq_backend_damaged_total{deployment="bad"}', values: 0+0x8 1+0x20}
+      - {series: 'cartq_backend_damaged_total{deployment="fine"}', values: 0+0x30}
+    promql_expr_test:
+      - eval_time: 4m
+        expr: 'count without (alertname, alertstate, severity) (ALERTS{alertname="CartqStoreDamaged", alertstate="firing"})'
+        exp_samples: [{labels: '{deployment="bad"}', value: 1}]
+
   - name: CartqBoardOutOfSync
     interval: 15s
     input_series:

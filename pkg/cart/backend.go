@@ -56,11 +56,12 @@ type Availability struct {
 	MayReturn    bool      `json:"may_return,omitzero"`
 	SaleStartsAt time.Time `json:"sale_starts_at,omitzero"`
 	SaleEndsAt   time.Time `json:"sale_ends_at,omitzero"`
+	Withdrawn    bool      `json:"withdrawn,omitzero"`
 }
 
-// OnSale reports whether at is inside the sale window.
+// OnSale reports whether at is inside the sale window of a product that is not withdrawn.
 func (a Availability) OnSale(at time.Time) bool {
-	return !at.Before(a.SaleStartsAt) && (a.SaleEndsAt.IsZero() || at.Before(a.SaleEndsAt))
+	return !a.Withdrawn && !at.Before(a.SaleStartsAt) && (a.SaleEndsAt.IsZero() || at.Before(a.SaleEndsAt))
 }
 
 // LineChange asks for a cart line's new total.

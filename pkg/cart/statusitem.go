@@ -42,7 +42,7 @@ type Outcome struct {
 	// MayReturn says that sold-out units are in carts or unpaid orders.
 	MayReturn bool `json:"may_return,omitzero"`
 	// Forgotten means no decision at all: the request is older than the
-	// backend's memory of outcomes, so it may or may not have been reserved.
+	// backend's memory of outcomes, or that is damaged, so it may or may not have been reserved.
 	// It must never be written to a status item.
 	Forgotten bool `json:"forgotten,omitzero"`
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"strings"
 	"time"
 
 	"cartq/pkg/pause"
@@ -11,14 +12,17 @@ import (
 
 // EventFilter narrows the log. The zero value matches every event.
 type EventFilter struct {
+	// Type may list several, with commas between them.
 	Type, SKU, OrderID string
 	// After is the Next of a page that [Client.Follow] gave. One that is older
-	// than the log's retention is refused with cursor_expired.
+	// than the log's retention, or from before a restore, is refused with cursor_expired.
 	After string
 }
 
 func (f EventFilter) call() *call {
-	return to(wire.ListEvents).where("type", f.Type, "sku", f.SKU, "order_id", f.OrderID, "after", f.After)
+	c := to(wire.ListEvents).where("sku", f.SKU, "order_id", f.OrderID, "after", f.After)
+	c.query["type"] = strings.FieldsFunc(f.Type, func(r rune) bool { return r == ',' || r == ' ' })
+	return c
 }
 
 // UserActions lists what a user did, newest first.

@@ -12,6 +12,7 @@ import (
 type OrderFilter struct {
 	Status    OrderStatus
 	Reference string
+	UserID    string
 	// UpdatedSince also turns the list to oldest first.
 	UpdatedSince time.Time
 }
@@ -44,5 +45,5 @@ func (c *Client) Orders(ctx context.Context, filter OrderFilter) iter.Seq2[Order
 		since = filter.UpdatedSince.UTC().Format(time.RFC3339Nano)
 	}
 	return list[Order](ctx, c, to(wire.ListOrders).where(
-		"status", string(filter.Status), "reference", filter.Reference, "updated_since", since))
+		"status", string(filter.Status), "reference", filter.Reference, "user_id", filter.UserID, "updated_since", since))
 }

@@ -35,11 +35,24 @@ func Value[T any](ctx context.Context, q Querier, query string, args ...any) (T,
 	return value.V, err
 }
 
+// Values returns the one column of every row of a query.
+func Values[T any](ctx context.Context, q Querier, query string, args ...any) (values []T, err error) {
+	err = Each(ctx, q, func(rows *sql.Rows) error {
+		values = append(values, *new(T))
+		return rows.Scan(&values[len(values)-1])
+	}, query, args...)
+	return values, err
+}
+
 // ExpiredPrefix looks at the first limit rows of a table that is appended to in
 // time order, so that trimming it needs no index on the time. It returns the
 // last ID of the leading rows whose timeColumn (Unix microseconds) is before the
 // given time, or 0, and whether all that it looked at were.
-func ExpiredPrefix(ctx context.Context, q Querier, table, timeColumn string, before time.Time, limit int) (through int64, more bool, err error) {
+//
+// A row dated well after now was written under a wrong clock. It is as old as the
+// rows that follow it, and goes with them.
+func ExpiredPrefix(ctx context.Context, q Querier, table, timeColumn string, before, now time.Time, limit int) (through int64, more bool, err error) {
+	const clockDifference = time.Hour
 	expired, live := 0, errors.New("reached a row to keep")
 	err = Each(ctx, q, func(rows *sql.Rows) error {
 		var id, at int64
@@ -52,7 +65,7 @@ func ExpiredPrefix(ctx context.Context, q Querier, table, timeColumn string, bef
 		through = id
 		expired++
 		return nil
-	}, "SELECT id, "+timeColumn+" FROM "+table+" ORDER BY id LIMIT $1", limit)
+	}, "SELECT id, "+timeColumn+" FROM "+table+" WHERE "+timeColumn+" < $1 ORDER BY id LIMIT $2", now.Add(clockDifference).UnixMicro(), limit)
 	if errors.Is(err, live) {
 		err = nil
 	}

@@ -20,6 +20,7 @@ type bucket struct {
 	filterComplete bool
 	unflushed      []entry // in row order
 	flushes        int
+	damaged        bool  // its keys cannot be written, so they stay in memory
 	sweptThrough   int64 // no flushed key points at a row up to this one
 }
 

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -41,7 +40,7 @@ type DB struct {
 	pool *sql.DB
 	// commits counts since the last checkpoint in the background.
 	commits atomic.Int64
-	writes  *batch.Batcher[func(*Tx) error, struct{}]
+	writes  *batch.Batcher[func(*Tx) error, error]
 
 	mu     sync.Mutex // held for a whole transaction; guards the fields below
 	tx     *Tx
@@ -127,42 +126,4 @@ func (db *DB) Close() error {
 		errs = append(errs, db.pool.Close())
 	}
 	return errors.Join(append(errs, db.lock.Unlock())...)
-}
-
-// Backup copies the store in dir, which may be in use, into the folder dest.
-// The copy is of one moment, and dest can be served as it is.
-func Backup(ctx context.Context, dir, dest string) (err error) {
-	from, to := filepath.Join(dir, fileName), filepath.Join(dest, fileName)
-	if _, err := os.Stat(from); err != nil {
-		return fmt.Errorf("no store to back up: %w", err)
-	}
-	if _, err := os.Stat(to); err == nil {
-		return fmt.Errorf("%s already holds a store; name a new folder", dest)
-	}
-	if err := os.MkdirAll(dest, 0o700); err != nil {
-		return err
-	}
-	// The lock file says that the folder has held a store, should the copy be lost.
-	if err := os.WriteFile(filepath.Join(dest, lockName), nil, 0o600); err != nil {
-		return err
-	}
-	// Under another name until it is whole, so that half a copy is never served.
-	partial, err := os.CreateTemp(dest, fileName+".partial-*")
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err = errors.Join(err, partial.Close()); err != nil {
-			_ = os.Remove(partial.Name())
-		}
-	}()
-	source, err := connect(from)
-	if err != nil {
-		return err
-	}
-	_, err = source.ExecContext(ctx, "VACUUM INTO ?", partial.Name())
-	if err = errors.Join(err, source.Close(), partial.Sync()); err != nil {
-		return fmt.Errorf("copying the store: %w", err)
-	}
-	return os.Rename(partial.Name(), to)
 }

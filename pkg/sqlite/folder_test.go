@@ -1,6 +1,7 @@
 package sqlite_test
 
 import (
+	"database/sql"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ func TestALostStoreDoesNotStartAsAnEmptyShop(t *testing.T) {
 	} {
 		served, copied := t.TempDir(), t.TempDir()
 		_ = open(t, served).Close()
-		if err := sqlite.Backup(t.Context(), served, copied); err != nil {
+		if err := sqlite.Inspect(served, func(db *sql.DB) error { return sqlite.Backup(t.Context(), db, copied) }); err != nil {
 			t.Fatal(err)
 		}
 		for _, dir := range []string{served, copied} {

@@ -18,8 +18,8 @@ const maxInserts = 128
 // insertShape is what decides the text of an insert. Binding a value costs about
 // as much as storing it, so a shape binds as few as it can.
 type insertShape struct {
-	insert        string
-	rows, columns int
+	insert, onConflict string
+	rows, columns      int
 	// shared has a bit for each column that is the same in every row.
 	shared uint64
 	// appends says that the first column counts up from past the table's last ID.
@@ -47,15 +47,20 @@ func (s insertShape) text() string {
 		}
 		rows[row] = "(" + strings.Join(values, ",") + ")"
 	}
-	return s.insert + " VALUES " + strings.Join(rows, ",")
+	return s.insert + " VALUES " + strings.Join(rows, ",") + s.onConflict
 }
 
 // Row appends the values of the ith row: each an int64, a string or a bool.
-type Row func(values []any, i int) []any
+type Row = func(values []any, i int) []any
 
 // Insert runs an "INSERT INTO table" for n rows.
 func (tx *Tx) Insert(insert string, n int, row Row) error {
 	return tx.insert(insertShape{insert: insert}, n, row)
+}
+
+// Upsert is Insert with an ON CONFLICT clause.
+func (tx *Tx) Upsert(insert, onConflict string, n int, row Row) error {
+	return tx.insert(insertShape{insert: insert, onConflict: onConflict}, n, row)
 }
 
 // insert goes straight to the driver, as database/sql would copy each value again.

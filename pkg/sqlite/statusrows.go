@@ -153,7 +153,7 @@ func (s *Statuses) Pending() []cart.Request {
 func (s *Statuses) Trim(ctx context.Context) (err error) {
 	before := time.Now().Add(-s.retention)
 	for more := true; more && err == nil; {
-		more, err = s.db.Trim(ctx, s.table, "accepted_at", before)
+		more, err = s.db.Trim(ctx, s.table, "accepted_at", before, time.Now())
 	}
 	return err
 }

@@ -65,13 +65,13 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size Filter
 			t.buckets[i] = newBucket(!anyFlushed)
 		}
 		db.tables = append(db.tables, t)
-		return schema.Each(ctx, tx, func(rows *sql.Rows) error {
-			var id int64
+		// Not in tx, which could not commit once it had met a damaged page.
+		return ScanPastDamage(ctx, db.Reader, fmt.Sprintf("SELECT id, %s FROM %s", keyColumn, name), indexed, t.lastID, func(rows *sql.Rows) (id int64, err error) {
 			var key string
-			err := rows.Scan(&id, &key)
+			err = rows.Scan(&id, &key)
 			t.remember(id, 1, func(int) string { return key })
-			return err
-		}, fmt.Sprintf("SELECT id, %s FROM %s WHERE id > ? ORDER BY id", keyColumn, name), indexed)
+			return id, err
+		})
 	})
 }
 
@@ -80,6 +80,9 @@ func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size Filter
 func (t *Table) NewID(_ *Tx, key string) int64 {
 	return t.newIDs(1, func(int) string { return key })
 }
+
+// SkipTo makes the next ID at least the given one.
+func (t *Table) SkipTo(_ *Tx, id int64) { t.lastID = max(t.lastID, id-1) }
 
 func (t *Table) newIDs(n int, key func(i int) string) (first int64) {
 	first = t.lastID + 1

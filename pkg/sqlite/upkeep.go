@@ -24,15 +24,21 @@ func (t *Table) flush(tx *Tx) error {
 		return nil
 	}
 	tx.OnEnd(t.endFlush)
-	for left := t.unflushed; left > t.maxUnflushed; t.flushing++ {
-		entries := slices.Clone(t.buckets[(t.nextFlush+t.flushing)%bucketCount].unflushed)
+	for left := t.unflushed; left > t.maxUnflushed && t.flushing < bucketCount; t.flushing++ {
+		b := &t.buckets[(t.nextFlush+t.flushing)%bucketCount]
+		if b.damaged {
+			continue
+		}
+		entries := slices.Clone(b.unflushed)
 		left -= len(entries)
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.row <= t.trimmed })
 		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
 		err := tx.Insert("INSERT OR IGNORE INTO "+t.keys, len(entries), func(values []any, i int) []any {
 			return append(values, entries[i].hash, entries[i].row)
 		})
-		if err != nil {
+		if b.damaged = IsDamage(err); b.damaged {
+			return ErrRunAgain
+		} else if err != nil {
 			return err
 		}
 	}
@@ -50,10 +56,11 @@ func (t *Table) endFlush(committed bool) {
 	if committed {
 		t.mu.Lock()
 		for range t.flushing {
-			b := &t.buckets[t.nextFlush]
-			t.unflushed -= len(b.unflushed)
-			b.unflushed = nil
-			b.flushes++
+			if b := &t.buckets[t.nextFlush]; !b.damaged {
+				t.unflushed -= len(b.unflushed)
+				b.unflushed = nil
+				b.flushes++
+			}
 			t.nextFlush = (t.nextFlush + 1) % bucketCount
 		}
 		t.mu.Unlock()
@@ -63,9 +70,9 @@ func (t *Table) endFlush(committed bool) {
 
 // Trim deletes some of a table's oldest rows, if their timeColumn is before a
 // time, and reports whether more may be left.
-func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before time.Time) (more bool, err error) {
+func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before, now time.Time) (more bool, err error) {
 	const rows = 2000 // a few milliseconds of the writer's time
-	through, more, err := schema.ExpiredPrefix(ctx, db.Reader, t.name, timeColumn, before, rows)
+	through, more, err := schema.ExpiredPrefix(ctx, db.Reader, t.name, timeColumn, before, now, rows)
 	if err != nil || through == 0 {
 		return false, err
 	}

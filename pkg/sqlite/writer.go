@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"slices"
 	"time"
 
 	"cartq/pkg/batch"
@@ -29,31 +30,60 @@ func (db *DB) startWriter(ctx context.Context) error {
 		return err
 	}
 	db.tx = &Tx{conn: conn, statements: map[string]*sql.Stmt{}, inserts: map[insertShape]driver.Stmt{}}
-	db.writes = batch.New(batch.Limits{Size: 256, Waiting: 16384, InFlight: 1, Timeout: time.Minute}, db.commit)
+	db.writes = batch.New(batch.Limits{Size: 256, Waiting: 16384, InFlight: 1, Timeout: time.Minute}, db.commitGroup)
 	return nil
 }
 
 // Write runs write in the next transaction, which it shares with whatever else
-// is waiting, and returns once that is on disk. An error from write rolls all of
-// them back, so it is for a failing database and not for refusals.
+// is waiting, and returns once that is on disk. If a write fails, the others are
+// rolled back and run again without it, so write may be run more than once.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 	// Even if ctx ends, wait until write has run or been skipped. Otherwise the
 	// caller would race with it on the variables that it captures.
 	var skipped error
-	_, err := db.writes.Do(context.WithoutCancel(ctx), func(tx *Tx) error {
+	failure, err := db.writes.Do(context.WithoutCancel(ctx), func(tx *Tx) error {
 		if skipped = ctx.Err(); skipped != nil {
 			return nil
 		}
 		return write(tx)
 	})
-	return errors.Join(err, skipped)
+	return errors.Join(failure, err, skipped)
 }
 
-func (db *DB) commit(_ context.Context, writes []func(*Tx) error) (_ []struct{}, err error) {
+// ErrRunAgain, from a write, rolls the transaction back and runs it again. It is for
+// bookkeeping that has met a damaged page, and will pass over it the next time.
+var ErrRunAgain = errors.New("the transaction must be run again")
+
+// commitGroup returns each write's own error, and the commit's.
+func (db *DB) commitGroup(_ context.Context, writes []func(*Tx) error) ([]error, error) {
+	failures := make([]error, len(writes))
+	runAll := func(tx *Tx) error {
+		for i, write := range writes {
+			if failures[i] != nil {
+				continue
+			}
+			if err := write(tx); err != nil {
+				if !errors.Is(err, ErrRunAgain) {
+					failures[i] = err
+				}
+				return ErrRunAgain
+			}
+		}
+		return nil
+	}
+	for slices.Contains(failures, nil) {
+		if err := db.commit(runAll); !errors.Is(err, ErrRunAgain) {
+			return failures, err
+		}
+	}
+	return failures, nil
+}
+
+func (db *DB) commit(write func(*Tx) error) (err error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if err := db.tx.Exec("BEGIN IMMEDIATE"); err != nil {
-		return nil, err
+		return err
 	}
 	defer func() {
 		if err != nil {
@@ -65,18 +95,16 @@ func (db *DB) commit(_ context.Context, writes []func(*Tx) error) (_ []struct{},
 		}
 		db.tx.onEnd = nil
 	}()
-	for _, write := range writes {
-		if err := write(db.tx); err != nil {
-			return nil, err
-		}
+	if err := write(db.tx); err != nil {
+		return err
 	}
 	for _, table := range db.tables {
 		if err := table.flush(db.tx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	db.commits.Add(1)
-	return nil, db.tx.Exec("COMMIT")
+	return db.tx.Exec("COMMIT")
 }
 
 func (tx *Tx) prepared(query string) (statement *sql.Stmt, err error) {

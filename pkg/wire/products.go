@@ -16,7 +16,9 @@ type Product struct {
 	HoldSeconds  int64     `json:"hold_seconds,omitzero"`
 	SaleStartsAt time.Time `json:"sale_starts_at,omitzero"`
 	SaleEndsAt   time.Time `json:"sale_ends_at,omitzero"`
-	Stock        Stock     `json:"stock"`
+	// Withdrawn says that the product is not on sale, whatever its window.
+	Withdrawn bool  `json:"withdrawn,omitzero"`
+	Stock     Stock `json:"stock"`
 }
 
 // Availability is what decides whether a request for the product can succeed.
@@ -27,6 +29,7 @@ func (p *Product) Availability() cart.Availability {
 		MayReturn:    p.Stock.Held+p.Stock.Locked > 0,
 		SaleStartsAt: p.SaleStartsAt,
 		SaleEndsAt:   p.SaleEndsAt,
+		Withdrawn:    p.Withdrawn,
 	}
 }
 
@@ -59,6 +62,8 @@ type ProductUpdate struct {
 	HoldSeconds  Field[int64]     `json:"hold_seconds,omitzero"`
 	SaleStartsAt Field[time.Time] `json:"sale_starts_at,omitzero"`
 	SaleEndsAt   Field[time.Time] `json:"sale_ends_at,omitzero"`
+	// Withdrawn, when true, releases the product's holds and takes it off sale. Orders stay.
+	Withdrawn Field[bool] `json:"withdrawn,omitzero"`
 }
 
 // StockCount is what a warehouse counted on the shelf.

@@ -37,7 +37,7 @@ func (s server) listUserOrders(c echo.Context) (orderPage, error) {
 }
 
 func (s server) listOrders(c echo.Context) (page orderPage, err error) {
-	filter := rules.OrderFilter{Status: wire.OrderStatus(c.QueryParam("status")), Reference: c.QueryParam("reference")}
+	filter := rules.OrderFilter{UserID: c.QueryParam("user_id"), Status: wire.OrderStatus(c.QueryParam("status")), Reference: c.QueryParam("reference")}
 	if since := c.QueryParam("updated_since"); since != "" {
 		if filter.UpdatedSince, err = time.Parse(time.RFC3339, since); err != nil {
 			return page, cart.Invalid("updated_since must be an RFC 3339 time, such as 2030-01-02T15:04:05Z (write a + as %%2B)")
@@ -68,6 +68,6 @@ func (s server) listEvents(c echo.Context) (page wire.Page[wire.Event], err erro
 	if err := cmp.Or(limitErr, newestErr, waitErr); err != nil {
 		return page, err
 	}
-	filter := rules.EventFilter{Type: c.QueryParam("type"), SKU: c.QueryParam("sku"), OrderID: c.QueryParam("order_id"), NewestFirst: newest, Limit: limit}
+	filter := rules.EventFilter{Types: c.QueryParams()["type"], SKU: c.QueryParam("sku"), OrderID: c.QueryParam("order_id"), NewestFirst: newest, Limit: limit}
 	return s.Events(c.Request().Context(), filter, c.QueryParam("after"), wait)
 }

@@ -18,14 +18,11 @@ import (
 	"cartq/pkg/wire"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
 )
 
-const (
-	// callTimeout bounds one transaction.
-	callTimeout = 10 * time.Second
-	// adminTimeout is longer, because a stock count may have to release many holds.
-	adminTimeout = 30 * time.Second
-)
+// callTimeout bounds one transaction.
+const callTimeout = 10 * time.Second
 
 // Retention is how long records are kept.
 type Retention struct {
@@ -36,7 +33,7 @@ type Retention struct {
 // Config configures a Backend.
 type Config struct {
 	// Store is cartq's own inventory. Give either it or Procedure.
-	Store     Store
+	Store     store.Store
 	Procedure Reserver
 	// Migrate, if set, is tried until it works before anything else is done.
 	Migrate func(context.Context) error
@@ -62,6 +59,7 @@ type Backend struct {
 	capacity  *capacity.Controller
 	reserver  Reserver
 	inventory *inventory // nil with a shop's own procedure
+	lapsers   []*lapser
 
 	// importing and following are semaphores. They bound the imports that run
 	// and the calls that wait on the event feed.
@@ -94,7 +92,8 @@ func New(config Config) *Backend {
 	}
 	if config.Store != nil {
 		b.inventory = &inventory{Store: config.Store, defaults: config.Defaults, now: config.Now, reopen: config.Reopen}
-		b.reserver = b.inventory
+		b.inventory.damage = newDamageReports(config.Log, config.Metrics)
+		b.reserver, b.lapsers = b.inventory, b.inventory.newLapsers()
 	}
 	return b
 }
@@ -185,6 +184,8 @@ func (b *Backend) Ready(context.Context) error {
 	switch {
 	case !b.capacity.Healthy():
 		return cart.NotReady("the database is not answering, or its tables are not made yet")
+	case b.inventory != nil && b.inventory.damage.undecided.Load() >= undecidedLimit:
+		return cart.NotReady("the store is too damaged to decide requests; see the log")
 	case !b.capacity.HasShare():
 		return cart.NotReady("the other instances hold all of max_transactions")
 	}

@@ -26,6 +26,8 @@ type call struct {
 	fingerprint int64
 	// invalid is the first fault in the input. The call then returns it and does nothing.
 	invalid error
+	// leavesReleases says that the call's maker releases the surplus holds that it leaves.
+	leavesReleases bool
 }
 
 // check adds the results of checking the call's input.
@@ -87,14 +89,11 @@ func change[T any](ctx context.Context, b *Backend, c call, rule func(*rules.Sta
 	if c.invalid != nil {
 		return answer, c.invalid
 	}
-	timeout := callTimeout
-	if c.class == capacity.Admin {
-		timeout = adminTimeout
-	}
 	var after commitAnd
-	err = b.capacity.Do(ctx, c.class, timeout, func(ctx context.Context) error {
+	var changes *rules.Changes
+	err = b.capacity.Do(ctx, c.class, callTimeout, func(ctx context.Context) error {
 		return b.inventory.update(ctx, c.scope, func(state *rules.State) (err error) {
-			answer, after = *new(T), commitAnd{} // the store may run this again
+			answer, after, changes = *new(T), commitAnd{}, state.Changes() // the store may run this again
 			if replayed, err := c.replay(state, &answer); replayed || err != nil {
 				return err
 			}
@@ -109,6 +108,9 @@ func change[T any](ctx context.Context, b *Backend, c call, rule func(*rules.Sta
 			return err
 		})
 	})
+	if err == nil && !c.leavesReleases {
+		b.releaseAfter(ctx, c, changes.Tasks)
+	}
 	return answer, cmp.Or(err, after.err)
 }
 

@@ -19,10 +19,6 @@ const (
 	// maxFollowers may wait on the feed at once; more get their page without waiting.
 	maxFollowers = 64
 	feedPoll     = 100 * time.Millisecond
-	// A filter with no index reads the log scanIDs at a time for up to scanTime,
-	// and then answers with what it has and a cursor.
-	scanIDs  = 100_000
-	scanTime = time.Second
 )
 
 type eventPage = wire.Page[rules.Event]
@@ -63,7 +59,7 @@ func (b *Backend) Events(ctx context.Context, filter rules.EventFilter, cursor s
 	switch {
 	case err != nil:
 		return eventPage{}, err
-	case filter.Type != "" && !slices.Contains(rules.EventTypes, filter.Type):
+	case slices.ContainsFunc(filter.Types, func(t rules.EventType) bool { return !slices.Contains(rules.EventTypes, t) }):
 		return eventPage{}, cart.Invalid("type must be one of %v", rules.EventTypes)
 	case filter.NewestFirst:
 		return b.lookBack(ctx, filter, after)
@@ -105,7 +101,7 @@ func (b *Backend) follow(ctx context.Context, filter rules.EventFilter, after in
 			return page, err
 		}
 	}
-	for deadline := time.Now().Add(wait); ; {
+	for deadline, first := time.Now().Add(wait), true; ; first = false {
 		from := filter.After
 		if filter.Through, err = query(ctx, b, capacity.Admin, b.inventory.EventHorizon); err != nil {
 			return page, err
@@ -113,8 +109,8 @@ func (b *Backend) follow(ctx context.Context, filter rules.EventFilter, after in
 		if page.Items, err = b.scan(ctx, &filter); err != nil {
 			return page, err
 		}
-		if after >= 0 {
-			if err := b.checkNotTrimmed(ctx, from); err != nil {
+		if after >= 0 && (first || filter.After != from) {
+			if err := b.checkCursor(ctx, from); err != nil {
 				return page, err
 			}
 		}
@@ -125,15 +121,23 @@ func (b *Backend) follow(ctx context.Context, filter rules.EventFilter, after in
 	}
 }
 
-// checkNotTrimmed refuses a cursor whose next events are deleted. It is called
-// after the read, so that it also notices a trim that happened during the read.
-func (b *Backend) checkNotTrimmed(ctx context.Context, cursor int64) error {
+// checkCursor refuses a cursor from which the feed would miss events. Every cursor is an
+// event's ID, so one that names none is from a history that a restore has undone. It is
+// called after the read, so that it also notices a trim that happened during the read.
+func (b *Backend) checkCursor(ctx context.Context, cursor int64) error {
+	if _, stored, err := b.edge(ctx, cursor-1, cursor, false); stored || err != nil {
+		return err
+	}
 	trimmed, err := query(ctx, b, capacity.Admin, b.inventory.EventsTrimmed)
-	if err == nil && cursor < trimmed {
+	switch {
+	case err != nil || cursor == trimmed:
+		return err
+	case cursor < trimmed:
 		return cart.Refuse(http.StatusGone, "cursor_expired",
 			"after is behind the retention: events up to id %d are deleted; resynchronise, then follow from there", trimmed)
 	}
-	return err
+	return cart.Refuse(http.StatusGone, "cursor_expired",
+		"after names no event of this store, which may have been restored from a backup; resynchronise, then follow from the newest event")
 }
 
 // pause waits, and reports whether it is worth looking again.
@@ -145,37 +149,4 @@ func (b *Backend) pause(ctx context.Context, d time.Duration) bool {
 	case <-b.stopping:
 	}
 	return false
-}
-
-// scan returns a page of the filter's events, and narrows its range of IDs to
-// what is left to read.
-func (b *Backend) scan(ctx context.Context, filter *rules.EventFilter) (found []rules.Event, err error) {
-	step := int64(scanIDs)
-	if filter.Type == rules.PaymentRefused {
-		step = math.MaxInt64 // it has an index
-	}
-	for started := time.Now(); filter.After < filter.Through && len(found) < filter.Limit && time.Since(started) < scanTime; {
-		part := *filter
-		part.Limit -= len(found)
-		if size := min(step, filter.Through-filter.After); filter.NewestFirst {
-			part.After = part.Through - size
-		} else {
-			part.Through = part.After + size
-		}
-		events, err := b.events(ctx, capacity.Admin, part)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, events...)
-		if len(events) == part.Limit {
-			last := events[len(events)-1].ID
-			part.After, part.Through = last-1, last
-		}
-		if filter.NewestFirst {
-			filter.Through = part.After
-		} else {
-			filter.After = part.Through
-		}
-	}
-	return found, nil
 }

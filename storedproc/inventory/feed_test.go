@@ -133,12 +133,34 @@ func TestTheAuditNoticesAWrongCounter(t *testing.T) {
 	v.reserve(v.request("ann", cart.Item{SKU: "tee", Quantity: 2}))
 	db := must(sql.Open("pgx", v.databaseURL))(t)
 	defer db.Close()
+	const change = `UPDATE cartq_products SET record = jsonb_set(record::jsonb, ARRAY['stock', $1::text],
+		to_jsonb((record::jsonb -> 'stock' ->> $1::text)::int + $2::int))::text`
 	for _, counter := range []string{"held", "locked", "paid"} {
 		v.wantCleanAudit()
-		must(db.ExecContext(t.Context(), "UPDATE cartq_products SET "+counter+" = "+counter+" + 1"))(t)
+		must(db.ExecContext(t.Context(), change, counter, 1))(t)
 		if report := must(v.api().Audit(t.Context()))(t); report.OK || len(report.Problems) == 0 {
 			t.Errorf("with %s one too high the audit says %+v", counter, report)
 		}
-		must(db.ExecContext(t.Context(), "UPDATE cartq_products SET "+counter+" = "+counter+" - 1"))(t)
+		must(db.ExecContext(t.Context(), change, counter, -1))(t)
 	}
+}
+
+func TestListsTakeAUserAndSeveralEventTypes(t *testing.T) {
+	onBothDatabases(t, func(v *inventory) {
+		ctx := v.Context()
+		v.stockProduct("tee", 5, client.ProductUpdate{})
+		v.holdOne("tee", "ann", "bob")
+		for _, user := range []string{"ann", "bob"} {
+			must(v.api().CreateOrder(ctx, client.Checkout{UserID: user}))(v)
+		}
+		for _, filter := range []client.OrderFilter{{UserID: "bob"}, {UserID: "bob", Status: client.Created, UpdatedSince: v.now()}} {
+			orders := must(client.Collect(v.api().Orders(ctx, filter)))(v)
+			v.want("one user's orders", []any{len(orders), orders[0].UserID}, []any{1, "bob"})
+		}
+		var types []string
+		for _, event := range must(client.Collect(v.api().Events(ctx, client.EventFilter{Type: "order_created,stock_counted"})))(v) {
+			types = append(types, event.Type)
+		}
+		v.want("the events of two types", types, []string{"stock_counted", "order_created", "order_created"})
+	})
 }

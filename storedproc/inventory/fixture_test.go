@@ -3,11 +3,13 @@ package inventory_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -23,7 +25,9 @@ import (
 	"cartq/storedproc/httpapi"
 	inv "cartq/storedproc/inventory"
 	"cartq/storedproc/rules"
-	"cartq/storedproc/sqlstore"
+	"cartq/storedproc/store"
+	postgresstore "cartq/storedproc/store/postgres"
+	sqlitestore "cartq/storedproc/store/sqlite"
 )
 
 const (
@@ -53,13 +57,38 @@ type inventory struct {
 	instances []instance
 	// databaseURL is empty on SQLite.
 	databaseURL string
-	store       inv.Store
-	elapsed     atomic.Int64
+	// dir is empty on PostgreSQL.
+	dir   string
+	store store.Store
+	// wrap, if set, is put round each store.
+	wrap    func(store.Store) store.Store
+	log     lockedBuffer
+	stops   []func()
+	elapsed atomic.Int64
 }
 
 type instance struct {
 	*inv.Backend
-	api *client.Client
+	routes http.Handler
+	api    *client.Client
+}
+
+type lockedBuffer struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.text = append(b.text, p...)
+	return len(p), nil
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return string(b.text)
 }
 
 func onBothDatabases(t *testing.T, test func(*inventory)) {
@@ -71,21 +100,41 @@ func onBothDatabases(t *testing.T, test func(*inventory)) {
 	}
 }
 
-func onSQLite(t *testing.T) *inventory {
-	v, db := &inventory{T: t}, must(sqlite.Open(t.Context(), t.TempDir()))(t)
-	t.Cleanup(func() { check(t, db.Close()) })
-	v.start(inv.Config{Store: must(sqlstore.OpenSQLite(t.Context(), db))(t), Documents: sqlite.NewDocuments(db)})
+func onSQLite(t *testing.T) *inventory { return (&inventory{T: t}).openSQLite(t.TempDir()) }
+
+func onPostgres(t *testing.T) *inventory {
+	return (&inventory{T: t}).openPostgres(must(postgres.NewDatabase(t.Context()))(t))
+}
+
+func (v *inventory) openSQLite(dir string) *inventory {
+	db := must(sqlite.Open(v.Context(), dir))(v)
+	v.dir = dir
+	v.onStop(func() { check(v, db.Close()) })
+	v.start(inv.Config{Store: must(sqlitestore.Open(v.Context(), db))(v), Documents: sqlite.NewDocuments(db)})
 	return v
 }
 
-func onPostgres(t *testing.T) *inventory {
-	v := &inventory{T: t, databaseURL: must(postgres.NewDatabase(t.Context()))(t)}
+func (v *inventory) openPostgres(url string) *inventory {
+	v.databaseURL = url
 	for range 2 {
-		store := must(sqlstore.OpenPostgres(v.databaseURL))(t)
-		t.Cleanup(func() { check(t, store.Close()) })
-		v.start(inv.Config{Store: store, Migrate: store.Migrate, Documents: sqldocs.New(store.DB(), sqldocs.Postgres)})
+		s := must(postgresstore.Open(url))(v)
+		v.onStop(func() { check(v, s.Close()) })
+		v.start(inv.Config{Store: s, Migrate: s.Migrate, Documents: sqldocs.New(s.DB(), sqldocs.Postgres)})
 	}
 	return v
+}
+
+func (v *inventory) onStop(f func()) {
+	v.stops = append(v.stops, f)
+	v.Cleanup(v.stop)
+}
+
+// stop ends the backends and closes the database, which can then be opened again.
+func (v *inventory) stop() {
+	for _, f := range slices.Backward(v.stops) {
+		f()
+	}
+	v.stops = nil
 }
 
 func (v *inventory) start(config inv.Config) {
@@ -93,19 +142,23 @@ func (v *inventory) start(config inv.Config) {
 	config.Caps = capacity.Caps{MaxTransactions: 16}
 	config.Defaults = rules.Defaults{Hold: cartHold, PaymentWindow: paymentWindow}
 	config.Retention = inv.Retention{Outcomes: retention, Events: retention, Orders: retention}
-	config.Log = slog.New(slog.NewTextHandler(v.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	v.store = config.Store
+	config.Log = slog.New(slog.NewTextHandler(io.MultiWriter(v.Output(), &v.log), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	if v.store = config.Store; v.wrap != nil {
+		config.Store = v.wrap(v.store)
+	}
+	ctx, cancel := context.WithCancel(v.Context())
 	backend := inv.New(config)
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := backend.Run(v.Context()); err != nil {
+		if err := backend.Run(ctx); err != nil {
 			v.Error(err)
 		}
 	})
-	v.Cleanup(running.Wait)
+	v.onStop(func() { cancel(); running.Wait() })
 	carttest.Eventually(v, "the backend is ready", func() bool { return backend.Ready(v.Context()) == nil })
-	api := must(client.New(client.Config{URL: "http://127.0.0.1", Key: "unchecked", Attempts: 1, Transport: direct{httpapi.Routes(backend, config.Log)}}))(v)
-	v.instances = append(v.instances, instance{backend, api})
+	routes := httpapi.Routes(backend, config.Log)
+	api := must(client.New(client.Config{URL: "http://127.0.0.1", Key: "unchecked", Attempts: 1, Transport: direct{routes}}))(v)
+	v.instances = append(v.instances, instance{backend, routes, api})
 }
 
 // direct calls a handler without a network.

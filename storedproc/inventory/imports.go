@@ -84,7 +84,7 @@ func (b *Backend) Import(ctx context.Context, key string, body io.Reader, option
 }
 
 func rowsCall(rows []catalog.Row) call {
-	c := call{class: capacity.Admin}
+	c := call{class: capacity.Admin, leavesReleases: true}
 	for i := range rows {
 		c.scope.SKUs = append(c.scope.SKUs, rows[i].SKU)
 	}
@@ -127,7 +127,8 @@ func (b *Backend) applyImport(ctx context.Context, file *catalog.File, progress 
 		done += len(rows)
 		progress(done, file.Len())
 	}
-	return nil
+	// Once for the whole file, as finding the holds reads every cart.
+	return b.releaseDueHolds(ctx, capacity.Admin, b.config.Now().Add(time.Hour))
 }
 
 // Export writes the catalogue as CSV. It reads a page at a time, so that a slow

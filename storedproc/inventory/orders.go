@@ -80,7 +80,7 @@ func (b *Backend) Orders(ctx context.Context, filter rules.OrderFilter) ([]*wire
 }
 
 func (b *Backend) orders(ctx context.Context, class capacity.Class, filter rules.OrderFilter) (listed []*wire.Order, err error) {
-	err = cmp.Or(cart.CheckText("reference", filter.Reference, maxReferenceBytes), rules.CheckStatus("status", filter.Status),
+	err = cmp.Or(cart.CheckText("user_id", filter.UserID, cart.MaxNameBytes), cart.CheckText("reference", filter.Reference, maxReferenceBytes), rules.CheckStatus("status", filter.Status),
 		cart.CheckText("after", filter.After.ID, cart.MaxNameBytes))
 	if err != nil {
 		return nil, err

@@ -14,6 +14,14 @@ func productCall(sku string) call {
 	return call{class: capacity.Admin, scope: rules.Scope{SKUs: []string{sku}}}.check(cart.CheckName("sku", sku))
 }
 
+// afterReleases is the answer to a change, which is sent once the surplus holds are released.
+func afterReleases(p *rules.Product, err error) (*wire.Product, error) {
+	if err != nil {
+		return nil, err
+	}
+	return rules.AfterReleases(p), nil
+}
+
 // Product returns a product and its exact stock.
 func (b *Backend) Product(ctx context.Context, sku string) (*wire.Product, error) {
 	c := productCall(sku)
@@ -36,7 +44,7 @@ func (b *Backend) PutProduct(ctx context.Context, sku string, update rules.Produ
 	update.SKU = sku
 	return change(ctx, b, productCall(sku).check(update.Check()), func(state *rules.State) (*wire.Product, error) {
 		product, _, err := state.PutProduct(&update, "")
-		return product, err
+		return afterReleases(product, err)
 	})
 }
 
@@ -49,7 +57,7 @@ func (b *Backend) DeleteProduct(ctx context.Context, sku string) (struct{}, erro
 func (b *Backend) CountStock(ctx context.Context, sku string, count wire.StockCount) (*wire.Product, error) {
 	c := productCall(sku).check(cart.CheckRange("on_hand", count.OnHand, 0, rules.MaxOnHand), cart.CheckText("reason", count.Reason, maxNoteBytes))
 	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) {
-		return state.Count(sku, count.OnHand, count.ExpectedOnHand, count.Reason)
+		return afterReleases(state.Count(sku, count.OnHand, count.ExpectedOnHand, count.Reason))
 	})
 }
 
@@ -58,7 +66,9 @@ func (b *Backend) AdjustStock(ctx context.Context, sku, key string, by wire.Stoc
 	c := productCall(sku).
 		check(cart.CheckRange("delta", by.Delta, -rules.MaxOnHand, rules.MaxOnHand), cart.CheckText("reason", by.Reason, maxNoteBytes)).
 		once(key, "/v1/admin/stock/:sku/adjustments", sku, by)
-	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) { return state.Adjust(sku, by.Delta, by.Reason) })
+	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) {
+		return afterReleases(state.Adjust(sku, by.Delta, by.Reason))
+	})
 }
 
 // Audit recomputes the stock counters from the carts and orders.

@@ -12,18 +12,32 @@ import (
 const maxProblems = 1000
 
 // Audit recomputes the counters from carts and orders. Show it one snapshot:
-// every cart and open order first, then every product.
+// the tasks, every cart and open order, and then every product.
 type Audit struct {
-	claims   map[string]Stock
-	problems []string
-	found    int
+	counted   map[string]Stock
+	releasing map[string]bool
+	problems  []string
+	found     int
 }
 
 // AuditReport is the audit's answer.
 type AuditReport = wire.AuditReport
 
 // NewAudit returns an Audit that has seen nothing.
-func NewAudit() *Audit { return &Audit{claims: map[string]Stock{}} }
+func NewAudit() *Audit { return &Audit{releasing: map[string]bool{}, counted: map[string]Stock{}} }
+
+// Releasing notes that a product's surplus holds have a task to release them.
+func (a *Audit) Releasing(sku string) { a.releasing[sku] = true }
+
+// Damage reports something in the store that cannot be read.
+func (a *Audit) Damage(cause error) { a.report("the store is damaged: %s", cause) }
+
+// Abandon ends an audit that damage has kept from seeing everything.
+func (a *Audit) Abandon(cause error) AuditReport {
+	a.Damage(cause)
+	clear(a.counted)
+	return a.Report()
+}
 
 // Cart counts a cart's holds. Lapsed ones count until they are released.
 func (a *Audit) Cart(c *Cart) {
@@ -31,26 +45,26 @@ func (a *Audit) Cart(c *Cart) {
 		if line.Quantity < 1 {
 			a.report("the cart of user %q holds %d units of sku %q", c.UserID, line.Quantity, line.SKU)
 		}
-		a.claim(line.SKU, Stock{Held: line.Quantity})
+		a.count(line.SKU, Stock{Held: line.Quantity})
 	}
 }
 
 // Order counts an unpaid or paid order's units.
 func (a *Audit) Order(o *Order) {
 	for _, item := range o.Items {
-		a.claim(item.SKU, unitsAt(o.Status, item.Quantity))
+		a.count(item.SKU, unitsAt(o.Status, item.Quantity))
 	}
 }
 
-func (a *Audit) claim(sku string, units Stock) {
-	sum := a.claims[sku]
-	a.claims[sku] = Stock{Held: sum.Held + units.Held, Locked: sum.Locked + units.Locked, Paid: sum.Paid + units.Paid}
+func (a *Audit) count(sku string, units Stock) {
+	sum := a.counted[sku]
+	a.counted[sku] = Stock{Held: sum.Held + units.Held, Locked: sum.Locked + units.Locked, Paid: sum.Paid + units.Paid}
 }
 
 // Product compares a product's counters with what was counted.
 func (a *Audit) Product(p *Product) {
-	counted := a.claims[p.SKU]
-	delete(a.claims, p.SKU)
+	counted := a.counted[p.SKU]
+	delete(a.counted, p.SKU)
 	compare := func(counter string, stored, counted int64, where string) {
 		if stored != counted {
 			a.report("sku %q: %s is %d, but %s have %d", p.SKU, counter, stored, where, counted)
@@ -62,14 +76,14 @@ func (a *Audit) Product(p *Product) {
 	if p.Stock.OnHand < 0 {
 		a.report("sku %q: on_hand is %d", p.SKU, p.Stock.OnHand)
 	}
-	if p.Stock.Shortfall > 0 && p.Stock.Held > 0 {
-		a.report("sku %q is oversold: carts hold %d units while %d are short", p.SKU, p.Stock.Held, p.Stock.Shortfall)
+	if surplus := surplusHolds(p); surplus > 0 && !a.releasing[p.SKU] {
+		a.report("sku %q is oversold: carts hold %d units that are short or withdrawn", p.SKU, surplus)
 	}
 }
 
 // Report ends the audit.
 func (a *Audit) Report() AuditReport {
-	for _, sku := range slices.Sorted(maps.Keys(a.claims)) {
+	for _, sku := range slices.Sorted(maps.Keys(a.counted)) {
 		a.report("sku %q is in carts or open orders, but not in the catalogue", sku)
 	}
 	if a.found > maxProblems {

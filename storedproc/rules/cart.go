@@ -14,26 +14,27 @@ const emptyCartRetention = 30 * 24 * time.Hour
 
 // Cart is one user's holds.
 type Cart struct {
-	UserID  string
-	Version int64
+	UserID  string `json:"-"`
+	Version int64  `json:"version"`
 	// Lines may include lapsed ones that have not been released yet.
-	Lines []Line
+	Lines []Line `json:"lines"`
 	// KeptUntil is when the cart is forgotten, if it is empty.
-	KeptUntil time.Time
-	// Row is the store's own handle; rules leave it alone.
-	Row int64
+	KeptUntil time.Time `json:"kept_until,omitzero"`
+	// Row is the store's own handle, and is zero until the cart is stored.
+	Row int64 `json:"-"`
 }
 
 // Line is a hold on units of one product.
 type Line struct {
-	SKU       string
-	Quantity  int64
-	UnitPrice string
-	AddedAt   time.Time
-	ExpiresAt time.Time
+	SKU      string `json:"sku"`
+	Quantity int64  `json:"qty"`
+	// UnitPrice is in ten-thousandths.
+	UnitPrice int64     `json:"price,omitzero"`
+	AddedAt   time.Time `json:"added"`
+	ExpiresAt time.Time `json:"expires"`
 	// Revision changes when the line is made, lowered or confirmed, so that a
 	// queued raise cannot undo what the shopper did after asking for it.
-	Revision int64
+	Revision int64 `json:"rev"`
 }
 
 func (l Line) lapsed(now time.Time) bool { return !now.Before(l.ExpiresAt) }
@@ -185,7 +186,7 @@ func (s *State) View(userID string) (view wire.Cart, err error) {
 }
 
 func (s *State) itemOf(line Line) wire.OrderLine {
-	item := wire.OrderLine{SKU: line.SKU, Quantity: line.Quantity, UnitPrice: line.UnitPrice}
+	item := wire.OrderLine{SKU: line.SKU, Quantity: line.Quantity, UnitPrice: Price(line.UnitPrice).String()}
 	if p := s.Products[line.SKU]; p != nil {
 		item.Name = p.Name
 	}

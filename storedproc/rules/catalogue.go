@@ -32,6 +32,7 @@ func (u *ProductUpdate) Preview(current *Product) (Product, Effect, error) {
 	if u.UnitPrice.Given {
 		next.UnitPrice = u.UnitPrice.Value.String()
 	}
+	u.Withdrawn.ApplyTo(&next.Withdrawn)
 	u.PerUserLimit.ApplyTo(&next.PerUserLimit)
 	u.LimitGroup.ApplyTo(&next.LimitGroup)
 	u.HoldSeconds.ApplyTo(&next.HoldSeconds)
@@ -77,6 +78,9 @@ func (s *State) PutProduct(update *ProductUpdate, reason string) (*Product, Effe
 	}
 	if update.recounts(p) {
 		s.setOnHand(p, update.OnHand.Value, Event{Type: StockCounted, Reason: reason})
+	}
+	if p.Withdrawn {
+		s.scheduleRelease(p, "withdrawn")
 	}
 	return p, effect, nil
 }

@@ -45,7 +45,7 @@ func (s *State) log(event Event) {
 type EventFilter struct {
 	// After and Through bound the IDs: After < ID <= Through.
 	After, Through int64
-	Type           EventType
+	Types          []EventType
 	SKU            string
 	UserID         string
 	OrderID        string

@@ -97,6 +97,6 @@ func (s *State) adopt(c *Cart, from Line) {
 		line.AddedAt, line.ExpiresAt, from.ExpiresAt = from.AddedAt, from.ExpiresAt, line.ExpiresAt
 	}
 	line.Quantity += from.Quantity
-	line.UnitPrice = s.Products[from.SKU].UnitPrice
+	line.UnitPrice = linePrice(s.Products[from.SKU])
 	s.extend(line, from.ExpiresAt)
 }

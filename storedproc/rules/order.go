@@ -54,11 +54,11 @@ type Order struct {
 	wire.Order
 	// RefusedPayments has the fingerprints of their details, to keep a repeated
 	// notice off the refund list.
-	RefusedPayments []int64 `json:"-"`
+	RefusedPayments []int64 `json:"refused_payments,omitempty"`
 }
 
-// OrderFilter picks orders. With UserID they come by creation, newest first;
-// otherwise by last change, oldest first only with UpdatedSince.
+// OrderFilter picks orders. With UpdatedSince they come by last change, oldest first.
+// Otherwise the newest come first: a user's by creation, and others by last change.
 type OrderFilter struct {
 	UserID       string
 	Status       OrderStatus
@@ -74,9 +74,12 @@ type OrderPosition struct {
 	ID     string `json:"id"`
 }
 
+// ByCreation reports whether the list is in the order of creation, and not of the last change.
+func (f OrderFilter) ByCreation() bool { return f.UserID != "" && f.UpdatedSince.IsZero() }
+
 // Position is where the filter's list has the order.
 func (f OrderFilter) Position(o *wire.Order) OrderPosition {
-	if f.UserID != "" {
+	if f.ByCreation() {
 		return OrderPosition{o.CreatedAt.UnixMicro(), o.ID}
 	}
 	return OrderPosition{o.UpdatedAt.UnixMicro(), o.ID}
@@ -102,6 +105,9 @@ func (s *State) Checkout(id string, checkout wire.Checkout) (*Order, error) {
 		CreatedAt: s.Now, History: []wire.OrderStep{{Status: Unpaid, At: s.Now}},
 	}}
 	for _, line := range c.Lines {
+		if err := s.checkStillHeld(line.SKU, line.Quantity); err != nil {
+			return nil, err
+		}
 		o.Items = append(o.Items, s.itemOf(line))
 		s.move(line.SKU, Stock{Held: -line.Quantity, Locked: line.Quantity},
 			Event{Type: OrderCreated, UserID: o.UserID, OrderID: id, Quantity: line.Quantity})

@@ -100,7 +100,7 @@ func (s *State) hold(c *Cart, item cart.Item, requestID string) {
 		line = &c.Lines[len(c.Lines)-1]
 	}
 	line.Quantity += item.Quantity
-	line.UnitPrice = s.Products[item.SKU].UnitPrice
+	line.UnitPrice = linePrice(s.Products[item.SKU])
 	s.extend(line, s.Now.Add(s.holdTime(item.SKU)))
 	s.move(item.SKU, Stock{Held: item.Quantity}, Event{Type: CartAdded, UserID: c.UserID, RequestID: requestID, Quantity: item.Quantity})
 }

@@ -22,8 +22,6 @@ type Scope struct {
 	// Orders and OrdersOf (a user) add orders and their products.
 	Orders   []string
 	OrdersOf string
-	// HoldersOf adds every cart that holds one of these SKUs.
-	HoldersOf []string
 	// Requests adds their stored outcomes.
 	Requests []cart.Request
 	// Limits adds what the users' per-user limits count.
@@ -67,14 +65,11 @@ type State struct {
 	Groups map[string]string
 	Call   *Call
 
-	// MissingHolders lists SKUs whose holds a rule had to release but could not
-	// see. The rule must then run again, with them in Scope.HoldersOf.
-	MissingHolders []string
-
 	changes         Changes
 	changedProducts map[string]bool
 	changedCarts    map[string]bool
 	changedOrders   map[*Order]bool
+	changedTasks    map[Task]int // the place in changes
 }
 
 // Changes is what a store must write for a rule, in one transaction.
@@ -88,6 +83,7 @@ type Changes struct {
 	Purchases       []Purchase
 	Outcomes        []cart.StatusItem
 	Events          []Event
+	Tasks           []Task
 	Call            *Call
 }
 
@@ -107,6 +103,7 @@ func NewState(scope Scope) *State {
 		Groups:          map[string]string{},
 		changedProducts: map[string]bool{},
 		changedOrders:   map[*Order]bool{},
+		changedTasks:    map[Task]int{},
 		changedCarts:    make(map[string]bool, len(scope.Users)),
 		changes: Changes{
 			Outcomes: make([]cart.StatusItem, 0, len(scope.Requests)),
@@ -121,7 +118,19 @@ func (s *State) Changes() *Changes { return &s.changes }
 // Empty reports whether there is nothing to write.
 func (c *Changes) Empty() bool {
 	// Products and orders never change without an event.
-	return len(c.Events)+len(c.Outcomes)+len(c.Carts)+len(c.DeletedCarts)+len(c.Orders) == 0 && c.Call == nil
+	return len(c.Events)+len(c.Outcomes)+len(c.Carts)+len(c.DeletedCarts)+len(c.Orders)+len(c.Tasks) == 0 && c.Call == nil
+}
+
+// CartsByNovelty splits Carts into those that are not stored yet and the others.
+func (c *Changes) CartsByNovelty() (created, changed []*Cart) {
+	for _, each := range c.Carts {
+		if each.Row == 0 {
+			created = append(created, each)
+		} else {
+			changed = append(changed, each)
+		}
+	}
+	return created, changed
 }
 
 // DecidesRequests reports whether these are Reserve's changes. Of a product, it changes only the stock.

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"cartq/pkg/cart"
 )
@@ -70,24 +69,10 @@ func (s *State) Adjust(sku string, delta int64, reason string) (*Product, error)
 	return p, nil
 }
 
-// setOnHand believes the number, and releases the holds that no longer fit.
+// setOnHand believes the number. The holds that no longer fit are released afterwards.
 func (s *State) setOnHand(p *Product, onHand int64, event Event) {
 	s.move(p.SKU, Stock{OnHand: onHand - p.Stock.OnHand}, event)
-	if p.Stock.Shortfall == 0 || p.Stock.Held == 0 {
-		return
-	}
-	holds, held := s.holdsOf(p.SKU)
-	if held < p.Stock.Held {
-		s.MissingHolders = append(s.MissingHolders, p.SKU)
-	}
-	for _, h := range holds {
-		s.lapseLine(h.cart, p.SKU)
-	}
-	for _, h := range slices.Backward(holds) {
-		if p.Stock.Shortfall > 0 && !h.lapsed(s.Now) {
-			s.release(h.cart, p.SKU, min(h.Quantity, p.Stock.Shortfall), Event{Type: HoldReleased, Reason: event.Type})
-		}
-	}
+	s.scheduleRelease(p, event.Type)
 }
 
 // hold is a copy of a line, with the cart that it is in.
@@ -98,15 +83,4 @@ type hold struct {
 
 func oldestFirst(a, b hold) int {
 	return cmp.Or(a.AddedAt.Compare(b.AddedAt), cmp.Compare(a.cart.UserID, b.cart.UserID))
-}
-
-func (s *State) holdsOf(sku string) (holds []hold, units int64) {
-	for _, c := range s.Carts {
-		if line := c.line(sku); line != nil {
-			holds = append(holds, hold{c, *line})
-			units += line.Quantity
-		}
-	}
-	slices.SortFunc(holds, oldestFirst)
-	return holds, units
 }

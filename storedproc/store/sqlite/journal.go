@@ -1,4 +1,4 @@
-package sqlstore
+package sqlite
 
 import (
 	"context"
@@ -8,20 +8,20 @@ import (
 	"sync"
 
 	"cartq/pkg/schema"
-	"cartq/pkg/sqlite"
-	"cartq/storedproc/rules"
+	embedded "cartq/pkg/sqlite"
 )
 
-// A generation ends at either limit. They trade memory (100 bytes a product) and
-// start-up time against page writes: of 830,000 products, a page then takes six.
+// A generation ends at either limit. They trade memory (300 bytes a product) and
+// start-up time against page writes: the larger a generation, the more of
+// its products share a page.
 const generationProducts, generationEntries = 100_000, 250_000
 
-// journal takes the stock changes of add-to-cart. Written to the products' rows,
-// each would dirty a page of its own; appended, a batch's share one or two.
+// journal takes the products that add-to-cart changes. Written to its row, each would
+// dirty a page of its own. Appended here, a whole batch shares a few.
 //
-// A SKU's last entry is its stock. So while it has one, every change to it makes
-// another. The entries are in memory too, in two generations: while the newer
-// fills, the older is written to the rows in their order, and then dropped.
+// A SKU's last entry is its record, so while it has one, every change to it makes
+// another. The entries are in memory too, in two generations. While the newer fills,
+// the older is written to the rows in SKU order, and is then dropped.
 type journal struct {
 	maxProducts, maxEntries int
 
@@ -33,33 +33,35 @@ type journal struct {
 	uncommitted  generation // nil between transactions
 	entries      int        // of the newer generation
 	olderThrough int64      // the older generation's last ID
-	// unwritten is the older generation's SKUs. It is sorted aside, and comes through sorted.
+	// unwritten is the older generation's SKUs that are still to be written. Another
+	// goroutine sorts them, so that the writer need not wait, and sends them on sorted.
 	unwritten []string
 	sorted    chan []string
+	damaged   map[string]bool
 }
 
-type counters struct{ onHand, held, locked, paid int64 }
+type entry struct{ sku, record string }
 
-// generation is each SKU's last entry in a stretch of the journal.
-type generation map[string]counters
+// generation is each SKU's last record in a stretch of the journal.
+type generation map[string]string
 
-// restore gives a product the stock from the first generation that has it.
-func restore(p *rules.Product, generations ...generation) {
+// latest returns a product's record from the first generation that has it, or else its row's.
+func latest(sku, row string, generations ...generation) string {
 	for _, g := range generations {
-		if c, ok := g[p.SKU]; ok {
-			p.Stock = rules.Stock{OnHand: c.onHand, Held: c.held, Locked: c.locked, Paid: c.paid}.Balanced()
-			return
+		if record, ok := g[sku]; ok {
+			return record
 		}
 	}
+	return row
 }
 
 // openJournal starts with an empty journal, by writing what a stop left in it.
-func openJournal(ctx context.Context, db *sqlite.DB) (*journal, error) {
-	j := &journal{maxProducts: generationProducts, maxEntries: generationEntries, newer: generation{}, sorted: make(chan []string, 1)}
-	return j, db.Write(ctx, func(tx *sqlite.Tx) error {
+func openJournal(ctx context.Context, db *embedded.DB) (*journal, error) {
+	j := &journal{maxProducts: generationProducts, maxEntries: generationEntries, newer: generation{}, damaged: map[string]bool{}, sorted: make(chan []string, 1)}
+	return j, db.Write(ctx, func(tx *embedded.Tx) error {
 		left, err := readJournal(ctx, tx)
 		if err == nil {
-			err = left.write(tx, slices.Sorted(maps.Keys(left)))
+			err = j.write(tx, left, slices.Sorted(maps.Keys(left)))
 		}
 		if err != nil {
 			return err
@@ -71,35 +73,35 @@ func openJournal(ctx context.Context, db *sqlite.DB) (*journal, error) {
 func readJournal(ctx context.Context, q schema.Querier) (generation, error) {
 	all := generation{}
 	return all, schema.Each(ctx, q, func(rows *sql.Rows) error {
-		var sku string
-		var c counters
-		err := rows.Scan(&sku, &c.onHand, &c.held, &c.locked, &c.paid)
-		all[sku] = c
+		var e entry
+		err := rows.Scan(&e.sku, &e.record)
+		all[e.sku] = e.record
 		return err
-	}, "SELECT sku, on_hand, held, locked, paid FROM cartq_stock_journal ORDER BY id")
+	}, "SELECT sku, record FROM cartq_stock_journal ORDER BY id")
 }
 
-func (g generation) write(tx *sqlite.Tx, skus []string) error {
+// write passes over a product whose row is on a damaged page, as nothing can read it.
+func (j *journal) write(tx *embedded.Tx, g generation, skus []string) error {
 	for _, sku := range skus {
-		c := g[sku]
-		err := tx.Exec("UPDATE OR FAIL cartq_products SET on_hand = ?, held = ?, locked = ?, paid = ? WHERE sku = ?",
-			c.onHand, c.held, c.locked, c.paid, sku)
-		if err != nil {
+		if j.damaged[sku] {
+			continue
+		}
+		if err := tx.Exec("UPDATE OR FAIL cartq_products SET record = ? WHERE sku = ?", g[sku], sku); embedded.IsDamage(err) {
+			j.damaged[sku] = true
+			return embedded.ErrRunAgain
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// restorer is dialect.stockRestorer.
-func (j *journal) restorer(ctx context.Context, q schema.Querier) (func(*rules.Product), error) {
-	switch q.(type) {
-	case *sqlite.Tx:
-		return func(p *rules.Product) { restore(p, j.uncommitted, j.newer, j.older) }, nil
-	case *sql.Tx: // memory has moved on from a snapshot's moment
-		all, err := readJournal(ctx, q)
-		return func(p *rules.Product) { restore(p, all) }, err
-	}
+func (j *journal) forWriter(sku, row string) string {
+	return latest(sku, row, j.uncommitted, j.newer, j.older)
+}
+
+// forReader corrects the rows of one query that runs beside the writer.
+func (j *journal) forReader() func(sku, row string) string {
 	// Taken before the query, as the older generation may be dropped after it has read a row.
 	j.mu.RLock()
 	defer j.mu.RUnlock()
@@ -113,12 +115,12 @@ func (j *journal) restorer(ctx context.Context, q schema.Querier) (func(*rules.P
 			<-ended
 		}
 	})
-	return func(p *rules.Product) {
+	return func(sku, row string) string {
 		catchUp()
 		j.mu.RLock()
 		defer j.mu.RUnlock()
-		restore(p, j.newer, j.older, newer, older)
-	}, nil
+		return latest(sku, row, j.newer, j.older, newer, older)
+	}
 }
 
 func (j *journal) has(sku string) bool {
@@ -132,21 +134,19 @@ func (j *journal) superseded(sku string) bool {
 	return inNewer || inUncommitted
 }
 
-// add makes an entry for each product.
-func (j *journal) add(ctx context.Context, tx *sqlite.Tx, products []*rules.Product) error {
-	if len(products) == 0 {
+func (j *journal) add(ctx context.Context, tx *embedded.Tx, entries []entry) error {
+	if len(entries) == 0 {
 		return nil
 	}
 	if j.uncommitted == nil {
-		if err := j.begin(ctx, tx, len(products)); err != nil {
+		if err := j.begin(ctx, tx, len(entries)); err != nil {
 			return err
 		}
 	}
-	j.entries += len(products)
-	err := tx.Insert("INSERT OR FAIL INTO cartq_stock_journal (sku, on_hand, held, locked, paid)", len(products), func(values []any, i int) []any {
-		sku, s := products[i].SKU, &products[i].Stock
-		j.uncommitted[sku] = counters{s.OnHand, s.Held, s.Locked, s.Paid}
-		return append(values, sku, s.OnHand, s.Held, s.Locked, s.Paid)
+	j.entries += len(entries)
+	err := tx.Insert("INSERT OR FAIL INTO cartq_stock_journal (sku, record)", len(entries), func(values []any, i int) []any {
+		j.uncommitted[entries[i].sku] = entries[i].record
+		return append(values, entries[i].sku, entries[i].record)
 	})
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (j *journal) add(ctx context.Context, tx *sqlite.Tx, products []*rules.Prod
 
 // begin prepares for a transaction's first entries. A full generation ends here,
 // where the journal holds only what is committed.
-func (j *journal) begin(ctx context.Context, tx *sqlite.Tx, size int) error {
+func (j *journal) begin(ctx context.Context, tx *embedded.Tx, size int) error {
 	if j.older == nil && (len(j.newer) >= j.maxProducts || j.entries >= j.maxEntries) {
 		through, err := schema.Value[int64](ctx, tx, "SELECT max(id) FROM cartq_stock_journal")
 		if err != nil {
@@ -195,13 +195,13 @@ func (j *journal) begin(ctx context.Context, tx *sqlite.Tx, size int) error {
 
 // writeOlder writes as large a share of the older generation to the rows as the newer
 // is full, which spreads the work evenly and ends it in time.
-func (j *journal) writeOlder(tx *sqlite.Tx) error {
+func (j *journal) writeOlder(tx *embedded.Tx) error {
 	full := max(float64(len(j.newer))/float64(j.maxProducts), float64(j.entries)/float64(j.maxEntries))
 	n := len(j.unwritten) - int(max(0, 1-full)*float64(len(j.older)))
 	if n <= 0 {
 		return nil
 	}
-	err := j.older.write(tx, slices.DeleteFunc(slices.Clone(j.unwritten[:n]), j.superseded))
+	err := j.write(tx, j.older, slices.DeleteFunc(slices.Clone(j.unwritten[:n]), j.superseded))
 	if j.unwritten = j.unwritten[n:]; err != nil || len(j.unwritten) > 0 {
 		return err
 	}

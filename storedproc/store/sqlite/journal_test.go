@@ -1,22 +1,25 @@
-package sqlstore
+package sqlite
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/cart/carttest"
 	"cartq/pkg/schema"
-	"cartq/pkg/sqlite"
+	embedded "cartq/pkg/sqlite"
 	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
+	"cartq/storedproc/store/sqlstore"
 )
 
 const shelfSize, smallGeneration = 60, 10
@@ -24,7 +27,7 @@ const shelfSize, smallGeneration = 60, 10
 // shelf is a store whose journal turns over every few changes.
 type shelf struct {
 	*testing.T
-	*SQLite
+	*Store
 	dir string
 }
 
@@ -37,12 +40,12 @@ func (s *shelf) check(err error) {
 
 // reopen loses all that was only in memory, as a crash does.
 func (s *shelf) reopen() {
-	if s.SQLite != nil {
+	if s.Store != nil {
 		s.check(s.db.Close())
 	}
-	db, err := sqlite.Open(s.Context(), s.dir)
+	db, err := embedded.Open(s.Context(), s.dir)
 	s.check(err)
-	s.SQLite, err = OpenSQLite(s.Context(), db)
+	s.Store, err = Open(s.Context(), db)
 	s.check(err)
 	s.journal.maxProducts, s.journal.maxEntries = smallGeneration, 3*smallGeneration
 }
@@ -57,9 +60,9 @@ func newShelf(t *testing.T) *shelf {
 // commit applies several batches of changes in one transaction.
 func (s *shelf) commit(fail error, batches ...*rules.Changes) {
 	s.Helper()
-	err := s.db.Write(s.Context(), func(tx *sqlite.Tx) (err error) {
+	err := s.db.Write(s.Context(), func(tx *embedded.Tx) (err error) {
 		for _, changes := range batches {
-			err = errors.Join(err, s.Store.apply(s.Context(), tx, changes))
+			err = errors.Join(err, sqlstore.Save(s.Context(), transaction{session{tx, s.Store}, tx}, changes))
 		}
 		return errors.Join(err, fail)
 	})
@@ -107,16 +110,23 @@ func (s *shelf) expect(step int, want map[string]rules.Product) {
 	s.Helper()
 	compare := func(q schema.Querier) error {
 		got := map[string]rules.Product{}
-		err := visitProducts(s.Context(), s.dialect, q, func(p *rules.Product) { got[p.SKU] = *p }, "")
-		if err == nil && !maps.Equal(got, want) {
+		latest, err := session{q, s.Store}.LatestProducts(s.Context())
+		err = errors.Join(err, schema.Each(s.Context(), q, func(rows *sql.Rows) error {
+			var sku, record string
+			s.check(rows.Scan(&sku, &record))
+			p, err := store.DecodeProduct(sku, latest(sku, record))
+			got[sku] = *p
+			return err
+		}, "SELECT sku, record FROM cartq_products"))
+		if err == nil && !reflect.DeepEqual(got, want) {
 			err = fmt.Errorf("step %d: a %T sees\n%v, want\n%v", step, q, got, want)
 		}
 		return err
 	}
-	snapshot, err := s.snapshot(s.Context())
+	snapshot, err := s.db.Reader.BeginTx(s.Context(), nil)
 	s.check(err)
-	defer rollBack(snapshot)
-	s.check(errors.Join(compare(s.reader), compare(snapshot), s.transact(s.Context(), rules.Scope{}, compare)))
+	s.check(errors.Join(compare(s.db.Reader), compare(snapshot), snapshot.Rollback(),
+		s.db.Write(s.Context(), func(tx *embedded.Tx) error { return compare(tx) })))
 }
 
 func TestStockIsTrueThroughGenerationsRollbacksAndRestarts(t *testing.T) {
@@ -138,7 +148,7 @@ func TestStockIsTrueThroughGenerationsRollbacksAndRestarts(t *testing.T) {
 			s.reopen()
 		}
 		s.expect(step, model)
-		entries, err := schema.Value[int](t.Context(), s.reader, "SELECT count(*) FROM cartq_stock_journal")
+		entries, err := schema.Value[int](t.Context(), s.Pool, "SELECT count(*) FROM cartq_stock_journal")
 		s.check(err)
 		longest = max(longest, entries)
 	}
@@ -185,7 +195,7 @@ func TestStockIsNeverReadFromBeforeACommitThatShows(t *testing.T) {
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	writer.Go(func() {
-		err := s.db.Write(t.Context(), func(tx *sqlite.Tx) error {
+		err := s.db.Write(t.Context(), func(tx *embedded.Tx) error {
 			tx.OnEnd(func(bool) { // runs before the journal's own
 				close(committed)
 				select {
@@ -193,7 +203,7 @@ func TestStockIsNeverReadFromBeforeACommitThatShows(t *testing.T) {
 				case <-time.After(100 * time.Millisecond):
 				}
 			})
-			return s.Store.apply(t.Context(), tx, reserving(product(0, 2)))
+			return sqlstore.Save(t.Context(), transaction{session{tx, s.Store}, tx}, reserving(product(0, 2)))
 		})
 		if err != nil {
 			t.Error(err)
@@ -204,41 +214,5 @@ func TestStockIsNeverReadFromBeforeACommitThatShows(t *testing.T) {
 	close(read)
 	if s.check(err); products[0].Stock.OnHand != 2 {
 		t.Errorf("read %+v", products[0].Stock)
-	}
-}
-
-func TestAnInventoryOfVersion1OpensWhole(t *testing.T) {
-	s := &shelf{T: t, dir: t.TempDir()}
-	db, err := sqlite.Open(t.Context(), s.dir)
-	s.check(err)
-	const first = "migrations/sqlite/0001_inventory.sql"
-	text, err := migrations.ReadFile(first)
-	s.check(err)
-	s.check(db.Migrate(t.Context(), fstest.MapFS{first: {Data: text}}, "migrations/sqlite", versionTable))
-	s.check(db.Write(t.Context(), func(tx *sqlite.Tx) error {
-		return errors.Join(
-			tx.Exec("INSERT INTO cartq_products VALUES ('tee', 'T-shirt', 199000, 0, '', 0, 0, 0, 5, 2, 0, 0)"),
-			tx.Exec(`INSERT INTO cartq_carts VALUES (7, 'ann', 1, 4102444800000000,
-				'[{"sku":"tee","qty":2,"price":199000,"added":4102443000000000,"expires":4102444800000000,"rev":1}]')`))
-	}))
-	s.check(db.Close())
-
-	s.reopen()
-	defer func() { s.check(s.db.Close()) }()
-	requests := []cart.Request{carttest.Request("ann", cart.Item{SKU: "tee", Quantity: 1}), carttest.Request("bob", cart.Item{SKU: "tee", Quantity: 1})}
-	scope := rules.Scope{Users: []string{"ann", "bob"}, SKUs: []string{"tee"}, Requests: requests}
-	s.check(s.Update(t.Context(), scope, func(state *rules.State) error {
-		state.Now, state.Hold = time.UnixMicro(4102443100000000), time.Hour
-		state.Reserve(&requests[0])
-		state.Reserve(&requests[1])
-		return nil
-	}))
-	s.reopen()
-	state, err := s.Read(t.Context(), scope)
-	s.check(err)
-	report, err := s.Audit(t.Context())
-	s.check(err)
-	if p := state.Products["tee"]; p.Name != "T-shirt" || p.Stock.Held != 4 || p.Stock.Available != 1 || state.Carts["ann"].Lines[0].Quantity != 3 || !report.OK {
-		t.Errorf("after two more units: %+v, %+v, %+v", p, state.Carts["ann"], report)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 )
@@ -15,8 +14,7 @@ import (
 // each sorted. Users come before both, so transactions cannot deadlock, and the
 // contended product rows are held for the shortest time.
 type loader struct {
-	q       schema.Querier
-	dialect dialect
+	session Session
 	lock    string
 }
 
@@ -36,39 +34,24 @@ func (l loader) carts(ctx context.Context, scope rules.Scope, state *rules.State
 	if len(scope.Users) == 0 {
 		return nil
 	}
-	condition, args := l.dialect.cartsOf(scope.Users)
-	if condition == "" {
-		return nil
-	}
-	return visit(ctx, l.q, scanCart, func(c *rules.Cart) { state.Carts[c.UserID] = c }, selectCarts(l.dialect)+"WHERE "+condition, args...)
+	return l.session.Carts(ctx, scope.Users, func(c *rules.Cart) { state.Carts[c.UserID] = c })
 }
 
 func (l loader) outcomes(ctx context.Context, scope rules.Scope, state *rules.State) error {
 	if len(scope.Requests) == 0 {
 		return nil
 	}
-	condition, args := l.dialect.outcomesOf(scope.Requests)
-	if condition == "" {
-		return nil
-	}
-	return schema.Each(ctx, l.q, func(rows *sql.Rows) error {
-		var key rules.RequestKey
-		var outcome cart.Outcome
-		err := rows.Scan(&key.ID, &key.Nonce, &outcome.Reason, &outcome.SKU, &outcome.MayReturn)
-		state.Outcomes[key] = outcome
-		return err
-	}, "SELECT request_id, nonce, reason, sku, may_return FROM cartq_outcomes WHERE "+condition, args...)
+	return l.session.Outcomes(ctx, scope.Requests, state.Outcomes)
 }
 
-func (l loader) orders(ctx context.Context, scope rules.Scope, state *rules.State) (err error) {
-	condition, args := "user_id = $1", []any{scope.OrdersOf}
-	if len(scope.Orders) > 0 {
-		condition, args = l.dialect.in("id", scope.Orders)
-	} else if scope.OrdersOf == "" {
-		return nil
+func (l loader) orders(ctx context.Context, scope rules.Scope, state *rules.State) error {
+	switch {
+	case len(scope.Orders) > 0:
+		return readOrders(ctx, l.session, appendTo(&state.Orders), "WHERE id = ANY($1) ORDER BY id"+l.lock, scope.Orders)
+	case scope.OrdersOf != "":
+		return readOrders(ctx, l.session, appendTo(&state.Orders), "WHERE user_id = $1 ORDER BY id"+l.lock, scope.OrdersOf)
 	}
-	state.Orders, err = collect(ctx, l.q, scanOrder, selectOrders+"WHERE "+condition+" ORDER BY id"+l.lock, args...)
-	return err
+	return nil
 }
 
 func (l loader) products(ctx context.Context, scope rules.Scope, state *rules.State) error {
@@ -81,13 +64,15 @@ func (l loader) products(ctx context.Context, scope rules.Scope, state *rules.St
 			skus = append(skus, item.SKU)
 		}
 	}
+	return l.eachProduct(ctx, skus, l.lock, func(p *rules.Product) { state.Products[p.SKU] = p })
+}
+
+func (l loader) eachProduct(ctx context.Context, skus []string, lock string, use func(*rules.Product)) error {
 	if len(skus) == 0 {
 		return nil
 	}
 	slices.Sort(skus)
-	condition, args := l.dialect.in("sku", slices.Compact(skus))
-	return visitProducts(ctx, l.dialect, l.q, func(p *rules.Product) { state.Products[p.SKU] = p },
-		"WHERE "+condition+" ORDER BY sku"+l.lock, args...)
+	return readProducts(ctx, l.session, Strictly(use), "WHERE sku = ANY($1) ORDER BY sku"+lock, slices.Compact(skus))
 }
 
 // limits costs nothing unless one of the products has a limit.
@@ -100,13 +85,12 @@ func (l loader) limits(ctx context.Context, scope rules.Scope, state *rules.Stat
 	if !scope.Limits || !limited {
 		return nil
 	}
-	condition, args := l.dialect.in("user_id", scope.Users)
-	err := schema.Each(ctx, l.q, func(rows *sql.Rows) error {
+	err := schema.Each(ctx, l.session, func(rows *sql.Rows) error {
 		var p rules.Purchase
 		err := rows.Scan(&p.UserID, &p.SKU, &p.Delta)
 		state.AddPurchase(p)
 		return err
-	}, "SELECT user_id, sku, quantity FROM cartq_purchases WHERE "+condition, args...)
+	}, "SELECT user_id, sku, quantity FROM cartq_purchases WHERE user_id = ANY($1)", scope.Users)
 	if err != nil || !grouped {
 		return err
 	}
@@ -115,21 +99,16 @@ func (l loader) limits(ctx context.Context, scope rules.Scope, state *rules.Stat
 	for _, purchases := range state.Purchases {
 		skus = slices.AppendSeq(skus, maps.Keys(purchases))
 	}
-	condition, args = l.dialect.in("sku", skus)
-	return schema.Each(ctx, l.q, func(rows *sql.Rows) error {
-		var sku, group string
-		err := rows.Scan(&sku, &group)
-		state.Groups[sku] = group
-		return err
-	}, "SELECT sku, limit_group FROM cartq_products WHERE "+condition+" AND limit_group <> ''", args...)
+	skus = slices.DeleteFunc(skus, func(sku string) bool { return state.Products[sku] != nil })
+	return l.eachProduct(ctx, skus, "", func(p *rules.Product) { state.Groups[p.SKU] = p.LimitGroup })
 }
 
-// call comes last, as the locks before it are what keep out a parallel twin.
+// call comes last, as the locks before it are what keep out a second call with the same key.
 func (l loader) call(ctx context.Context, scope rules.Scope, state *rules.State) error {
 	if scope.Call == "" {
 		return nil
 	}
-	return schema.Each(ctx, l.q, func(rows *sql.Rows) error {
+	return schema.Each(ctx, l.session, func(rows *sql.Rows) error {
 		state.Call = &rules.Call{ID: scope.Call}
 		return rows.Scan(&state.Call.Fingerprint, &state.Call.Answer)
 	}, "SELECT fingerprint, answer FROM cartq_calls WHERE id = $1", scope.Call)

@@ -1,0 +1,159 @@
+// Package postgres keeps the inventory in PostgreSQL, for any number of backends.
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"cartq/pkg/schema"
+	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
+	"cartq/storedproc/store/sqlstore"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Store is a store.Store.
+type Store struct {
+	sqlstore.Shared
+	db           *sql.DB
+	config       *pgx.ConnConfig
+	knownHorizon atomic.Int64
+}
+
+// Open prepares connections to the database at url. It does not connect.
+func Open(url string) (*Store, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: newPool(config), config: config}
+	s.Shared = sqlstore.Shared{Pool: session{s.db}, Transact: s.transact}
+	return s, nil
+}
+
+// DB is the connection pool, for the shared documents.
+func (s *Store) DB() *sql.DB { return s.db }
+
+// Close closes the connections.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Migrate makes or migrates the tables. Several instances may run it at once.
+func (s *Store) Migrate(ctx context.Context) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 60))
+	if err != nil {
+		return err
+	}
+	// On connections without sessionSettings: a migration may scan a table, and take long.
+	db := stdlib.OpenDB(*s.config)
+	defer db.Close()
+	return schema.Migrate(ctx, db, goose.DialectPostgres, files, sqlstore.VersionTable, goose.WithSessionLocker(locker))
+}
+
+// IsDamage implements store.Store.
+func (*Store) IsDamage(err error) bool {
+	return errors.Is(err, store.ErrUnreadable) || hasCode(err, pgerrcode.DataCorrupted, pgerrcode.IndexCorrupted)
+}
+
+func hasCode(err error, codes ...string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains(codes, failure.Code)
+}
+
+// Holders implements store.Lists.
+func (s *Store) Holders(ctx context.Context, skus []string, use func(*rules.Cart)) error {
+	text, err := sqlstore.HolderText(skus)
+	if err != nil {
+		return err
+	}
+	return s.inSnapshot(ctx, func(snapshot session) error {
+		return sqlstore.ReadCarts(ctx, snapshot, sqlstore.Leniently(use, func(error) {}), selectCarts+"WHERE strpos(record, $1) > 0", text)
+	})
+}
+
+// Audit implements store.Lists.
+func (s *Store) Audit(ctx context.Context) (rules.AuditReport, error) {
+	audit := rules.NewAudit()
+	err := s.inSnapshot(ctx, func(snapshot session) error { return sqlstore.Audit(ctx, snapshot, audit) })
+	if s.IsDamage(err) {
+		return audit.Abandon(err), nil
+	}
+	return audit.Report(), err
+}
+
+// inSnapshot runs read in a transaction that sees one moment, and may take long.
+func (s *Store) inSnapshot(ctx context.Context, read func(session) error) error {
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	// If this fails the pool drops the connection, which ends the transaction too.
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.ExecContext(ctx, "SET LOCAL statement_timeout = '10min'"); err != nil {
+		return err
+	}
+	return read(session{tx})
+}
+
+// Events implements store.EventLog.
+func (s *Store) Events(ctx context.Context, filter rules.EventFilter) ([]rules.Event, error) {
+	if filter.UserID != "" {
+		return sqlstore.ReadEvents(ctx, s.db, filter, "user_id <> ''") // the condition of its index
+	}
+	return sqlstore.ReadEvents(ctx, s.db, filter, "TRUE")
+}
+
+// EventHorizon implements store.EventLog.
+func (s *Store) EventHorizon(ctx context.Context) (int64, error) {
+	known := s.knownHorizon.Load()
+	horizon, err := schema.Value[int64](ctx, s.db, "SELECT cartq_event_horizon($1)", known)
+	if err == nil {
+		s.knownHorizon.CompareAndSwap(known, horizon)
+	}
+	return horizon, err
+}
+
+// DueCarts implements store.Upkeep.
+func (s *Store) DueCarts(ctx context.Context, after, now time.Time) ([]store.Due, error) {
+	return sqlstore.DueCarts.Read(ctx, s.db, after, now)
+}
+
+// DueOrders implements store.Upkeep.
+func (s *Store) DueOrders(ctx context.Context, after, now time.Time) ([]store.Due, error) {
+	return sqlstore.DueOrders.Read(ctx, s.db, after, now)
+}
+
+// TrimEvents implements store.Upkeep.
+func (s *Store) TrimEvents(ctx context.Context, before, now time.Time) (more bool, err error) {
+	return s.TrimEventsWith(ctx, before, now, func(tx sqlstore.Tx, through int64) error {
+		return tx.Exec("DELETE FROM cartq_events WHERE id <= $1", through)
+	})
+}
+
+// TrimOutcomes implements store.Upkeep.
+func (s *Store) TrimOutcomes(ctx context.Context, before, _ time.Time) (more bool, err error) {
+	deleted, err := schema.Value[int](ctx, s.db, `WITH deleted AS (
+		DELETE FROM cartq_outcomes WHERE ctid = ANY (ARRAY(
+			SELECT ctid FROM cartq_outcomes WHERE accepted_at < $1 LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING 1
+		) SELECT count(*) FROM deleted`, store.Micros(before), sqlstore.TrimRows)
+	moreCalls, callsErr := s.TrimCalls(ctx, before)
+	return deleted == sqlstore.TrimRows || moreCalls, errors.Join(err, callsErr)
+}

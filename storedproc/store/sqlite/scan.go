@@ -1,0 +1,97 @@
+package sqlite
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"time"
+
+	"cartq/pkg/schema"
+	embedded "cartq/pkg/sqlite"
+	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
+	"cartq/storedproc/store/sqlstore"
+)
+
+// A query stops at the first damaged page. The scans in this file go on past it, so
+// that they lose only the rows that are on it.
+
+// dueCandidates is how many due rows are tried one by one, once a query has met damage.
+const dueCandidates = 8192
+
+// IsDamage implements store.Store.
+func (*Store) IsDamage(err error) bool {
+	return errors.Is(err, store.ErrUnreadable) || embedded.IsDamage(err)
+}
+
+// Holders implements store.Lists.
+func (s *Store) Holders(ctx context.Context, skus []string, use func(*rules.Cart)) error {
+	text, err := sqlstore.HolderText(skus)
+	if err != nil {
+		return err
+	}
+	wanted := []byte(text)
+	return embedded.ScanPastDamage(ctx, s.db.Reader, selectCarts, 0, math.MaxInt64/4, func(rows *sql.Rows) (id int64, err error) {
+		var userID, record sql.RawBytes
+		if err = rows.Scan(&id, &userID, &record); err == nil && bytes.Contains(record, wanted) {
+			if c, err := store.DecodeCart(string(userID), string(record)); err == nil {
+				use(c)
+			}
+		}
+		return id, err
+	})
+}
+
+// DueCarts implements store.Upkeep.
+func (s *Store) DueCarts(ctx context.Context, after, now time.Time) ([]store.Due, error) {
+	return s.due(ctx, sqlstore.DueCarts, after, now)
+}
+
+// DueOrders implements store.Upkeep.
+func (s *Store) DueOrders(ctx context.Context, after, now time.Time) ([]store.Due, error) {
+	return s.due(ctx, sqlstore.DueOrders, after, now)
+}
+
+func (s *Store) due(ctx context.Context, list sqlstore.DueList, after, now time.Time) ([]store.Due, error) {
+	due, damage := list.Read(ctx, s.db.Lookups, after, now)
+	if !embedded.IsDamage(damage) {
+		return due, damage
+	}
+	// The index alone answers this, so it does not meet the page.
+	rowIDs, err := schema.Values[int64](ctx, s.Pool, "SELECT rowid FROM "+list.Table+" WHERE "+list.Due+" LIMIT $3",
+		store.Micros(after), store.Micros(now), dueCandidates)
+	var page sqlstore.DuePage
+	for i := 0; i < len(rowIDs) && len(page.Due) < list.Limit && (err == nil || embedded.IsDamage(err)); i++ {
+		if err = schema.Each(ctx, s.db.Lookups, page.Scan, "SELECT "+list.Columns+" FROM "+list.Table+" WHERE rowid = $1", rowIDs[i]); err != nil {
+			damage = fmt.Errorf("row %d of %s: %w", rowIDs[i], list.Table, err)
+		}
+	}
+	return page.Due, damage
+}
+
+// Audit implements store.Lists.
+func (s *Store) Audit(ctx context.Context) (rules.AuditReport, error) { return Audit(ctx, s.db.Reader) }
+
+// Audit checks every page of a database, which need not be open as a Store, and the
+// inventory in it if that is of this release's version.
+func Audit(ctx context.Context, db *sql.DB) (rules.AuditReport, error) {
+	audit := rules.NewAudit()
+	snapshot, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return audit.Report(), err
+	}
+	// If this fails the pool drops the connection, which ends the transaction too.
+	defer func() { _ = snapshot.Rollback() }()
+	files, _ := fs.Glob(migrations, "migrations/*") // the pattern is well formed
+	if err = embedded.CheckPages(ctx, snapshot, audit.Damage); err == nil && version(ctx, snapshot) == len(files) {
+		err = sqlstore.Audit(ctx, session{Querier: snapshot}, audit)
+	}
+	if embedded.IsDamage(err) {
+		return audit.Abandon(err), nil
+	}
+	return audit.Report(), err
+}

@@ -1,0 +1,82 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/schema"
+	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
+	"cartq/storedproc/store/sqlstore"
+)
+
+// session is a sqlstore.Session on the pool, a snapshot or the writer.
+type session struct {
+	schema.Querier
+	store *Store
+}
+
+const selectCarts = "SELECT id, user_id, record FROM cartq_carts "
+
+func (s session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	query, args = translate(query, args)
+	return s.Querier.QueryContext(ctx, query, args...)
+}
+
+// translate rewrites the two phrases of package sqlstore that SQLite lacks.
+func translate(query string, args []any) (string, []any) {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		list, isList := arg.([]string)
+		if !isList {
+			continue
+		}
+		parameter := "$" + strconv.Itoa(i+1)
+		test := "= " + parameter
+		if len(list) == 1 { // a hot product: json_each would cost a temporary table
+			args[i] = list[0]
+		} else {
+			// The values are checked text, which always encodes.
+			args[i], _ = store.Encode(&list)
+			test = "IN (SELECT value FROM json_each(" + parameter + "))"
+		}
+		query = strings.ReplaceAll(query, "= ANY("+parameter+")", test)
+	}
+	return strings.TrimSuffix(query, sqlstore.LockRows), args
+}
+
+func (s session) Carts(ctx context.Context, userIDs []string, use func(*rules.Cart)) error {
+	condition, args := s.store.carts.Match(userIDs)
+	if condition == "" {
+		return nil
+	}
+	return sqlstore.ReadCarts(ctx, s, sqlstore.Strictly(use), selectCarts+"WHERE "+condition, args...)
+}
+
+func (s session) Outcomes(ctx context.Context, requests []cart.Request, into map[rules.RequestKey]cart.Outcome) error {
+	ids := make([]string, len(requests))
+	for i := range requests {
+		ids[i] = requests[i].ID
+	}
+	condition, args := s.store.outcomes.Match(ids)
+	if condition == "" {
+		return nil
+	}
+	return sqlstore.ReadOutcomes(ctx, s, into, condition, args...)
+}
+
+func (s session) LatestProducts(ctx context.Context) (func(sku, record string) string, error) {
+	if snapshot, ok := s.Querier.(*sql.Tx); ok {
+		// The journal's memory has moved on from a snapshot's moment.
+		entries, err := readJournal(ctx, snapshot)
+		return func(sku, record string) string { return latest(sku, record, entries) }, err
+	}
+	if _, ok := s.Querier.(*sql.DB); ok {
+		return s.store.journal.forReader(), nil
+	}
+	return s.store.journal.forWriter, nil
+}

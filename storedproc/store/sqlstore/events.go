@@ -1,0 +1,57 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"cartq/pkg/schema"
+	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
+)
+
+// EventColumns are those of cartq_events after the ID, in the order of EventRow.
+const EventColumns = "at, type, sku, user_id, order_id, request_id, quantity, delta, reason"
+
+// EventRow gives the values of EventColumns.
+func EventRow(events []rules.Event) Row {
+	return func(values []any, i int) []any {
+		e := &events[i]
+		return append(values, store.Micros(e.At), e.Type, e.SKU, e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason)
+	}
+}
+
+// ReadEvents lists the events that both a filter and a condition pick.
+func ReadEvents(ctx context.Context, q schema.Querier, filter rules.EventFilter, where string, whereArgs ...any) (events []rules.Event, err error) {
+	args := arguments(whereArgs)
+	where += " AND id > " + args.add(filter.After) + " AND id <= " + args.add(filter.Through)
+	for _, match := range [][2]string{{"user_id", filter.UserID}, {"sku", filter.SKU}, {"order_id", filter.OrderID}} {
+		if column, value := match[0], match[1]; value != "" {
+			where += " AND " + column + " = " + args.add(value)
+		}
+	}
+	if slices.Equal(filter.Types, []rules.EventType{rules.PaymentRefused}) {
+		where += " AND type = 'payment_refused'" // spelled out, for its partial index
+	} else if len(filter.Types) > 0 {
+		where += " AND type = ANY(" + args.add(filter.Types) + ")"
+	}
+	order := " ORDER BY id"
+	if filter.NewestFirst {
+		order += " DESC"
+	}
+	query := "SELECT id, " + EventColumns + " FROM cartq_events WHERE " + where + order + " LIMIT " + args.add(filter.Limit)
+	err = schema.Each(ctx, q, func(rows *sql.Rows) error {
+		var e rules.Event
+		var at int64
+		err := rows.Scan(&e.ID, &at, &e.Type, &e.SKU, &e.UserID, &e.OrderID, &e.RequestID, &e.Quantity, &e.Delta, &e.Reason)
+		e.At = store.FromMicros(at)
+		events = append(events, e)
+		return err
+	}, query, args...)
+	return events, err
+}
+
+// EventsTrimmed implements store.EventLog.
+func (s *Shared) EventsTrimmed(ctx context.Context) (int64, error) {
+	return schema.Value[int64](ctx, s.Pool, "SELECT through FROM cartq_events_trimmed")
+}
