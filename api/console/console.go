@@ -14,6 +14,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/cluster"
 	"cartq/pkg/web"
 )
 
@@ -36,7 +37,8 @@ type console struct {
 
 // Handler adds the console to api. Any of adminKeys signs in.
 func Handler(api http.Handler, adminKeys []string, documents cart.Documents, log *slog.Logger) http.Handler {
-	c := &console{api: api, sessions: newSessions(adminKeys), signOuts: signOuts{documents: documents}, log: log}
+	c := &console{api: api, sessions: newSessions(adminKeys), log: log}
+	c.signOuts.kind = cluster.Kind[struct{}]{Documents: documents, Name: "console-sign-out"}
 	e := web.New(log)
 	web.Pages(e, prefix, echo.MustSubFS(static, "static"))
 	e.POST(prefix+"/session", c.signIn, fromScript)

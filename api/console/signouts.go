@@ -6,11 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"cartq/pkg/cart"
+	"cartq/pkg/cluster"
 )
 
 const (
-	signOutKind = "console-sign-out"
 	// storeTimeout is what each of the console's calls is delayed by in an outage.
 	storeTimeout = time.Second
 	// staleAfter is how long an instance may go without looking for sign-outs and
@@ -21,18 +20,16 @@ const (
 // signOuts are the sessions that were ended early. Each is a shared document, named
 // by the session's ID and kept until the session would have expired.
 type signOuts struct {
-	documents cart.Documents
+	kind cluster.Kind[struct{}]
 
 	mu        sync.Mutex // guards the fields below
-	lastSeen  []cart.Document
+	lastSeen  []cluster.Stored[struct{}]
 	lookedAt  time.Time
 	notBefore time.Time // lastSeen may lack the sign-out of a session that started earlier
 }
 
 func (s *signOuts) add(ctx context.Context, ended session) error {
-	ctx, cancel := context.WithTimeout(ctx, 5*storeTimeout)
-	defer cancel()
-	return s.documents.Put(ctx, cart.Document{Kind: signOutKind, Key: ended.id, Body: []byte(`{"v":1}`), ExpiresAt: ended.expiry})
+	return s.kind.Put(ctx, ended.id, struct{}{}, ended.expiry)
 }
 
 // has reads the documents for every call, so a sign-out holds everywhere at once.
@@ -42,7 +39,7 @@ func (s *signOuts) add(ctx context.Context, ended session) error {
 func (s *signOuts) has(ctx context.Context, asked session, now time.Time) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
-	docs, err := s.documents.List(ctx, signOutKind)
+	docs, err := s.kind.List(ctx)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -53,5 +50,5 @@ func (s *signOuts) has(ctx context.Context, asked session, now time.Time) bool {
 	}
 	s.lookedAt = now
 	return asked.expiry.Add(-sessionLifetime).Before(s.notBefore) ||
-		slices.ContainsFunc(s.lastSeen, func(doc cart.Document) bool { return doc.Key == asked.id })
+		slices.ContainsFunc(s.lastSeen, func(doc cluster.Stored[struct{}]) bool { return doc.Key == asked.id })
 }

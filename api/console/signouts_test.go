@@ -1,35 +1,16 @@
 package console
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"cartq/pkg/cart"
+	"cartq/pkg/cart/carttest"
 )
 
-type memoryDocuments struct {
-	cart.Documents
-	docs []cart.Document
-	err  error
-}
-
-func (m *memoryDocuments) Put(_ context.Context, doc cart.Document) error {
-	if m.err == nil {
-		m.docs = append(m.docs, doc)
-	}
-	return m.err
-}
-
-func (m *memoryDocuments) List(context.Context, string) ([]cart.Document, error) {
-	if m.err != nil {
-		return nil, m.err
-	}
-	return m.docs, nil
-}
+type memoryDocuments struct{ carttest.MemoryDocuments }
 
 func (m *memoryDocuments) instance() http.Handler {
 	return Handler(echoAPI, []string{"secret"}, m, slog.New(slog.DiscardHandler))
@@ -55,8 +36,9 @@ func TestSigningOutEndsThatSessionOnEveryInstance(t *testing.T) {
 			t.Errorf("on %s instance the ended session works: %v; the other one: %v", name, works(server, ended), works(server, other))
 		}
 	}
-	if signOut(first, "made up"); len(shared.docs) != 1 || time.Until(shared.docs[0].ExpiresAt).Round(time.Hour) != sessionLifetime {
-		t.Errorf("stored %+v, want one sign-out that lasts as long as its session", shared.docs)
+	signOut(first, "made up")
+	if docs, _ := shared.List(t.Context(), "console-sign-out"); len(docs) != 1 || time.Until(docs[0].ExpiresAt).Round(time.Hour) != sessionLifetime {
+		t.Errorf("stored %+v, want one sign-out that lasts as long as its session", docs)
 	}
 }
 
@@ -69,7 +51,7 @@ func TestAnOutageNeitherClosesTheConsoleNorRevivesASession(t *testing.T) {
 		signOut(inUse, ended)
 		works(inUse, open)
 
-		shared.err = context.DeadlineExceeded
+		shared.Down.Store(true)
 		for range 5 {
 			time.Sleep(staleAfter / 2)
 			if works(inUse, ended) || works(unused, ended) || !works(inUse, open) {
