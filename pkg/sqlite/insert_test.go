@@ -12,11 +12,18 @@ import (
 // Enough shapes to pass maxInserts: any columns may be the same in every row.
 func TestInsertStoresEveryValueWhicheverColumnsAreShared(t *testing.T) {
 	type row [8]int64
-	r, random := &tableRig{T: t, dir: t.TempDir()}, rand.New(rand.NewPCG(1, 2))
-	r.reopen()
-	defer func() { r.check(r.db.Close()) }()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	db, err := Open(t.Context(), t.TempDir())
+	check(err)
+	defer func() { check(db.Close()) }()
 	var want, got []row
-	r.check(r.db.Write(t.Context(), func(tx *Tx) error {
+	check(db.Write(t.Context(), func(tx *Tx) error {
 		err := tx.Exec("CREATE TABLE wide (a, b, c, d, e, f, g, h)")
 		for shared := 0; shared < 1<<len(row{}) && err == nil; shared++ {
 			rows := make([]row, random.IntN(80))
@@ -40,7 +47,7 @@ func TestInsertStoresEveryValueWhicheverColumnsAreShared(t *testing.T) {
 		}
 		return err
 	}))
-	r.check(schema.Each(t.Context(), r.db.Reader, func(rows *sql.Rows) error {
+	check(schema.Each(t.Context(), db.Reader, func(rows *sql.Rows) error {
 		var v row
 		err := rows.Scan(&v[0], &v[1], &v[2], &v[3], &v[4], &v[5], &v[6], &v[7])
 		got = append(got, v)

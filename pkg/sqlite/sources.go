@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"cartq/pkg/cart"
 )
 
@@ -19,8 +21,9 @@ type recentSources struct {
 }
 
 type sourcedID struct {
-	source, acceptedAt int64
-	id                 [32]byte
+	source     uint64
+	acceptedAt int64
+	id         [32]byte
 }
 
 func (r *recentSources) add(a *cart.Acceptance) {
@@ -28,14 +31,14 @@ func (r *recentSources) add(a *cart.Acceptance) {
 		r.ring = make([]sourcedID, recentRequests)
 	}
 	slot := &r.ring[r.added%recentRequests]
-	slot.source, slot.acceptedAt = hashOf(a.Source), a.AcceptedAt.UnixMicro()
+	slot.source, slot.acceptedAt = xxhash.Sum64String(a.Source), a.AcceptedAt.UnixMicro()
 	copy(slot.id[:], a.ID)
 	r.added++
 }
 
 // find returns the IDs of a source's requests, newest first.
 func (r *recentSources) find(source string, limit int) (ids []string) {
-	hash := hashOf(source)
+	hash := xxhash.Sum64String(source)
 	var found []*sourcedID
 	for n := r.added - 1; n >= max(0, r.added-recentRequests); n-- {
 		if slot := &r.ring[n%recentRequests]; slot.source == hash {

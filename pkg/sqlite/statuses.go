@@ -9,6 +9,7 @@ import (
 
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
+	"cartq/pkg/sqlite/keyindex"
 )
 
 // maxPendingItems bounds a lane's undecided requests at about 100,000 small ones, or 70 MB.
@@ -67,9 +68,9 @@ func (l *liveItem) set(item *cart.StatusItem) {
 
 // NewStatuses opens the status items in db, and takes up those that a stop left undecided.
 func NewStatuses(ctx context.Context, db *DB, retention time.Duration, outcomes Outcomes) (*Statuses, error) {
-	size := LargeFilter
+	size := keyindex.LargeFilter
 	if outcomes != nil {
-		size = SmallFilter // few status items get a row here
+		size = keyindex.SmallFilter // few status items get a row here
 	}
 	table, err := db.OpenTable(ctx, "cartq_requests", "request_id", size)
 	if err != nil {

@@ -42,7 +42,7 @@ func (s *Statuses) write(ctx context.Context, live []*liveItem) ([]cart.StatusIt
 		s.mu.Lock()
 		for i, l := range live {
 			if l.row == 0 && l.status != l.stored {
-				l.row = s.table.NewID(tx, l.request.ID)
+				l.row = s.table.NewIDs(tx, 1, func(int) string { return l.request.ID })
 			}
 			copies[i] = *l
 		}

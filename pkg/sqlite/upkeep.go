@@ -1,12 +1,9 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,56 +14,6 @@ import (
 // A sweep holds up the writer, so it takes one bucket at a time: about two
 // minutes for a whole table.
 const sweepInterval = 250 * time.Millisecond
-
-// flush writes whole buckets until no more than maxUnflushed keys are in memory only.
-func (t *Table) flush(tx *Tx) error {
-	if t.unflushed <= t.maxUnflushed {
-		return nil
-	}
-	tx.OnEnd(t.endFlush)
-	for left := t.unflushed; left > t.maxUnflushed && t.flushing < bucketCount; t.flushing++ {
-		b := &t.buckets[(t.nextFlush+t.flushing)%bucketCount]
-		if b.damaged {
-			continue
-		}
-		entries := slices.Clone(b.unflushed)
-		left -= len(entries)
-		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.row <= t.trimmed })
-		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
-		err := tx.Insert("INSERT OR IGNORE INTO "+t.keys, len(entries), func(values []any, i int) []any {
-			return append(values, entries[i].hash, entries[i].row)
-		})
-		if b.damaged = IsDamage(err); b.damaged {
-			return ErrRunAgain
-		} else if err != nil {
-			return err
-		}
-	}
-	indexed := t.lastID
-	for i := range t.buckets {
-		if entries := t.buckets[i].unflushed; len(entries) > 0 {
-			indexed = min(indexed, entries[0].row-1)
-		}
-	}
-	return tx.Exec("UPDATE cartq_tables SET indexed_through = ? WHERE name = ?", indexed, t.name)
-}
-
-// endFlush drops the flushed keys from memory, but only once readers can see them on disk.
-func (t *Table) endFlush(committed bool) {
-	if committed {
-		t.mu.Lock()
-		for range t.flushing {
-			if b := &t.buckets[t.nextFlush]; !b.damaged {
-				t.unflushed -= len(b.unflushed)
-				b.unflushed = nil
-				b.flushes++
-			}
-			t.nextFlush = (t.nextFlush + 1) % bucketCount
-		}
-		t.mu.Unlock()
-	}
-	t.flushing = 0
-}
 
 // Trim deletes some of a table's oldest rows, if their timeColumn is before a
 // time, and reports whether more may be left.
@@ -85,7 +32,7 @@ func (db *DB) Run(ctx context.Context, statuses *Statuses, log *slog.Logger) err
 	defer checkpoints.Wait()
 	checkpoints.Go(func() { db.checkpoint(ctx) })
 	for pause.For(ctx, sweepInterval) == nil {
-		if err := errors.Join(statuses.Trim(ctx), db.sweep(ctx), db.renewFilters(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(statuses.Trim(ctx), db.tendIndexes(ctx)); err != nil && ctx.Err() == nil {
 			log.Warn("tidying the store failed, and will be tried again", "error", err)
 		}
 	}
@@ -105,57 +52,24 @@ func (db *DB) checkpoint(ctx context.Context) {
 	}
 }
 
-// renewFilters works for at most a tenth of each interval.
-func (db *DB) renewFilters(ctx context.Context) (err error) {
+// tendIndexes sweeps one bucket of each table, and renews filters for a tenth of an interval.
+func (db *DB) tendIndexes(ctx context.Context) error {
 	db.mu.Lock()
 	tables := db.tables
 	db.mu.Unlock()
+	errs := []error{db.Write(ctx, func(tx *Tx) (err error) {
+		for _, t := range tables {
+			err = errors.Join(err, t.Sweep(ctx, db.Reader, tx))
+		}
+		return err
+	})}
 	until := time.Now().Add(sweepInterval / 10)
 	for _, t := range tables {
-		for more := true; more && err == nil && time.Now().Before(until); {
-			more, err = t.renewFilter(ctx, db.Reader)
+		var err error
+		for more := true; more && time.Now().Before(until); {
+			more, err = t.RenewFilter(ctx, db.Reader)
 		}
+		errs = append(errs, err)
 	}
-	return err
-}
-
-func (db *DB) sweep(ctx context.Context) error {
-	// Read outside the writer, so that a trim counts only once it is committed.
-	trimmed := map[string]int64{}
-	err := schema.Each(ctx, db.Reader, func(rows *sql.Rows) error {
-		var name string
-		var through int64
-		err := rows.Scan(&name, &through)
-		trimmed[name] = through
-		return err
-	}, "SELECT name, trimmed_through FROM cartq_tables")
-	if err != nil {
-		return err
-	}
-	return db.Write(ctx, func(tx *Tx) error {
-		for _, t := range db.tables {
-			t.trimmed = max(t.trimmed, trimmed[t.name])
-			if err := t.sweepNext(tx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// sweepNext deletes a bucket's keys of trimmed rows, if a fifth are dead.
-func (t *Table) sweepNext(tx *Tx) error {
-	b := &t.buckets[t.nextSweep]
-	first, last := hashRange(t.nextSweep)
-	t.nextSweep = (t.nextSweep + 1) % bucketCount
-	if 4*(t.trimmed-b.sweptThrough) <= t.lastID-t.trimmed {
-		return nil
-	}
-	if err := tx.Exec("DELETE FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row <= ?", first, last, t.trimmed); err != nil {
-		return err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	b.sweptThrough, b.filterRoom = t.trimmed, 0
-	return nil
+	return errors.Join(errs...)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cartq/pkg/batch"
+	"cartq/pkg/sqlite/keyindex"
 )
 
 // Tx is the writer's transaction. It keeps each statement prepared, so a query's
@@ -99,7 +100,9 @@ func (db *DB) commit(write func(*Tx) error) (err error) {
 		return err
 	}
 	for _, table := range db.tables {
-		if err := table.flush(db.tx); err != nil {
+		if err := table.Flush(db.tx); errors.Is(err, keyindex.ErrDamaged) {
+			return ErrRunAgain
+		} else if err != nil {
 			return err
 		}
 	}

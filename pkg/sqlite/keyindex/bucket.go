@@ -1,4 +1,4 @@
-package sqlite
+package keyindex
 
 import "github.com/cespare/xxhash/v2"
 
@@ -12,21 +12,23 @@ const (
 
 type entry struct{ hash, row int64 }
 
-// bucket is one range of a Table's hashes.
+// bucket is one range of an Index's hashes.
 type bucket struct {
 	filter     filter
 	filterRoom int // how many more keys it takes before it is renewed
 	// filterComplete is false from a restart until the filter is renewed.
 	filterComplete bool
-	unflushed      []entry // in row order
-	flushes        int
-	damaged        bool  // its keys cannot be written, so they stay in memory
-	sweptThrough   int64 // no flushed key points at a row up to this one
+	// filterDamaged says that a damaged page keeps the filter from being renewed.
+	filterDamaged bool
+	unflushed     []entry // in row order
+	flushes       int
+	damaged       bool  // its keys cannot be written, so they stay in memory
+	sweptThrough  int64 // no flushed key points at a row up to this one
 }
 
 func hashOf(key string) int64 { return int64(xxhash.Sum64String(key) >> (64 - hashBits)) }
 
-func (t *Table) bucketOf(hash int64) *bucket { return &t.buckets[hash>>(hashBits-bucketBits)] }
+func (ix *Index) bucketOf(hash int64) *bucket { return &ix.buckets[hash>>(hashBits-bucketBits)] }
 
 // hashRange is the first and last hash of a bucket.
 func hashRange(bucket int) (first, last int64) {

@@ -1,4 +1,4 @@
-package sqlite
+package keyindex
 
 import (
 	"context"
@@ -7,15 +7,15 @@ import (
 	"cartq/pkg/schema"
 )
 
-// FilterSize is the most memory, in bytes, that a Table spends on knowing that a
+// FilterSize is the most memory, in bytes, that an Index spends on knowing that a
 // key is new without a query. A full filter is still right; it only helps less.
 type FilterSize int
 
-// The sizes. Every Table starts with the small one.
+// The sizes. Every Index starts with the small one.
 const (
 	// SmallFilter suits a table that has few rows or is seldom searched.
 	SmallFilter FilterSize = 1 << 20
-	// LargeFilter spares all but one query in 500 at ten million keys.
+	// LargeFilter makes only one new key in 500 cost a query, at ten million keys.
 	LargeFilter FilterSize = 32 << 20
 )
 
@@ -42,9 +42,9 @@ func newBucket(filterComplete bool) bucket {
 	return bucket{filter: make(filter, words), filterRoom: keysPerWord * words, filterComplete: filterComplete}
 }
 
-// renewFilter rebuilds the first filter that needs it, beside the writer.
-func (t *Table) renewFilter(ctx context.Context, committed schema.Querier) (found bool, err error) {
-	number, flushes, trimmed := t.outgrownFilter()
+// RenewFilter rebuilds the first filter that needs it, if there is one. It can run beside the writer.
+func (ix *Index) RenewFilter(ctx context.Context, committed schema.Querier) (found bool, err error) {
+	number, flushes, trimmed := ix.outgrownFilter()
 	if number < 0 {
 		return false, nil
 	}
@@ -55,14 +55,15 @@ func (t *Table) renewFilter(ctx context.Context, committed schema.Querier) (foun
 		err := rows.Scan(&hash)
 		hashes = append(hashes, hash)
 		return err
-	}, "SELECT hash FROM "+t.keys+" WHERE hash BETWEEN ? AND ? AND row > ?", first, last, trimmed)
+	}, "SELECT hash FROM "+ix.keys+" WHERE hash BETWEEN ? AND ? AND row > ?", first, last, trimmed)
+
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	b := &ix.buckets[number]
 	if err != nil {
+		b.filterDamaged = ix.IsDamage(err)
 		return false, err
 	}
-
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	b := &t.buckets[number]
 	if b.flushes != flushes {
 		return true, nil // keys have left memory that the query may have missed
 	}
@@ -70,11 +71,11 @@ func (t *Table) renewFilter(ctx context.Context, committed schema.Querier) (foun
 		hashes = append(hashes, e.hash)
 	}
 	words := SmallFilter.wordsPerBucket()
-	for words < t.filterSize.wordsPerBucket() && words*(keysPerWord-1) < len(hashes) {
+	for words < ix.FilterSize.wordsPerBucket() && words*(keysPerWord-1) < len(hashes) {
 		words *= 2
 	}
 	b.filter, b.filterComplete = make(filter, words), true
-	if b.filterRoom = keysPerWord*words - len(hashes); words == t.filterSize.wordsPerBucket() {
+	if b.filterRoom = keysPerWord*words - len(hashes); words == ix.FilterSize.wordsPerBucket() {
 		// It cannot grow, but is worth renewing now and then to lose deleted keys.
 		b.filterRoom = max(b.filterRoom, 3*len(hashes))
 	}
@@ -85,11 +86,11 @@ func (t *Table) renewFilter(ctx context.Context, committed schema.Querier) (foun
 }
 
 // outgrownFilter returns a bucket whose filter lacks keys, has dead ones, or is too small; or -1.
-func (t *Table) outgrownFilter() (number, flushes int, trimmed int64) {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	for i := range t.buckets {
-		if b := &t.buckets[i]; !b.filterComplete || b.filterRoom <= 0 {
+func (ix *Index) outgrownFilter() (number, flushes int, trimmed int64) {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	for i := range ix.buckets {
+		if b := &ix.buckets[i]; !b.filterDamaged && (!b.filterComplete || b.filterRoom <= 0) {
 			return i, b.flushes, b.sweptThrough
 		}
 	}

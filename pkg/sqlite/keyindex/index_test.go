@@ -1,4 +1,4 @@
-package sqlite
+package keyindex_test
 
 import (
 	"context"
@@ -8,13 +8,15 @@ import (
 	"testing"
 
 	"cartq/pkg/schema"
+	"cartq/pkg/sqlite"
+	"cartq/pkg/sqlite/keyindex"
 )
 
 type tableRig struct {
 	*testing.T
 	dir   string
-	db    *DB
-	table *Table
+	db    *sqlite.DB
+	table *sqlite.Table
 }
 
 func (r *tableRig) check(err error) {
@@ -30,15 +32,15 @@ func (r *tableRig) reopen() {
 	if r.db != nil {
 		r.check(r.db.Close())
 	}
-	r.db, err = Open(r.Context(), r.dir)
+	r.db, err = sqlite.Open(r.Context(), r.dir)
 	r.check(err)
-	r.table, err = r.db.OpenTable(r.Context(), "cartq_requests", "request_id", SmallFilter)
+	r.table, err = r.db.OpenTable(r.Context(), "cartq_requests", "request_id", keyindex.SmallFilter)
 	r.check(err)
-	r.table.maxUnflushed = 500
+	r.table.MaxUnflushed = 500
 }
 
 func (r *tableRig) insert(from, to int, fail error) error {
-	return r.db.Write(r.Context(), func(tx *Tx) error {
+	return r.db.Write(r.Context(), func(tx *sqlite.Tx) error {
 		key := func(i int) string { return strconv.Itoa(from + i) }
 		return errors.Join(fail, r.table.Append(tx, to-from, key, func(values []any, i int) []any {
 			return append(values, key(i), int64(0), false, "")
@@ -68,8 +70,8 @@ func (r *tableRig) flushedKeys() int {
 }
 
 func (r *tableRig) sweepAll() {
-	for range bucketCount {
-		r.check(r.db.sweep(r.Context()))
+	for range keyindex.BucketCount {
+		r.check(r.db.Write(r.Context(), func(tx *sqlite.Tx) error { return r.table.Sweep(r.Context(), r.db.Reader, tx) }))
 	}
 }
 
@@ -100,8 +102,8 @@ func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T)
 		t.Error("a new key costs a query even after the filters were rebuilt")
 	}
 
-	last := r.table.lastID
-	r.check(r.db.Write(t.Context(), func(tx *Tx) error { return r.table.DeleteThrough(tx, last) }))
+	last := r.table.LastID()
+	r.check(r.db.Write(t.Context(), func(tx *sqlite.Tx) error { return r.table.DeleteThrough(tx, last) }))
 	r.sweepAll()
 	if flushed := r.flushedKeys(); flushed != 0 {
 		t.Errorf("%d keys outlived their trimmed rows", flushed)
@@ -109,8 +111,8 @@ func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T)
 	r.reopen()
 	r.check(r.insert(0, 10, nil))
 	r.expect("after a trim", 0, rows, 10)
-	if r.table.lastID != last+10 {
-		t.Errorf("IDs went on from %d, want %d", r.table.lastID-10, last)
+	if r.table.LastID() != last+10 {
+		t.Errorf("IDs went on from %d, want %d", r.table.LastID()-10, last)
 	}
 }
 
@@ -132,8 +134,8 @@ func TestARenewedFilterHasTheKeysThatWereFlushedMeanwhile(t *testing.T) {
 	const rows = 4000
 	r.check(r.insert(0, rows, nil))
 	r.reopen()
-	_, err := r.table.renewFilter(t.Context(), meddler{r.db.Reader, func() {
-		r.table.maxUnflushed = 0
+	_, err := r.table.RenewFilter(t.Context(), meddler{r.db.Reader, func() {
+		r.table.MaxUnflushed = 0
 		r.check(r.insert(rows, 2*rows, nil))
 	}})
 	r.check(err)
@@ -144,16 +146,16 @@ func TestFiltersGrowWithTheTable(t *testing.T) {
 	r := &tableRig{T: t, dir: t.TempDir()}
 	r.reopen()
 	defer func() { r.check(r.db.Close()) }()
-	r.table.filterSize = LargeFilter
+	r.table.FilterSize = keyindex.LargeFilter
 	// All in the first bucket, as if the table had two million keys.
 	var keys []string
 	for n := 0; len(keys) < 5000; n++ {
-		if key := strconv.Itoa(n); r.table.bucketOf(hashOf(key)) == &r.table.buckets[0] {
+		if key := strconv.Itoa(n); keyindex.BucketOf(key) == 0 {
 			keys = append(keys, key)
 		}
 	}
 	stored, unknown := keys[:4000], keys[4000:]
-	r.check(r.db.Write(t.Context(), func(tx *Tx) error {
+	r.check(r.db.Write(t.Context(), func(tx *sqlite.Tx) error {
 		return r.table.Append(tx, len(stored), func(i int) string { return stored[i] },
 			func(values []any, i int) []any { return append(values, stored[i], int64(0), false, "") })
 	}))
@@ -175,14 +177,14 @@ func TestFiltersGrowWithTheTable(t *testing.T) {
 func (r *tableRig) renewFilters() {
 	for more := true; more; {
 		var err error
-		more, err = r.table.renewFilter(r.Context(), r.db.Reader)
+		more, err = r.table.RenewFilter(r.Context(), r.db.Reader)
 		r.check(err)
 	}
 }
 
 func TestStoredHashNeverChanges(t *testing.T) {
 	// XXH64 of "a" is 0xd24ec4f1a98c6e5b.
-	if got := hashOf("a"); got != 0xd24ec4f1a98c6e5b>>17 {
+	if got := keyindex.HashOf("a"); got != 0xd24ec4f1a98c6e5b>>17 {
 		t.Errorf("hashOf = %x", got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"cartq/pkg/cart"
 	"cartq/pkg/schema"
 	embedded "cartq/pkg/sqlite"
+	"cartq/pkg/sqlite/keyindex"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
 	"cartq/storedproc/store/sqlstore"
@@ -34,9 +35,9 @@ func Open(ctx context.Context, db *embedded.DB) (*Store, error) {
 	if err := db.Migrate(ctx, migrations, "migrations", sqlstore.VersionTable); err != nil {
 		return nil, err
 	}
-	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id", embedded.LargeFilter)
-	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_id", embedded.LargeFilter)
-	events, eventsErr := db.OpenTable(ctx, "cartq_events", "user_id", embedded.SmallFilter)
+	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id", keyindex.LargeFilter)
+	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_id", keyindex.LargeFilter)
+	events, eventsErr := db.OpenTable(ctx, "cartq_events", "user_id", keyindex.SmallFilter)
 	journal, journalErr := openJournal(ctx, db)
 	if err := errors.Join(cartsErr, outcomesErr, eventsErr, journalErr); err != nil {
 		return nil, err

@@ -1,0 +1,55 @@
+package keyindex_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"cartq/pkg/schema"
+	"cartq/pkg/sqlite"
+)
+
+func TestADamagedPageOfKeysStopsNoWriteAndFailsOnlyItsOwnKeys(t *testing.T) {
+	r := &tableRig{T: t, dir: t.TempDir()}
+	r.reopen()
+	defer func() { r.check(r.db.Close()) }()
+	const rows, pageBytes = 8000, 4096
+	r.check(r.insert(0, rows, nil))
+	page, err := schema.Value[int64](t.Context(), r.db.Reader,
+		"SELECT pageno FROM dbstat WHERE name = 'cartq_requests_keys' AND pagetype = 'leaf' ORDER BY path LIMIT 1 OFFSET 3")
+	r.check(errors.Join(err, r.db.Close()))
+	file, err := os.OpenFile(filepath.Join(r.dir, "cartq.db"), os.O_WRONLY, 0)
+	r.check(err)
+	_, err = file.WriteAt(bytes.Repeat([]byte{0xff}, pageBytes), (page-1)*pageBytes)
+	r.check(errors.Join(err, file.Close()))
+
+	r.db = nil
+	r.reopen()
+	for from := rows; from < 2*rows; from += 1000 {
+		r.check(r.insert(from, from+1000, nil))
+	}
+	failures := 0
+	for more := true; more; {
+		if more, err = r.table.RenewFilter(t.Context(), r.db.Reader); err != nil {
+			if failures, more = failures+1, true; failures > 100 {
+				t.Fatalf("renewing does not get past the damage: %v", err)
+			}
+		}
+	}
+	unreadable := 0
+	for key := 0; key < 2*rows; key += 16 {
+		condition, args := r.table.Match([]string{strconv.Itoa(key)})
+		found, err := schema.Value[int](t.Context(), r.db.Lookups, "SELECT count(*) FROM cartq_requests WHERE "+condition, args...)
+		if sqlite.IsDamage(err) {
+			unreadable++
+		} else if err != nil || found != 1 {
+			t.Fatalf("key %d has %d rows, %v", key, found, err)
+		}
+	}
+	if unreadable == 0 || unreadable > 100 {
+		t.Errorf("%d of 1,000 keys cannot be looked up, want only those of one page", unreadable)
+	}
+}
