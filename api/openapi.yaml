@@ -404,7 +404,55 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409":
-          description: "`stock_changed`: `expected_on_hand` differs."
+          description: "`stock_changed`: `expected_on_hand` differs. `too_many_locations`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/stock-counts:
+    post:
+      operationId: countStocks
+      tags: [Products]
+      summary: Record up to 10,000 counts
+      description: >-
+        A count that cannot be applied is listed in `conflicts`, and stops no other. A product's counts are applied
+        together. The body may be 8 MiB.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StockCounts" }
+      responses:
+        "200":
+          description: What became of the counts.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CountsResult" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/stock/{sku}/locations/{location}:
+    delete:
+      operationId: deleteLocation
+      tags: [Products]
+      summary: Take an empty location off a product's list
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+        - { name: location, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+      responses:
+        "200":
+          description: The product, also if it had no such location.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`location_in_use`: units are there."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }
@@ -1125,6 +1173,10 @@ components:
         locked: { $ref: "#/components/schemas/Count" }
         paid: { $ref: "#/components/schemas/Count" }
         shortfall: { $ref: "#/components/schemas/Count" }
+        locations:
+          description: The units on hand by location, which sum to `on_hand`. Left out until a call names one.
+          type: object
+          additionalProperties: { $ref: "#/components/schemas/Count" }
     ProductPage:
       type: object
       required: [items]
@@ -1156,13 +1208,58 @@ components:
       properties:
         on_hand: { type: integer, format: int64, minimum: 0, maximum: 1000000000000 }
         expected_on_hand: { $ref: "#/components/schemas/Count" }
+        location: { $ref: "#/components/schemas/Location" }
         reason: { type: string }
+    Location:
+      description: >-
+        A place where stock is kept, in any letter case. The first that a product is given takes its stock so far.
+        A count, an adjustment or a restocked return needs it if the product has several.
+      type: string
+      maxLength: 128
+    StockCounts:
+      type: object
+      additionalProperties: false
+      required: [counts]
+      properties:
+        counts:
+          description: One for a product, or one for each of its locations.
+          type: array
+          minItems: 1
+          maxItems: 10000
+          items:
+            type: object
+            additionalProperties: false
+            required: [sku, on_hand]
+            properties:
+              sku: { $ref: "#/components/schemas/Name" }
+              location: { $ref: "#/components/schemas/Location" }
+              on_hand: { type: integer, format: int64, minimum: 0, maximum: 1000000000000 }
+              expected_on_hand: { $ref: "#/components/schemas/Count" }
+        reason: { type: string }
+    CountsResult:
+      type: object
+      required: [applied, conflicts]
+      properties:
+        applied: { $ref: "#/components/schemas/Count" }
+        conflicts:
+          description: In the order of the counts.
+          type: array
+          items:
+            type: object
+            required: [sku, on_hand, code, detail]
+            properties:
+              sku: { $ref: "#/components/schemas/Name" }
+              location: { $ref: "#/components/schemas/Location" }
+              on_hand: { type: integer, format: int64, description: What the location has now. }
+              code: { type: string, description: "What the count would have got alone: `stock_changed`, `not_found`, `too_many_locations` or `invalid_request`." }
+              detail: { type: string }
     StockAdjustment:
       type: object
       additionalProperties: false
       required: [delta]
       properties:
         delta: { type: integer, format: int64 }
+        location: { $ref: "#/components/schemas/Location" }
         reason: { type: string }
     Availability:
       type: object

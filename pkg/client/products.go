@@ -57,3 +57,15 @@ func (c *Client) SetStock(ctx context.Context, sku string, count StockCount) (Pr
 func (c *Client) AdjustStock(ctx context.Context, sku string, adjustment StockAdjustment, options ...Option) (Product, error) {
 	return fetch[Product](ctx, c, to(wire.AdjustStock, sku).with(adjustment).keyed(options))
 }
+
+// SetStocks records up to 10,000 counts. Those that cannot be applied are in the
+// result, and stop no other. It needs an admin key.
+func (c *Client) SetStocks(ctx context.Context, counts StockCounts, options ...Option) (CountsResult, error) {
+	return fetch[CountsResult](ctx, c, to(wire.CountStocks).with(counts).keyed(options))
+}
+
+// DeleteLocation takes a location off a product's list. It is refused with
+// location_in_use while units are there. It needs an admin key.
+func (c *Client) DeleteLocation(ctx context.Context, sku, location string) (Product, error) {
+	return fetch[Product](ctx, c, to(wire.DeleteLocation, sku, location))
+}

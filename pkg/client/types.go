@@ -26,6 +26,11 @@ type (
 	StockCount      = wire.StockCount
 	StockAdjustment = wire.StockAdjustment
 	ImportResult    = wire.ImportResult
+	Locations       = wire.Locations
+	StockCounts     = wire.StockCounts
+	ProductCount    = wire.ProductCount
+	CountsResult    = wire.CountsResult
+	CountConflict   = wire.CountConflict
 	AuditReport     = wire.AuditReport
 
 	Order        = wire.Order

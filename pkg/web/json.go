@@ -36,7 +36,12 @@ func recycle(buf *bytes.Buffer) {
 // Decode reads the JSON body into v. An empty body reads as {}. Unknown and
 // repeated fields are refused, and so is a body that lacks a required one.
 func Decode(c echo.Context, v any, required ...string) error {
-	return ReadBody(c, MaxBodyBytes, func(body []byte) error {
+	return DecodeUpTo(c, MaxBodyBytes, v, required...)
+}
+
+// DecodeUpTo is Decode for a route with a limit of its own.
+func DecodeUpTo(c echo.Context, limitBytes int64, v any, required ...string) error {
+	return ReadBody(c, limitBytes, func(body []byte) error {
 		if len(body) == 0 {
 			body = []byte("{}")
 		}

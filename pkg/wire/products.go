@@ -41,6 +41,8 @@ type Stock struct {
 	Locked    int64 `json:"locked"`
 	Paid      int64 `json:"paid"`
 	Shortfall int64 `json:"shortfall"`
+	// Locations sum to OnHand, once a call has named one.
+	Locations Locations `json:"locations,omitzero"`
 }
 
 // Free is the units on hand that are in no cart or order. Below zero it is a shortfall.
@@ -72,12 +74,16 @@ type StockCount struct {
 	// ExpectedOnHand, if set, refuses with stock_changed unless it is still true.
 	ExpectedOnHand *int64 `json:"expected_on_hand,omitzero"`
 	Reason         string `json:"reason,omitzero"`
+	// Location is where both figures are. A product that has several needs it.
+	Location string `json:"location,omitzero"`
 }
 
 // StockAdjustment adds units to the shelf, or takes them off it.
 type StockAdjustment struct {
 	Delta  int64  `json:"delta"`
 	Reason string `json:"reason,omitzero"`
+	// Location is needed for a product that has several.
+	Location string `json:"location,omitzero"`
 }
 
 // ImportResult counts what an import did.

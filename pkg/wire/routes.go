@@ -30,6 +30,8 @@ var (
 	DeleteProduct  = route(Backend, "DELETE /v1/admin/products/:sku")
 	CountStock     = route(Backend, "PUT /v1/admin/stock/:sku")
 	AdjustStock    = route(Backend, "POST /v1/admin/stock/:sku/adjustments")
+	CountStocks    = route(Backend, "POST /v1/admin/stock-counts").long()
+	DeleteLocation = route(Backend, "DELETE /v1/admin/stock/:sku/locations/:location")
 	ImportProducts = route(Backend, "POST /v1/admin/imports", "dry_run", "encoding").long()
 	ExportProducts = route(Backend, "GET /v1/admin/export").long()
 

@@ -27,6 +27,8 @@ func (s server) handlers() map[*wire.Route]echo.HandlerFunc {
 		wire.DeleteProduct:  byName(s.DeleteProduct),
 		wire.CountStock:     byNameBody(s.CountStock, "on_hand"),
 		wire.AdjustStock:    byNameKeyBody(s.AdjustStock, "delta"),
+		wire.CountStocks:    handle(s.countStocks),
+		wire.DeleteLocation: byNames(s.DeleteLocation),
 		wire.ImportProducts: s.importProducts,
 		wire.ExportProducts: s.exportProducts,
 

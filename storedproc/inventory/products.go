@@ -53,11 +53,20 @@ func (b *Backend) DeleteProduct(ctx context.Context, sku string) (struct{}, erro
 	return change(ctx, b, productCall(sku), func(state *rules.State) (struct{}, error) { return struct{}{}, state.DeleteProduct(sku) })
 }
 
+// checkLocation passes an empty one, which names no location.
+func checkLocation(location string) error {
+	return cart.CheckText("location", location, cart.MaxNameBytes)
+}
+
+func checkCount(location string, onHand int64) error {
+	return cmp.Or(checkLocation(location), cart.CheckRange("on_hand", onHand, 0, rules.MaxOnHand))
+}
+
 // CountStock sets the units on hand.
 func (b *Backend) CountStock(ctx context.Context, sku string, count wire.StockCount) (*wire.Product, error) {
-	c := productCall(sku).check(cart.CheckRange("on_hand", count.OnHand, 0, rules.MaxOnHand), cart.CheckText("reason", count.Reason, maxNoteBytes))
+	c := productCall(sku).check(checkCount(count.Location, count.OnHand), cart.CheckText("reason", count.Reason, maxNoteBytes))
 	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) {
-		return afterReleases(state.Count(sku, count.OnHand, count.ExpectedOnHand, count.Reason))
+		return afterReleases(state.Count(sku, count))
 	})
 }
 
@@ -65,9 +74,17 @@ func (b *Backend) CountStock(ctx context.Context, sku string, count wire.StockCo
 func (b *Backend) AdjustStock(ctx context.Context, sku, key string, by wire.StockAdjustment) (*wire.Product, error) {
 	c := productCall(sku).
 		check(cart.CheckRange("delta", by.Delta, -rules.MaxOnHand, rules.MaxOnHand), cart.CheckText("reason", by.Reason, maxNoteBytes)).
+		check(checkLocation(by.Location)).
 		once(key, "/v1/admin/stock/:sku/adjustments", sku, by)
 	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) {
-		return afterReleases(state.Adjust(sku, by.Delta, by.Reason))
+		return afterReleases(state.Adjust(sku, by))
+	})
+}
+
+// DeleteLocation takes an empty location off a product's list.
+func (b *Backend) DeleteLocation(ctx context.Context, sku, location string) (*wire.Product, error) {
+	return change(ctx, b, productCall(sku).check(cart.CheckName("location", location)), func(state *rules.State) (*wire.Product, error) {
+		return state.DeleteLocation(sku, location)
 	})
 }
 

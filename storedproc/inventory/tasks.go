@@ -26,22 +26,32 @@ func (b *Backend) releaseDueHolds(ctx context.Context, class capacity.Class, by 
 // go meanwhile, so it starts again for as long as that helps.
 func (b *Backend) releaseHolds(ctx context.Context, class capacity.Class, tasks []rules.Task) error {
 	for found := true; found && len(tasks) > 0; {
-		c := call{class: class, leavesReleases: true}
-		for _, task := range tasks {
-			c.scope.SKUs = append(c.scope.SKUs, task.Subject)
-		}
-		plan, err := view(ctx, b, c, func(state *rules.State) (*rules.ReleasePlan, error) { return state.PlanReleases(tasks), nil })
+		plan, err := view(ctx, b, tasksCall(class, tasks), func(state *rules.State) (*rules.ReleasePlan, error) { return state.PlanReleases(tasks), nil })
 		if err != nil {
 			return err
 		}
 		if found, err = b.carryOut(ctx, class, plan); err != nil {
 			return err
 		}
-		if tasks, err = change(ctx, b, c, func(state *rules.State) ([]rules.Task, error) { return state.EndReleases(tasks), nil }); err != nil {
-			return err
+		var left []rules.Task
+		for some := range slices.Chunk(tasks, stepCounts) {
+			more, err := change(ctx, b, tasksCall(class, some), func(state *rules.State) ([]rules.Task, error) { return state.EndReleases(some), nil })
+			if err != nil {
+				return err
+			}
+			left = append(left, more...)
 		}
+		tasks = left
 	}
 	return nil
+}
+
+func tasksCall(class capacity.Class, tasks []rules.Task) call {
+	c := call{class: class, leavesReleases: true}
+	for _, task := range tasks {
+		c.scope.SKUs = append(c.scope.SKUs, task.Subject)
+	}
+	return c
 }
 
 // carryOut reads the carts without a lock, and then releases a step at a time. It

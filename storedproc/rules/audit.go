@@ -76,6 +76,15 @@ func (a *Audit) Product(p *Product) {
 	if p.Stock.OnHand < 0 {
 		a.report("sku %q: on_hand is %d", p.SKU, p.Stock.OnHand)
 	}
+	var located int64
+	for name, units := range p.Stock.Locations.Units() {
+		if located += units; units < 0 {
+			a.report("sku %q: location %q has %d", p.SKU, name, units)
+		}
+	}
+	if !p.Stock.Locations.IsZero() {
+		compare("on_hand", p.Stock.OnHand, located, "its locations")
+	}
 	if surplus := surplusHolds(p); surplus > 0 && !a.releasing[p.SKU] {
 		a.report("sku %q is oversold: carts hold %d units that are short or withdrawn", p.SKU, surplus)
 	}

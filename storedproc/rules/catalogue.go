@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // Effect is what an update does to the catalogue.
@@ -44,7 +45,10 @@ func (u *ProductUpdate) Preview(current *Product) (Product, Effect, error) {
 		return next, Unchanged, cart.Invalid("sale_ends_at must be after sale_starts_at")
 	case current == nil:
 		return next, Created, nil
-	case next != *current || u.recounts(current):
+	case u.recounts(current):
+		_, err := PlaceOf(current, "")
+		return next, Updated, err
+	case next != *current:
 		return next, Updated, nil
 	}
 	return next, Unchanged, nil
@@ -68,7 +72,7 @@ func (s *State) PutProduct(update *ProductUpdate, reason string) (*Product, Effe
 		p = &next
 		s.Products[p.SKU], s.changedProducts[p.SKU] = p, true
 		s.changes.NewProducts = append(s.changes.NewProducts, p)
-		s.setOnHand(p, update.OnHand.Value, Event{Type: ProductCreated, Reason: reason})
+		s.restock(p, Stock{OnHand: update.OnHand.Value}, Event{Type: ProductCreated, Reason: reason})
 		return p, effect, nil
 	}
 	if next != *p {
@@ -77,7 +81,9 @@ func (s *State) PutProduct(update *ProductUpdate, reason string) (*Product, Effe
 		s.log(Event{Type: ProductUpdated, SKU: p.SKU, Reason: reason})
 	}
 	if update.recounts(p) {
-		s.setOnHand(p, update.OnHand.Value, Event{Type: StockCounted, Reason: reason})
+		if _, err := s.Count(p.SKU, wire.StockCount{OnHand: update.OnHand.Value, Reason: reason}); err != nil {
+			return nil, effect, err
+		}
 	}
 	if p.Withdrawn {
 		s.scheduleRelease(p, "withdrawn")

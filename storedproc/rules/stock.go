@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // move adds by to a product's counters and logs why. It is the only way that
@@ -13,17 +14,22 @@ func (s *State) move(sku string, by Stock, event Event) {
 	// A product can be deleted once its orders have shipped.
 	if p := s.Products[sku]; p != nil && by != (Stock{}) {
 		was := p.Stock
-		p.Stock = Stock{
-			// Shipping out of a shortfall shows that the units were there after all.
-			OnHand: max(was.OnHand+by.OnHand, 0),
-			Held:   was.Held + by.Held,
-			Locked: was.Locked + by.Locked,
-			Paid:   was.Paid + by.Paid,
-		}.Balanced()
+		p.Stock = moved(was, by)
 		event.Delta = p.Stock.Free() - was.Free()
 		s.productChanged(p)
 	}
 	s.log(event)
+}
+
+func moved(was, by Stock) Stock {
+	return Stock{
+		// Shipping out of a shortfall shows that the units were there after all.
+		OnHand:    max(was.OnHand+by.OnHand, 0),
+		Held:      was.Held + by.Held,
+		Locked:    was.Locked + by.Locked,
+		Paid:      was.Paid + by.Paid,
+		Locations: relocated(was, by),
+	}.Balanced()
 }
 
 // Product returns a loaded product, or the 404.
@@ -37,41 +43,81 @@ func (s *State) Product(sku string) (*Product, error) {
 // UnknownProduct is the 404 for a SKU.
 func UnknownProduct(sku string) error { return cart.NotFound("sku %q is not in the catalogue", sku) }
 
-// Count sets what is on the shelf. With expected, only if that is what was there.
-func (s *State) Count(sku string, onHand int64, expected *int64, reason string) (*Product, error) {
-	p, err := s.Product(sku)
-	if err != nil {
-		return nil, err
+// counting returns the place that a count is of, and the move that makes it true.
+func counting(p *Product, count wire.StockCount) (place Place, by Stock, err error) {
+	if place, err = PlaceOf(p, count.Location); err != nil {
+		return place, by, err
 	}
-	if expected != nil && *expected != p.Stock.OnHand {
-		return nil, cart.Conflict("stock_changed", "expected_on_hand is %d, but on_hand is %d", *expected, p.Stock.OnHand)
+	if expected := count.ExpectedOnHand; expected != nil && *expected != place.OnHand {
+		return place, by, cart.Conflict("stock_changed", "expected_on_hand is %d, but on_hand is %d", *expected, place.OnHand)
 	}
-	s.setOnHand(p, onHand, Event{Type: StockCounted, Reason: reason})
-	return p, nil
+	by, err = place.add(p, count.OnHand-place.OnHand)
+	return place, by, err
 }
 
-// Adjust adds delta to what is on the shelf.
-func (s *State) Adjust(sku string, delta int64, reason string) (*Product, error) {
+// Counted returns the stock that a count would leave, before any hold is released.
+func Counted(p *Product, count wire.StockCount) (Stock, error) {
+	_, by, err := counting(p, count)
+	if err != nil {
+		return p.Stock, err
+	}
+	return moved(p.Stock, by), nil
+}
+
+// Count sets what is on a shelf, and logs that even if it was so already.
+func (s *State) Count(sku string, count wire.StockCount) (*Product, error) {
 	p, err := s.Product(sku)
 	if err != nil {
 		return nil, err
 	}
-	onHand := p.Stock.OnHand + delta
-	// Only a count may cause a shortfall.
-	if spare := p.Stock.Available + p.Stock.Held; -delta > spare {
+	_, by, err := counting(p, count)
+	if err == nil {
+		s.restock(p, by, Event{Type: StockCounted, Reason: count.Reason})
+	}
+	return p, err
+}
+
+// Recount is Count for one of many, most of which change nothing and are not logged.
+// It returns the place as it was. A refusal changes nothing, so the others can go on.
+func (s *State) Recount(sku string, count wire.StockCount) (Place, error) {
+	p, err := s.Product(sku)
+	if err != nil {
+		return Place{}, err
+	}
+	place, by, err := counting(p, count)
+	if err == nil && (by.OnHand != 0 || moved(p.Stock, by) != p.Stock) {
+		s.restock(p, by, Event{Type: StockCounted, Reason: count.Reason})
+	}
+	return place, err
+}
+
+// Adjust adds a delta to what is on a shelf.
+func (s *State) Adjust(sku string, adjustment wire.StockAdjustment) (*Product, error) {
+	p, err := s.Product(sku)
+	if err != nil {
+		return nil, err
+	}
+	delta := adjustment.Delta
+	place, err := PlaceOf(p, adjustment.Location)
+	switch spare := max(0, p.Stock.OnHand-p.Stock.Locked-p.Stock.Paid); {
+	case err != nil:
+		return nil, err
+	case -delta > spare: // only a count may cause a shortfall
 		return nil, cart.Conflict("insufficient_stock",
 			"delta is %d, but only %d units are on hand and in no order; if more are gone, send a count", delta, spare)
+	case -delta > place.OnHand:
+		return nil, cart.Conflict("insufficient_stock", "delta is %d, but location %q has %d units", delta, place.Name, place.OnHand)
 	}
-	if onHand > MaxOnHand {
-		return nil, cart.Invalid("delta would take on_hand past the limit of %d", MaxOnHand)
+	by, err := place.add(p, delta)
+	if err == nil {
+		s.restock(p, by, Event{Type: StockAdjusted, Reason: adjustment.Reason})
 	}
-	s.setOnHand(p, onHand, Event{Type: StockAdjusted, Reason: reason})
-	return p, nil
+	return p, err
 }
 
-// setOnHand believes the number. The holds that no longer fit are released afterwards.
-func (s *State) setOnHand(p *Product, onHand int64, event Event) {
-	s.move(p.SKU, Stock{OnHand: onHand - p.Stock.OnHand}, event)
+// restock believes a change to what is on hand. The holds that no longer fit are released afterwards.
+func (s *State) restock(p *Product, by Stock, event Event) {
+	s.move(p.SKU, by, event)
 	s.scheduleRelease(p, event.Type)
 }
 
