@@ -80,6 +80,10 @@ var shopCalls = []call{
 	given("`DeleteProduct`", aProduct, func(f *fixture, sku string) { check(f.api.DeleteProduct(f.ctx, sku)) }),
 	plain("`SetStock`", func(f *fixture) { must(f.api.SetStock(f.ctx, f.sku(), client.StockCount{OnHand: plenty})) }),
 	plain("`AdjustStock`", func(f *fixture) { must(f.api.AdjustStock(f.ctx, f.sku(), client.StockAdjustment{Delta: 1})) }),
+	given("`SetStocks` of a basket", (*fixture).basketCounts, func(f *fixture, counts client.StockCounts) { must(f.api.SetStocks(f.ctx, counts)) }),
+	given("`DeleteLocation`", func(f *fixture) string {
+		return must(f.api.SetStock(f.ctx, f.newProduct(), client.StockCount{Location: "Osaka"})).SKU
+	}, func(f *fixture, sku string) { must(f.api.DeleteLocation(f.ctx, sku, "Osaka")) }),
 }
 
 var operatorCalls = []call{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,6 +72,14 @@ func (f *fixture) sku() string { return f.products.SKU(0) }
 
 func (f *fixture) basket() client.Basket {
 	return client.Basket{UserID: drill.RandomName(), Items: f.products.items(0, f.inputs.basket)}
+}
+
+// basketCounts counts each item of a basket at a new figure.
+func (f *fixture) basketCounts() (batch client.StockCounts) {
+	for _, item := range f.basket().Items {
+		batch.Counts = append(batch.Counts, client.ProductCount{SKU: item.SKU, OnHand: plenty + rand.Int64N(plenty)})
+	}
+	return batch
 }
 
 // newCart returns a new user whose cart has two of each item of a basket.

@@ -9,6 +9,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/client"
+	"cartq/pkg/wire"
 )
 
 // model is the shop as the manual describes it, sharing no code with package
@@ -24,6 +25,7 @@ type modelProduct struct {
 	onHand, cents, limit int64
 	group                string
 	hold                 time.Duration
+	places               map[string]int64
 	starts, ends         time.Time
 }
 
@@ -60,7 +62,7 @@ func (m *model) advance(by time.Duration) {
 }
 
 func (m *model) stock(sku string) client.Stock {
-	stock := client.Stock{OnHand: m.products[sku].onHand}
+	stock := client.Stock{OnHand: m.products[sku].onHand, Locations: wire.NewLocations(m.products[sku].places)}
 	for key, line := range m.lines {
 		if key.sku == sku {
 			stock.Held += line.quantity
@@ -255,7 +257,7 @@ func (m *model) move(order *modelOrder, change client.StatusChange) string {
 	}
 	if order.reach(to); to == client.Shipped {
 		for sku, line := range order.lines {
-			m.products[sku].onHand = max(m.products[sku].onHand-line.quantity, 0)
+			m.products[sku].ship("", line.quantity)
 		}
 	}
 	return ""

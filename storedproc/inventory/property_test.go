@@ -94,7 +94,7 @@ func (g *game) play(moves int) {
 		g.pass(time.Second)
 		check(g, g.at.Lapse(g.Context()))
 		pick(g.dice, g.add, g.add, g.add, g.add, g.setQuantity, g.setQuantity, g.remove, g.merge, g.checkOut,
-			g.moveOrder, g.moveOrder, g.changeStock, g.changeProduct, g.wait)()
+			g.moveOrder, g.moveOrder, g.changeShelves, g.changeProduct, g.wait)()
 		g.compare()
 	}
 	for _, order := range g.model.orders {
@@ -232,26 +232,6 @@ func (g *game) moveOrder() {
 	got, err := g.at.api.SetOrderStatus(g.Context(), order.id, change)
 	if g.want("the refusal", client.Code(err), g.model.move(order, change)); err == nil {
 		g.compareOrder(got, order)
-	}
-}
-
-func (g *game) changeStock() {
-	sku, onHand := pick(g.dice, skus...), g.Int64N(16)-1
-	before := g.model.products[sku].onHand
-	g.note("%s goes from %d to %d on hand", sku, before, onHand)
-	var err error
-	var refusal string
-	ordered := g.model.stock(sku).Locked + g.model.stock(sku).Paid
-	if expected := before + pick[int64](g.dice, 0, 0, 0, 1); onHand >= 0 && (onHand == before || g.IntN(2) == 0) {
-		_, err = g.at.api.SetStock(g.Context(), sku, client.StockCount{OnHand: onHand, ExpectedOnHand: &expected})
-		if expected != before {
-			refusal = "stock_changed"
-		}
-	} else if _, err = g.at.api.AdjustStock(g.Context(), sku, client.StockAdjustment{Delta: onHand - before}); onHand < min(before, ordered) {
-		refusal = "insufficient_stock"
-	}
-	if g.want("the refusal", client.Code(err), refusal); err == nil {
-		g.model.count(sku, onHand)
 	}
 }
 
