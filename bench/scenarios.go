@@ -43,6 +43,8 @@ var promises = []scenario{
 	{"users-split", "the same on the split roles", on(splitRoles, manyUsers)},
 	{"import", "importing 830,000 products during a sale", on(serveSQLite, largeImport)},
 	{"import-postgres", "the same on PostgreSQL", on(servePostgres, largeImport)},
+	{"recount", "an import that releases holds in 100,000 carts", on(serveSQLite, recount)},
+	{"recount-postgres", "the same on PostgreSQL", on(servePostgres, recount)},
 	{"expiry", "100,000 holds that lapse together", on(serveSQLite, massExpiry)},
 	{"expiry-postgres", "the same on PostgreSQL", on(servePostgres, massExpiry)},
 	{"lines", "each call with a million cart lines stored, and with a thousand", on(serveSQLite, manyLines)},
