@@ -129,7 +129,7 @@ func TestADamagedPageOfProductsFailsOnlyTheRequestsForThem(t *testing.T) {
 	must(v.api().Import(t.Context(), strings.NewReader(file), client.ImportOptions{}))(t)
 	v.holdOne("sku-000", "ann")
 	v.holdOne("sku-199", "bob")
-	v, _ = v.damagePage(`"sku":"sku-001","name"`, "")
+	v, _ = v.damagePage(`sku-001\{"name"`, "")
 
 	var requests []cart.Request
 	for _, sku := range []string{"sku-198", "sku-000", "sku-199"} {

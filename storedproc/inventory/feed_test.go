@@ -134,7 +134,7 @@ func TestTheAuditNoticesAWrongCounter(t *testing.T) {
 	db := must(sql.Open("pgx", v.databaseURL))(t)
 	defer db.Close()
 	const change = `UPDATE cartq_products SET record = jsonb_set(record::jsonb, ARRAY['stock', $1::text],
-		to_jsonb((record::jsonb -> 'stock' ->> $1::text)::int + $2::int))::text`
+		to_jsonb(coalesce((record::jsonb -> 'stock' ->> $1::text)::int, 0) + $2::int))::text`
 	for _, counter := range []string{"held", "locked", "paid"} {
 		v.wantCleanAudit()
 		must(db.ExecContext(t.Context(), change, counter, 1))(t)

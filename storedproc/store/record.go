@@ -39,6 +39,15 @@ func EncodeCart(c *rules.Cart) (string, error) {
 	return string(data), err
 }
 
+// EncodeProduct is Encode for a product. It leaves out all that DecodeProduct can work
+// out, so that more of a large catalogue fits in the database's cache.
+func EncodeProduct(p *rules.Product) (string, error) {
+	short := *p
+	short.SKU, short.Stock.Available, short.Stock.Shortfall = "", 0, 0
+	data, err := json.Marshal(&short, json.OmitZeroStructFields(true))
+	return string(data), err
+}
+
 // Decode reads a stored record. Its kind and key name it in the error.
 func Decode[Record any](kind, key, stored string, options ...json.Options) (*Record, error) {
 	record := new(Record)
@@ -61,7 +70,7 @@ func DecodeCart(userID, stored string) (*rules.Cart, error) {
 func DecodeProduct(sku, stored string) (*rules.Product, error) {
 	p, err := Decode[rules.Product]("the product", sku, stored)
 	if err == nil {
-		p.Stock = p.Stock.Balanced()
+		p.SKU, p.Stock = sku, p.Stock.Balanced()
 	}
 	return p, err
 }

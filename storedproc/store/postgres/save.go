@@ -36,7 +36,7 @@ func (tx *transaction) SaveReservations(_ context.Context, changes *rules.Change
 }
 
 func (tx *transaction) queueProducts(products []*rules.Product, before, after string) error {
-	records, err := sqlstore.EncodeAll(products, store.Encode)
+	records, err := sqlstore.EncodeAll(products, store.EncodeProduct)
 	tx.queueRows(before, after, len(products), func(values []any, i int) []any { return append(values, products[i].SKU, records[i]) })
 	return err
 }

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"maps"
@@ -45,11 +46,12 @@ type entry struct{ sku, record string }
 // generation is each SKU's last record in a stretch of the journal.
 type generation map[string]string
 
-// latest returns a product's record from the first generation that has it, or else its row's.
+// latest returns a product's record from the first generation that has it, or else its
+// row's. A deleted product's entry is empty.
 func latest(sku, row string, generations ...generation) string {
 	for _, g := range generations {
 		if record, ok := g[sku]; ok {
-			return record
+			return cmp.Or(record, row)
 		}
 	}
 	return row

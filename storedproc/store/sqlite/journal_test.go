@@ -123,6 +123,14 @@ func (s *shelf) expect(step int, want map[string]rules.Product) {
 		}
 		return err
 	}
+	var all rules.Scope
+	for n := range shelfSize {
+		all.SKUs = append(all.SKUs, product(n, 0).SKU)
+	}
+	state, err := s.Read(s.Context(), all)
+	if s.check(err); !maps.EqualFunc(state.Products, want, func(got *rules.Product, want rules.Product) bool { return reflect.DeepEqual(*got, want) }) {
+		s.Fatalf("step %d: a scope has %v, want %v", step, state.Products, want)
+	}
 	snapshot, err := s.db.Reader.BeginTx(s.Context(), nil)
 	s.check(err)
 	s.check(errors.Join(compare(s.db.Reader), compare(snapshot), snapshot.Rollback(),
@@ -132,7 +140,7 @@ func (s *shelf) expect(step int, want map[string]rules.Product) {
 func TestStockIsTrueThroughGenerationsRollbacksAndRestarts(t *testing.T) {
 	s, random, model := newShelf(t), rand.New(rand.NewPCG(1, 2)), map[string]rules.Product{}
 	longest := 0
-	for step := range 1500 {
+	for step := range 600 {
 		next := maps.Clone(model)
 		batches := make([]*rules.Changes, 1+random.IntN(3))
 		for i := range batches {

@@ -43,7 +43,7 @@ func (tx transaction) SaveReservations(ctx context.Context, changes *rules.Chang
 // rows, and to the journal too where an older entry would hide them.
 func (tx transaction) saveProducts(ctx context.Context, changes *rules.Changes) error {
 	products, journal := slices.Concat(changes.NewProducts, changes.Products), tx.store.journal
-	records, err := sqlstore.EncodeAll(products, store.Encode)
+	records, err := sqlstore.EncodeAll(products, store.EncodeProduct)
 	if err != nil {
 		return err
 	}
@@ -51,6 +51,11 @@ func (tx transaction) saveProducts(ctx context.Context, changes *rules.Changes) 
 	for i, p := range products {
 		if changes.DecidesRequests() || journal.has(p.SKU) {
 			entries = append(entries, entry{p.SKU, records[i]})
+		}
+	}
+	for _, sku := range changes.DeletedProducts {
+		if journal.has(sku) {
+			entries = append(entries, entry{sku: sku})
 		}
 	}
 	if err := journal.add(ctx, tx.writer, entries); err != nil || changes.DecidesRequests() {

@@ -8,6 +8,7 @@ import (
 
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
 )
 
 // loader fills a State. With a lock clause it locks orders and then products,
@@ -71,8 +72,20 @@ func (l loader) eachProduct(ctx context.Context, skus []string, lock string, use
 	if len(skus) == 0 {
 		return nil
 	}
+	latest, err := l.session.LatestProducts(ctx)
 	slices.Sort(skus)
-	return readProducts(ctx, l.session, Strictly(use), "WHERE sku = ANY($1) ORDER BY sku"+lock, slices.Compact(skus))
+	// A product whose record is at hand needs no query.
+	skus = slices.DeleteFunc(slices.Compact(skus), func(sku string) bool {
+		record := latest(sku, "")
+		if record != "" && err == nil {
+			err = Strictly(use)(store.DecodeProduct(sku, record))
+		}
+		return record != ""
+	})
+	if err != nil || len(skus) == 0 {
+		return err
+	}
+	return readProducts(ctx, l.session, Strictly(use), "WHERE sku = ANY($1) ORDER BY sku"+lock, skus)
 }
 
 // limits costs nothing unless one of the products has a limit.
