@@ -188,7 +188,8 @@ paths:
       tags: [Carts]
       summary: Take over a guest's holds and orders
       description: >-
-        Holds past a limit are released, newest first. Safe to repeat.
+        Unpaid orders and then holds that pass a limit are given up, newest first; paid orders are listed. The guest's
+        waiting requests follow. Safe to repeat, and after a 500 a repeat finishes it.
       parameters:
         - $ref: "#/components/parameters/UserID"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -199,7 +200,7 @@ paths:
             schema: { $ref: "#/components/schemas/Merge" }
       responses:
         "200":
-          description: The cart, with `released`.
+          description: The cart, with `released`, `cancelled_orders` and `over_limit_orders`.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Cart" }
@@ -228,7 +229,7 @@ paths:
               schema: { $ref: "#/components/schemas/Order" }
         "400": { $ref: "#/components/responses/BadRequest" }
         "409":
-          description: "`cart_empty`, or `cart_changed` when `cart_version` is out of date."
+          description: "`cart_empty`, `limit_exceeded`, or `cart_changed` when `cart_version` is out of date."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }
@@ -260,7 +261,7 @@ paths:
       summary: Move an order on, or cancel it
       description: >-
         A status that the order has, or has passed, changes nothing. Cancelling a paid order takes
-        `expected_status: paid`.
+        `expected_status: paid`. A second `paid` with other `details` is a 200, and is logged as `payment_refused`.
       parameters:
         - $ref: "#/components/parameters/ID"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -1049,7 +1050,9 @@ components:
 
   schemas:
     Name:
-      description: A SKU, user ID, source or limit group. Case-sensitive, 1 to 128 bytes, no control characters.
+      description: >-
+        A SKU, user ID, source or limit group. Case-sensitive, 1 to 128 bytes, no control characters. A new SKU or limit
+        group cannot start or end with a space or an invisible character.
       type: string
       minLength: 1
       maxLength: 128
@@ -1086,6 +1089,7 @@ components:
             - method_not_allowed
             - cart_changed
             - cart_empty
+            - limit_exceeded
             - order_cancelled
             - status_changed
             - invalid_transition
@@ -1162,6 +1166,7 @@ components:
         sale_starts_at: { $ref: "#/components/schemas/Time" }
         sale_ends_at: { $ref: "#/components/schemas/Time" }
         stock: { $ref: "#/components/schemas/Stock" }
+        price_changes: { type: integer, format: int64, description: How often `unit_price` has changed. }
     Stock:
       description: on_hand + shortfall = available + held + locked + paid
       type: object
@@ -1299,10 +1304,12 @@ components:
       required: [user_id, version, total, items]
       properties:
         user_id: { $ref: "#/components/schemas/Name" }
-        version: { type: integer, format: int64, description: Changes whenever the cart does. }
+        version: { type: integer, format: int64, description: Grows whenever the cart or one of its prices changes. }
         total: { $ref: "#/components/schemas/Price" }
         items: { type: array, items: { $ref: "#/components/schemas/CartLine" } }
         released: { type: array, items: { $ref: "#/components/schemas/Item" }, description: "After a merge: the holds that passed a limit." }
+        cancelled_orders: { type: array, items: { type: string }, description: "After a merge: the unpaid orders that passed a limit." }
+        over_limit_orders: { type: array, items: { type: string }, description: "After a merge: the paid orders that pass a limit, which stay." }
     CartLine:
       type: object
       required: [sku, name, quantity, unit_price, added_at, expires_at]
@@ -1400,6 +1407,7 @@ components:
         - order_shipped
         - order_delivered
         - order_cancelled
+        - order_over_limit
         - payment_refused
         - stock_counted
         - stock_adjusted

@@ -34,11 +34,11 @@ func TestALineIsRaisedLoweredAndRemoved(t *testing.T) {
 		}
 		s.hold(user, sku, 1)
 		must(s.api.PutProduct(s.Context(), sku, client.ProductUpdate{UnitPrice: "0.1001"}))(s)
-		s.want("the total at the old price", must(s.api.Cart(s.Context(), user))(s).Total, "19.90")
+		s.want("the total at the new price", must(s.api.Cart(s.Context(), user))(s).Total, "0.1001")
 
 		s.want("five raises to one total", s.together(5, func(int) (string, error) { return set(4) }), map[string]int{"succeeded": 5})
 		s.wantCart(user, map[string]int64{sku: 4})
-		s.want("the total at the new price", must(s.api.Cart(s.Context(), user))(s).Total, "0.4004")
+		s.want("the total of four", must(s.api.Cart(s.Context(), user))(s).Total, "0.4004")
 		s.want("a raise by the last unit", must(set(5))(s), "succeeded")
 		s.want("a raise past the stock", must(set(6))(s), "sold_out")
 		s.want("a lowering", must(set(2))(s), "succeeded")

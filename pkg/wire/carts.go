@@ -42,12 +42,16 @@ type Result struct {
 // Cart is what a user holds.
 type Cart struct {
 	UserID string `json:"user_id"`
-	// Version changes with the cart. Pass it to CreateOrder.
+	// Version grows when the cart or one of its prices changes. Pass it to CreateOrder.
 	Version int64  `json:"version"`
 	Total   string `json:"total"`
 	Items   []Line `json:"items"`
 	// Released is what a merge could not keep within the per-user limits.
 	Released []cart.Item `json:"released,omitzero"`
+	// CancelledOrders are the unpaid orders that a merge cancelled for passing a limit.
+	CancelledOrders []string `json:"cancelled_orders,omitzero"`
+	// OverLimitOrders are the paid orders that a merge found past a limit, and left alone.
+	OverLimitOrders []string `json:"over_limit_orders,omitzero"`
 }
 
 // Line is one product in a cart.

@@ -19,6 +19,9 @@ type Product struct {
 	// Withdrawn says that the product is not on sale, whatever its window.
 	Withdrawn bool  `json:"withdrawn,omitzero"`
 	Stock     Stock `json:"stock"`
+	// PriceChanges counts the changes of UnitPrice. Each changes the version of
+	// every cart that holds the product.
+	PriceChanges int64 `json:"price_changes,omitzero"`
 }
 
 // Availability is what decides whether a request for the product can succeed.

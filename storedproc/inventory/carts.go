@@ -57,19 +57,3 @@ func (b *Backend) remove(ctx context.Context, c call, userID, sku string) (wire.
 		return state.View(userID)
 	})
 }
-
-// MergeCart moves a guest's holds and orders to a user.
-func (b *Backend) MergeCart(ctx context.Context, userID, key string, merge wire.Merge) (wire.Cart, error) {
-	c := cartCall(userID).check(cart.CheckName("from", merge.From)).once(key, "/v1/carts/:user_id/merge", userID, merge)
-	if merge.From == userID {
-		c = c.check(cart.Invalid("from must be another user than user_id"))
-	}
-	c.scope.Users, c.scope.OrdersOf, c.scope.Limits = []string{userID, merge.From}, merge.From, true
-	return change(ctx, b, c, func(state *rules.State) (wire.Cart, error) {
-		released := state.Merge(userID, merge.From)
-		merged, err := state.View(userID)
-		// The answer to a merge has this list even when it is empty.
-		merged.Released = append([]cart.Item{}, released...)
-		return merged, err
-	})
-}

@@ -94,7 +94,11 @@ func rowsCall(rows []catalog.Row) call {
 // checkImport tries every row against the catalogue, changing nothing.
 func (b *Backend) checkImport(ctx context.Context, file *catalog.File) (*wire.ImportResult, error) {
 	result := &wire.ImportResult{Rows: file.Len(), IgnoredColumns: file.IgnoredColumns()}
+	var odd oddGroups
 	for rows := range file.Chunks(importRows) {
+		if err := odd.allowRows(ctx, b, rows); err != nil {
+			return result, err
+		}
 		products, err := view(ctx, b, rowsCall(rows), func(state *rules.State) (map[string]*rules.Product, error) { return state.Products, nil })
 		if err != nil {
 			return result, err
@@ -112,7 +116,11 @@ func (b *Backend) checkImport(ctx context.Context, file *catalog.File) (*wire.Im
 
 func (b *Backend) applyImport(ctx context.Context, file *catalog.File, progress func(done, total int)) error {
 	done := 0
+	var odd oddGroups
 	for rows := range file.Chunks(importRows) {
+		if err := odd.allowRows(ctx, b, rows); err != nil {
+			return err
+		}
 		_, err := change(ctx, b, rowsCall(rows), func(state *rules.State) (any, error) {
 			for i := range rows {
 				if _, _, err := state.PutProduct(&rows[i].ProductUpdate, "import"); err != nil {

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -18,18 +19,25 @@ type inventory struct {
 	reopen   func(context.Context, []string)
 }
 
+var errNeedsMore = errors.New("the rule needs a wider scope")
+
+// update runs a rule in a transaction, and again for as long as it needs more locked.
 func (v *inventory) update(ctx context.Context, scope rules.Scope, rule func(*rules.State) error) error {
 	var reopened []string
-	err := v.Update(ctx, scope, func(state *rules.State) error {
-		// The clock is read while the locks are held, so that changes to one row
-		// get their times in the order in which they commit.
-		state.Now, state.Defaults = rules.Stored(v.now()), v.defaults
-		if err := rule(state); err != nil {
+	err := errNeedsMore
+	for errors.Is(err, errNeedsMore) {
+		err = v.Update(ctx, scope, func(state *rules.State) error {
+			// The clock is read while the locks are held, so that changes to one row
+			// get their times in the order in which they commit.
+			state.Now, state.Defaults = rules.Stored(v.now()), v.defaults
+			err := rule(state)
+			if wider, again := state.Wider(); again {
+				scope, err = wider, errNeedsMore
+			}
+			reopened = reopenedBy(state.Changes().Events)
 			return err
-		}
-		reopened = reopenedBy(state.Changes().Events)
-		return nil
-	})
+		})
+	}
 	if err == nil && len(reopened) > 0 && v.reopen != nil {
 		v.reopen(ctx, reopened)
 	}

@@ -17,7 +17,7 @@ import (
 	"cartq/storedproc/store"
 )
 
-type units = map[string]int64
+type byPlace = map[string]int64
 
 func (v *inventory) countAt(sku, location string, onHand int64) (client.Product, error) {
 	return v.api().SetStock(v.Context(), sku, client.StockCount{Location: location, OnHand: onHand})
@@ -35,11 +35,11 @@ func TestTheFirstLocationTakesTheStockSoFar(t *testing.T) {
 		ctx := v.Context()
 		v.stockProduct("tee", 10, client.ProductUpdate{})
 		must(v.api().AdjustStock(ctx, "tee", client.StockAdjustment{Location: "Osaka", Delta: 2}))(v)
-		v.want("the first location", v.stockOf("tee").Locations.Units(), units{"Osaka": 12})
+		v.want("the first location", v.stockOf("tee").Locations.Units(), byPlace{"Osaka": 12})
 		must(v.countAt("tee", "", 7))(v)
 		must(v.countAt("tee", "東京/2", 3))(v)
 		answer := must(v.countAt("tee", "OSAKA", 6))(v)
-		want := client.Stock{OnHand: 9, Available: 9, Locations: wire.NewLocations(units{"Osaka": 6, "東京/2": 3})}
+		want := client.Stock{OnHand: 9, Available: 9, Locations: wire.NewLocations(byPlace{"Osaka": 6, "東京/2": 3})}
 		v.want("whether the stock equals", answer.Stock == want && v.stockOf("tee") == want, true)
 		v.want("its JSON", string(must(json.Marshal(answer.Stock.Locations))(v)), `{"Osaka":6,"東京/2":3}`)
 
@@ -75,7 +75,7 @@ func TestAProductHasABoundedNumberOfLocations(t *testing.T) {
 
 func TestTheAuditFindsLocationsThatDoNotSum(t *testing.T) {
 	audit := rules.NewAudit()
-	audit.Product(&rules.Product{SKU: "tee", Stock: rules.Stock{OnHand: 5, Locations: wire.NewLocations(units{"a": 1, "b": 3})}})
+	audit.Product(&rules.Product{SKU: "tee", Stock: rules.Stock{OnHand: 5, Locations: wire.NewLocations(byPlace{"a": 1, "b": 3})}})
 	if got := fmt.Sprint(audit.Report().Problems); got != `[sku "tee": on_hand is 5, but its locations have 4]` {
 		t.Fatal(got)
 	}

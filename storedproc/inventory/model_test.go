@@ -19,6 +19,8 @@ type model struct {
 	products map[string]*modelProduct
 	lines    map[lineKey]*modelLine
 	orders   []*modelOrder
+	// refunds has the order and the details of each payment that could not be used.
+	refunds map[[2]string]bool
 }
 
 type modelProduct struct {
@@ -32,8 +34,10 @@ type modelProduct struct {
 type lineKey struct{ user, sku string }
 
 type modelLine struct {
-	quantity, cents int64
-	added, expires  time.Time
+	quantity int64
+	// cents is set when the line is ordered.
+	cents          int64
+	added, expires time.Time
 }
 
 type modelOrder struct {
@@ -41,6 +45,10 @@ type modelOrder struct {
 	payBy    time.Time
 	lines    map[string]modelLine
 	history  []client.OrderStatus // newest first
+	// guests had the order before, oldest first, and it still counts for them.
+	guests  []string
+	listed  bool
+	payment string
 }
 
 func (o *modelOrder) status() client.OrderStatus { return o.history[0] }
@@ -59,6 +67,15 @@ func (m *model) advance(by time.Duration) {
 			order.reach(client.Cancelled)
 		}
 	}
+}
+
+func (m *model) unpaid() (orders int) {
+	for _, order := range m.orders {
+		if order.status() == client.Created {
+			orders++
+		}
+	}
+	return orders
 }
 
 func (m *model) stock(sku string) client.Stock {
@@ -80,27 +97,32 @@ func (m *model) stock(sku string) client.Stock {
 
 // pastLimit is by how much a user would pass sku's limit with extra in the cart.
 func (m *model) pastLimit(user, sku string, extra ...cart.Item) int64 {
+	for key, line := range m.lines {
+		if key.user == user {
+			extra = append(slices.Clip(extra), units(key.sku, line.quantity))
+		}
+	}
+	return m.orderedPastLimit(user, sku, extra...)
+}
+
+// orderedPastLimit is by how much a user's orders and extra pass sku's limit.
+func (m *model) orderedPastLimit(user, sku string, extra ...cart.Item) int64 {
 	product := m.products[sku]
 	if product.limit == 0 {
 		return 0
 	}
 	var units int64
 	count := func(other string, quantity int64) {
-		if p := m.products[other]; other == sku || p != nil && p.group != "" && p.group == product.group {
+		if m.shareLimit(sku, other) {
 			units += quantity
 		}
 	}
 	for _, item := range extra {
 		count(item.SKU, item.Quantity)
 	}
-	for key, line := range m.lines {
-		if key.user == user {
-			count(key.sku, line.quantity)
-		}
-	}
 	for _, order := range m.orders {
 		for other, line := range order.lines {
-			if order.user == user && order.status() != client.Cancelled {
+			if (order.user == user || slices.Contains(order.guests, user)) && order.status() != client.Cancelled {
 				count(other, line.quantity)
 			}
 		}
@@ -108,16 +130,21 @@ func (m *model) pastLimit(user, sku string, extra ...cart.Item) int64 {
 	return max(units-product.limit, 0)
 }
 
+func (m *model) shareLimit(sku, other string) bool {
+	p := m.products[other]
+	return other == sku || p != nil && p.group != "" && p.group == m.products[sku].group
+}
+
 // add returns every outcome that would be true, as nothing says which of
 // several reasons a refusal gives.
-func (m *model) add(user string, items []cart.Item) (allowed []cart.Outcome) {
+func (m *model) add(user string, items []cart.Item, accepted time.Time) (allowed []cart.Outcome) {
 	for _, item := range items {
 		product := m.products[item.SKU]
 		if product == nil {
 			allowed = append(allowed, cart.Outcome{Reason: cart.UnknownSKU, SKU: item.SKU})
 			continue
 		}
-		if m.now.Before(product.starts) || !product.ends.IsZero() && !m.now.Before(product.ends) {
+		if accepted.Before(product.starts) || !product.ends.IsZero() && !accepted.Before(product.ends) {
 			allowed = append(allowed, cart.Outcome{Reason: cart.NotOnSale, SKU: item.SKU})
 		}
 		if m.pastLimit(user, item.SKU, items...) > 0 {
@@ -142,7 +169,7 @@ func (m *model) hold(sku string) time.Duration { return cmp.Or(m.products[sku].h
 
 // topUp never shortens a hold, even if the product's hold time was cut since.
 func (m *model) topUp(sku string, line *modelLine, quantity int64, until time.Time) {
-	line.quantity, line.cents = line.quantity+quantity, m.products[sku].cents
+	line.quantity += quantity
 	if latest := line.added.Add(2 * m.hold(sku)); until.After(latest) {
 		until = latest
 	}
@@ -173,69 +200,23 @@ func (m *model) count(sku string, onHand int64) {
 	}
 }
 
-// hasTie reports whether two of the users' holds in one limit group are of the
-// same age. Nothing says which of those a merge keeps.
-func (m *model) hasTie(users ...string) bool {
-	seen := map[string]bool{}
-	for key, line := range m.lines {
-		if group := m.products[key.sku].group; group != "" && slices.Contains(users, key.user) {
-			age := group + line.added.String()
-			if seen[age] {
-				return true
-			}
-			seen[age] = true
-		}
-	}
-	return false
-}
-
-// merge puts both carts' lines into the user's again, oldest first, as far as the limits allow.
-func (m *model) merge(user, guest string) (released map[string]int64) {
-	released = map[string]int64{}
-	keys := slices.DeleteFunc(m.newestFirst(), func(key lineKey) bool { return key.user != user && key.user != guest })
-	moves := slices.ContainsFunc(keys, func(key lineKey) bool { return key.user == guest })
-	for _, order := range m.orders {
-		if order.user == guest {
-			order.user, moves = user, true
-		}
-	}
-	if !moves {
-		return released
-	}
-	before := maps.Clone(m.lines)
-	maps.DeleteFunc(m.lines, func(key lineKey, _ *modelLine) bool { return slices.Contains(keys, key) })
-	for _, key := range slices.Backward(keys) {
-		line := before[key]
-		if excess := min(line.quantity, m.pastLimit(user, key.sku, cart.Item{SKU: key.sku, Quantity: line.quantity})); excess > 0 {
-			released[key.sku] += excess
-			line.quantity -= excess
-		}
-		switch older := m.lines[lineKey{user, key.sku}]; {
-		case line.quantity == 0:
-		case older == nil:
-			m.lines[lineKey{user, key.sku}] = line
-		default:
-			m.topUp(key.sku, older, line.quantity, line.expires)
-		}
-	}
-	return released
-}
-
-// checkOut returns nil for an empty cart.
-func (m *model) checkOut(user string) *modelOrder {
+// checkOut returns the order, or the code of the refusal.
+func (m *model) checkOut(user string) (*modelOrder, string) {
 	order := &modelOrder{user: user, payBy: m.now.Add(paymentWindow), lines: map[string]modelLine{}}
 	for key, line := range m.lines {
-		if key.user == user {
-			order.lines[key.sku] = *line
-			delete(m.lines, key)
+		if key.user == user && m.pastLimit(user, key.sku) > 0 {
+			return nil, "limit_exceeded"
+		} else if key.user == user {
+			order.lines[key.sku] = modelLine{quantity: line.quantity, cents: m.products[key.sku].cents}
 		}
 	}
 	if len(order.lines) == 0 {
-		return nil
+		return nil, "cart_empty"
 	}
+	maps.DeleteFunc(m.lines, func(key lineKey, _ *modelLine) bool { return key.user == user })
 	order.reach(client.Created)
 	m.orders = append(m.orders, order)
-	return order
+	return order, ""
 }
 
 var progress = []client.OrderStatus{client.Created, client.Paid, client.Shipped, client.Delivered}
@@ -244,6 +225,11 @@ var progress = []client.OrderStatus{client.Created, client.Paid, client.Shipped,
 func (m *model) move(order *modelOrder, change client.StatusChange) string {
 	from, to := order.status(), change.Status
 	at, next := slices.Index(progress, from), slices.Index(progress, to)
+	if to == client.Paid && from == client.Created {
+		order.payment = change.Details
+	} else if to == client.Paid && (from == client.Cancelled || change.Details != "" && change.Details != order.payment) {
+		m.refunds[[2]string{order.id, change.Details}] = true
+	}
 	switch {
 	case from == to || to != client.Cancelled && next < at:
 		return ""

@@ -24,7 +24,7 @@ func (b *Backend) CreateOrder(ctx context.Context, key string, checkout wire.Che
 	id, err := uuid.NewV7()
 	c := cartCall(checkout.UserID).check(cart.CheckText("reference", checkout.Reference, maxReferenceBytes), err).
 		once(key, "/v1/orders", checkout.UserID, checkout)
-	c.class = capacity.Checkout
+	c.class, c.scope.Limits = capacity.Checkout, true
 	return change(ctx, b, c, func(state *rules.State) (*wire.Order, error) { return public(state.Checkout(id.String(), checkout)) })
 }
 

@@ -42,7 +42,11 @@ func (b *Backend) Products(ctx context.Context, prefix, after string, limit int)
 // PutProduct creates or changes a product.
 func (b *Backend) PutProduct(ctx context.Context, sku string, update rules.ProductUpdate) (*wire.Product, error) {
 	update.SKU = sku
-	return change(ctx, b, productCall(sku).check(update.Check()), func(state *rules.State) (*wire.Product, error) {
+	c := productCall(sku).check(update.Check())
+	if c.invalid == nil {
+		c = c.check(new(oddGroups).allow(ctx, b, &update))
+	}
+	return change(ctx, b, c, func(state *rules.State) (*wire.Product, error) {
 		product, _, err := state.PutProduct(&update, "")
 		return afterReleases(product, err)
 	})

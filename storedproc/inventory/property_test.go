@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -40,6 +39,8 @@ type game struct {
 	// told holds past requests and their outcomes, to deliver them again.
 	told  []toldRequest
 	moves []string
+	// carts has each user's as it was last seen.
+	carts map[string]client.Cart
 }
 
 type toldRequest struct {
@@ -66,12 +67,13 @@ func (d dice) statusChange() client.StatusChange {
 	return client.StatusChange{
 		Status:         pick(d, client.Paid, client.Paid, client.Shipped, client.Delivered, client.Cancelled, client.Cancelled),
 		ExpectedStatus: pick(d, "", "", "", client.Created, client.Paid),
+		Details:        pick(d, "", "card", "store"),
 	}
 }
 
 func newGame(v *inventory, seed uint64) *game {
-	g := &game{inventory: v, dice: dice{rand.New(rand.NewPCG(seed, 0))}}
-	g.model = model{now: v.now(), products: map[string]*modelProduct{}, lines: map[lineKey]*modelLine{}}
+	g := &game{inventory: v, dice: dice{rand.New(rand.NewPCG(seed, 0))}, carts: map[string]client.Cart{}}
+	g.model = model{now: v.now(), products: map[string]*modelProduct{}, lines: map[lineKey]*modelLine{}, refunds: map[[2]string]bool{}}
 	for _, sku := range skus {
 		v.stockProduct(sku, 8, client.ProductUpdate{})
 		g.model.products[sku] = &modelProduct{onHand: 8, cents: 100}
@@ -94,12 +96,13 @@ func (g *game) play(moves int) {
 		g.pass(time.Second)
 		check(g, g.at.Lapse(g.Context()))
 		pick(g.dice, g.add, g.add, g.add, g.add, g.setQuantity, g.setQuantity, g.remove, g.merge, g.checkOut,
-			g.moveOrder, g.moveOrder, g.changeShelves, g.changeProduct, g.wait)()
+			g.addWhileSigningIn, g.raiseTwice, g.moveOrder, g.moveOrder, g.changeShelves, g.changeProduct, g.wait)()
 		g.compare()
 	}
 	for _, order := range g.model.orders {
 		g.compareOrder(must(g.api().Order(g.Context(), order.id))(g), order)
 	}
+	g.want("the length of the refund list", len(g.eventsOf("payment_refused")), len(g.model.refunds))
 	g.wantLogToAddUp(g.events())
 	g.wantCleanAudit()
 }
@@ -117,109 +120,27 @@ func (g *game) wait() {
 		d = g.model.lines[pick(g.dice, keys...)].expires.Sub(g.now())
 	}
 	g.note("wait %s", d)
+	unpaid := g.model.unpaid()
 	g.pass(d)
 	g.compareCart(pick(g.dice, users...))
+	// An overdue order counts against a limit until it is swept up.
+	if g.model.unpaid() != unpaid {
+		g.moveOrder()
+		check(g, g.at.Lapse(g.Context()))
+	}
 	pick(g.dice, g.checkOut, g.moveOrder, g.remove, g.merge)()
 	check(g, g.at.Lapse(g.Context()))
-}
-
-// add sends a batch, in which some requests are old ones delivered again.
-func (g *game) add() {
-	var batch []cart.Request
-	var allowed [][]cart.Outcome
-	var took time.Duration
-	for range pick(g.dice, 1, 1, 3) {
-		if len(g.told) > 0 && g.IntN(6) == 0 {
-			old := pick(g.dice, g.told...)
-			batch, allowed = append(batch, old.request), append(allowed, []cart.Outcome{old.outcome})
-			continue
-		}
-		items := g.basket()
-		request := g.request(pick(g.dice, users...), items...)
-		g.note("%s adds %v", request.UserID, items)
-		batch, allowed = append(batch, request), append(allowed, g.model.add(request.UserID, items))
-		// The requests of a batch are a microsecond apart, which orders their holds.
-		took += time.Microsecond
-		g.model.advance(time.Microsecond)
-	}
-	for i, outcome := range must(g.at.Reserve(g.Context(), cart.Normal, batch))(g) {
-		g.wantOneOf(outcome, allowed[i])
-		g.told = append(g.told, toldRequest{batch[i], outcome})
-	}
-	g.advance(took)
-}
-
-func (g *game) wantOneOf(outcome cart.Outcome, allowed []cart.Outcome) {
-	g.Helper()
-	if !slices.Contains(allowed, outcome) {
-		g.Fatalf("got %+v, want one of %+v", outcome, allowed)
-	}
-}
-
-func (g *game) setQuantity() {
-	key := pick(g.dice, append(g.model.newestFirst(), lineKey{"bob", "tee"})...)
-	item, line := cart.Item{SKU: key.sku, Quantity: 1 + g.Int64N(5)}, g.model.lines[key]
-	g.note("%s sets %v", key.user, item)
-	lowered, err := g.at.Lower(g.Context(), cart.LineChange{UserID: key.user, Item: item})
-	if line == nil {
-		g.want("the refusal", client.Code(err), "not_found")
-		return
-	}
-	check(g, err)
-	g.want("whether it is a raise", lowered.LineRevision != 0, item.Quantity > line.quantity)
-	if item.Quantity <= line.quantity {
-		g.model.release(key, line.quantity-item.Quantity)
-		return
-	}
-	raise := g.request(key.user, item)
-	raise.LineRevision = lowered.LineRevision
-	if g.IntN(4) == 0 {
-		g.note("and removes it while the raise is queued")
-		must(g.at.api.RemoveLine(g.Context(), key.user, key.sku))(g)
-		delete(g.model.lines, key)
-		g.want("the raise", g.reserve(raise).Reason, cart.CartChanged)
-		return
-	}
-	g.wantOneOf(g.reserve(raise), g.model.add(key.user, []cart.Item{{SKU: key.sku, Quantity: item.Quantity - line.quantity}}))
-}
-
-func (g *game) remove() {
-	user, sku := pick(g.dice, users...), pick(g.dice, append(skus[:len(skus):len(skus)], "")...)
-	g.note("%s removes %q", user, sku)
-	if sku == "" {
-		must(g.at.api.EmptyCart(g.Context(), user))(g)
-	} else {
-		must(g.at.api.RemoveLine(g.Context(), user, sku))(g)
-	}
-	maps.DeleteFunc(g.model.lines, func(key lineKey, _ *modelLine) bool { return key == lineKey{user, cmp.Or(sku, key.sku)} })
-}
-
-func (g *game) merge() {
-	pair := g.Perm(len(users))
-	user, guest := users[pair[0]], users[pair[1]]
-	if g.model.hasTie(user, guest) {
-		return
-	}
-	g.note("%s takes over the cart of %s", user, guest)
-	released := map[string]int64{}
-	for _, item := range must(g.at.api.MergeCart(g.Context(), user, guest))(g).Released {
-		released[item.SKU] += item.Quantity
-	}
-	g.want("what the merge released", released, g.model.merge(user, guest))
 }
 
 func (g *game) checkOut() {
 	user := pick(g.dice, users...)
 	g.note("%s checks out", user)
-	got, err := g.at.api.CreateOrder(g.Context(), client.Checkout{UserID: user})
-	want := g.model.checkOut(user)
-	if want == nil {
-		g.want("the refusal", client.Code(err), "cart_empty")
-		return
+	got, err := g.at.api.CreateOrder(g.Context(), client.Checkout{UserID: user, CartVersion: new(g.cart(user).Version)})
+	want, refusal := g.model.checkOut(user)
+	if g.want("the refusal", client.Code(err), refusal); err == nil {
+		want.id = got.ID
+		g.compareOrder(got, want)
 	}
-	check(g, err)
-	want.id = got.ID
-	g.compareOrder(got, want)
 }
 
 func (g *game) moveOrder() {
@@ -271,13 +192,19 @@ func (g *game) compareCart(user string) {
 	want, total := []client.Line{}, int64(0)
 	for _, sku := range skus {
 		if line := g.model.lines[lineKey{user, sku}]; line != nil {
+			cents := g.model.products[sku].cents
 			want = append(want, client.Line{SKU: sku, Name: "Product " + sku, Quantity: line.quantity,
-				UnitPrice: money(line.cents), AddedAt: line.added, ExpiresAt: line.expires})
-			total += line.quantity * line.cents
+				UnitPrice: money(cents), AddedAt: line.added, ExpiresAt: line.expires})
+			total += line.quantity * cents
 		}
 	}
 	g.want("the cart of "+user, got.Items, want)
 	g.want("the total of "+user, got.Total, money(total))
+	before := g.carts[user]
+	if got.Version < before.Version || got.Version == before.Version && !slices.Equal(got.Items, before.Items) {
+		g.Fatalf("the version did not grow from %+v to %+v", before, got)
+	}
+	g.carts[user] = got
 }
 
 func (g *game) compareOrder(got client.Order, want *modelOrder) {

@@ -3,9 +3,6 @@ package rules
 import (
 	"slices"
 	"time"
-
-	"cartq/pkg/cart"
-	"cartq/pkg/wire"
 )
 
 // emptyCartRetention is how long an empty cart keeps its version. After that no
@@ -20,6 +17,10 @@ type Cart struct {
 	Lines []Line `json:"lines"`
 	// KeptUntil is when the cart is forgotten, if it is empty.
 	KeptUntil time.Time `json:"kept_until,omitzero"`
+	// SignIns are the latest merges of this cart into others, oldest first.
+	SignIns []SignIn `json:"sign_ins,omitzero"`
+	// Merging has, by member, the merges of this cart that have not finished.
+	Merging map[string]Merging `json:"merging,omitempty"`
 	// Row is the store's own handle, and is zero until the cart is stored.
 	Row int64 `json:"-"`
 }
@@ -28,14 +29,22 @@ type Cart struct {
 type Line struct {
 	SKU      string `json:"sku"`
 	Quantity int64  `json:"qty"`
-	// UnitPrice is in ten-thousandths.
-	UnitPrice int64     `json:"price,omitzero"`
-	AddedAt   time.Time `json:"added"`
-	ExpiresAt time.Time `json:"expires"`
+	// PriceChanges is the product's when the line was made.
+	PriceChanges int64 `json:"price_changes,omitzero"`
+	// FrozenPrice is only in lines from releases that did not count price changes.
+	// It is what the shopper was shown, in ten-thousandths.
+	FrozenPrice *int64    `json:"price,omitzero"`
+	AddedAt     time.Time `json:"added"`
+	ExpiresAt   time.Time `json:"expires"`
 	// Revision changes when the line is made, lowered or confirmed, so that a
 	// queued raise cannot undo what the shopper did after asking for it.
 	Revision int64 `json:"rev"`
+	// Asked is the total that the shopper last asked for at this revision.
+	Asked int64 `json:"asked,omitzero"`
 }
+
+// noRevision is one that no line has.
+const noRevision = -1
 
 func (l Line) lapsed(now time.Time) bool { return !now.Before(l.ExpiresAt) }
 
@@ -91,14 +100,20 @@ func (s *State) extend(line *Line, until time.Time) {
 // release puts units of a line back on sale.
 func (s *State) release(c *Cart, sku string, units int64, event Event) {
 	s.cartChanged(c)
-	line := c.line(sku)
-	line.Quantity -= units
-	line.Revision = c.newRevision()
-	if line.Quantity == 0 {
-		s.setLines(c, slices.DeleteFunc(c.Lines, func(l Line) bool { return l.Quantity == 0 }))
-	}
+	s.shrink(c, sku, units)
 	event.UserID, event.Quantity = c.UserID, units
 	s.move(sku, Stock{Held: -units}, event)
+}
+
+// shrink takes units off a line, and leaves their stock to the caller.
+func (s *State) shrink(c *Cart, sku string, units int64) {
+	line := c.line(sku)
+	line.Quantity -= units
+	line.Revision, line.Asked = c.newRevision(), 0
+	if line.Quantity == 0 {
+		c.Version += s.priceChanges(*line)
+		s.setLines(c, slices.DeleteFunc(c.Lines, func(l Line) bool { return l.Quantity == 0 }))
+	}
 }
 
 func (s *State) setLines(c *Cart, lines []Line) {
@@ -134,25 +149,6 @@ func (s *State) Lapse(userID string) {
 	}
 }
 
-// Lower sets a line's total. If that would raise it, it changes nothing and
-// returns the revision that the queued raise must carry.
-func (s *State) Lower(userID string, total cart.Item) (raiseFrom int64, err error) {
-	c := s.liveCart(userID)
-	switch line := c.line(total.SKU); {
-	case line == nil:
-		return 0, cart.NotFound("sku %q is not in the cart; add it with a cart request", total.SKU)
-	case total.Quantity > line.Quantity:
-		return line.Revision, nil
-	case total.Quantity < line.Quantity:
-		s.release(c, total.SKU, line.Quantity-total.Quantity, Event{Type: CartRemoved})
-	default:
-		// Plus and then minus during a backlog: the raise that still waits is off.
-		line.Revision++
-		s.storeCart(c)
-	}
-	return 0, nil
-}
-
 // Remove releases one line, or with no SKU all of them.
 func (s *State) Remove(userID, sku string) {
 	c := s.liveCart(userID)
@@ -161,34 +157,4 @@ func (s *State) Remove(userID, sku string) {
 			s.release(c, line.SKU, line.Quantity, Event{Type: CartRemoved})
 		}
 	}
-}
-
-// View shows a user's cart without its lapsed lines. It needs the cart's products.
-func (s *State) View(userID string) (view wire.Cart, err error) {
-	c := s.cart(userID)
-	view = wire.Cart{UserID: userID, Version: c.Version}
-	var items []wire.OrderLine
-	for _, line := range c.Lines {
-		if line.lapsed(s.Now) {
-			// Releasing it will add one too, so the version changes at the moment
-			// of the lapse and not again when the line is swept.
-			view.Version++
-			continue
-		}
-		item := s.itemOf(line)
-		items = append(items, item)
-		view.Items = append(view.Items, wire.Line{
-			SKU: item.SKU, Name: item.Name, Quantity: item.Quantity, UnitPrice: item.UnitPrice, AddedAt: line.AddedAt, ExpiresAt: line.ExpiresAt,
-		})
-	}
-	view.Total, err = total(items)
-	return view, err
-}
-
-func (s *State) itemOf(line Line) wire.OrderLine {
-	item := wire.OrderLine{SKU: line.SKU, Quantity: line.Quantity, UnitPrice: Price(line.UnitPrice).String()}
-	if p := s.Products[line.SKU]; p != nil {
-		item.Name = p.Name
-	}
-	return item
 }

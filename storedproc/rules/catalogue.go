@@ -29,11 +29,17 @@ func (u *ProductUpdate) Preview(current *Product) (Product, Effect, error) {
 	case !u.UnitPrice.Given:
 		return next, Unchanged, cart.Invalid("unit_price is required, as sku %q is not in the catalogue yet", u.SKU)
 	}
+	if err := u.checkNewNames(current == nil, next.LimitGroup); err != nil {
+		return next, Unchanged, err
+	}
 	u.Name.ApplyTo(&next.Name)
 	if u.UnitPrice.Given {
 		next.UnitPrice = u.UnitPrice.Value.String()
 	}
 	u.Withdrawn.ApplyTo(&next.Withdrawn)
+	if current != nil && next.UnitPrice != current.UnitPrice {
+		next.PriceChanges++
+	}
 	u.PerUserLimit.ApplyTo(&next.PerUserLimit)
 	u.LimitGroup.ApplyTo(&next.LimitGroup)
 	u.HoldSeconds.ApplyTo(&next.HoldSeconds)
@@ -52,6 +58,17 @@ func (u *ProductUpdate) Preview(current *Product) (Product, Effect, error) {
 		return next, Updated, nil
 	}
 	return next, Unchanged, nil
+}
+
+// checkNewNames leaves alone the names that the catalogue has, so that they keep working.
+func (u *ProductUpdate) checkNewNames(newSKU bool, currentGroup string) (err error) {
+	if newSKU {
+		err = cart.CheckNewName("sku", u.SKU)
+	}
+	if err == nil && u.LimitGroup.HasValue() && u.LimitGroup.Value != currentGroup && !u.GroupExists {
+		err = cart.CheckNewName("limit_group", u.LimitGroup.Value)
+	}
+	return err
 }
 
 func (u *ProductUpdate) recounts(p *Product) bool {
@@ -97,8 +114,8 @@ func (s *State) DeleteProduct(sku string) error {
 	if p == nil {
 		return nil
 	}
-	if claimed := p.Stock.Held + p.Stock.Locked + p.Stock.Paid; claimed > 0 {
-		return cart.Conflict("product_in_use", "%d units of sku %q are in carts or in orders that have not shipped", claimed, sku)
+	if inUse := p.Stock.Held + p.Stock.Locked + p.Stock.Paid; inUse > 0 {
+		return cart.Conflict("product_in_use", "%d units of sku %q are in carts or in orders that have not shipped", inUse, sku)
 	}
 	delete(s.Products, sku)
 	s.changes.DeletedProducts = append(s.changes.DeletedProducts, sku)

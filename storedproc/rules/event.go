@@ -18,6 +18,7 @@ const (
 	OrderShipped    EventType = "order_shipped"
 	OrderDelivered  EventType = "order_delivered"
 	OrderCancelled  EventType = "order_cancelled"
+	OrderOverLimit  EventType = "order_over_limit"
 	PaymentRefused  EventType = "payment_refused"
 	StockCounted    EventType = "stock_counted"
 	StockAdjusted   EventType = "stock_adjusted"
@@ -29,7 +30,7 @@ const (
 // EventTypes lists every type.
 var EventTypes = []EventType{
 	CartAdded, CartRemoved, CartMerged, HoldExpired, HoldReleased, RequestRejected,
-	OrderCreated, OrderPaid, OrderShipped, OrderDelivered, OrderCancelled, PaymentRefused,
+	OrderCreated, OrderPaid, OrderShipped, OrderDelivered, OrderCancelled, OrderOverLimit, PaymentRefused,
 	StockCounted, StockAdjusted, ProductCreated, ProductUpdated, ProductDeleted,
 }
 

@@ -4,43 +4,69 @@ import (
 	"slices"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
-// Merge moves a guest's orders and holds to a user, and returns the holds that
-// it released to keep the user within every limit.
-func (s *State) Merge(userID, guestID string) (released []cart.Item) {
-	c, guest := s.liveCart(userID), s.liveCart(guestID)
-	if len(guest.Lines) == 0 && len(s.Orders) == 0 {
-		return nil
-	}
+// Merge does one step of moving a guest's orders and holds to a member. A step
+// handles one page of orders, the first time the guest's. It returns the member's
+// cart when the merge is done, and otherwise the page that the next step needs.
+// Most merges are one step. Each needs both users, Scope.WholeCarts and Scope.Limits.
+func (s *State) Merge(userID, guestID string) (merged *wire.Cart, next OrderPage, err error) {
+	guest := s.cart(guestID)
+	m := guest.Merging[userID]
 	for _, o := range s.Orders {
-		s.moveOrder(o, userID)
+		s.LapseOrder(o)
 	}
-	released = s.releasePastLimits(c, guest)
-	if len(guest.Lines) == 0 {
-		return released
+	next = OrderPage{UserID: guestID}
+	switch page := s.scope.OrdersOf; {
+	case page == next:
+		if s.moveOrders(&m, userID); !s.MoreOrders && len(m.Passed) == 0 {
+			merged, err = s.finishMerge(m, userID, guestID)
+			return merged, next, err
+		}
+	// Any other page is out of date: a twin of this call has gone further.
+	case len(m.Passed) > 0 && page.Before == m.Before:
+		s.judgeOrders(&m, userID, guestID)
 	}
-	s.cartChanged(c)
-	s.cartChanged(guest)
-	for _, line := range guest.Lines {
-		s.adopt(c, line)
-		s.log(Event{Type: CartMerged, SKU: line.SKU, UserID: userID, Quantity: line.Quantity, Reason: guestID})
+	if moving := s.scope.OrdersOf == next && s.MoreOrders; !moving && len(m.Passed) > 0 {
+		next = OrderPage{UserID: userID, Before: m.Before}
 	}
-	s.setLines(guest, nil)
-	return released
+	if guest.Merging == nil {
+		guest.Merging = map[string]Merging{}
+	}
+	guest.Merging[userID] = m
+	s.setLines(guest, guest.Lines)
+	s.storeCart(guest)
+	return nil, next, nil
 }
 
-func (s *State) moveOrder(o *Order, userID string) {
-	s.log(Event{Type: CartMerged, UserID: userID, OrderID: o.ID, Reason: o.UserID})
-	counted := o.Status != Cancelled
-	if counted {
-		s.countOrder(o, -1)
+// finishMerge moves the holds. They come last, as what fits depends on the orders.
+func (s *State) finishMerge(m Merging, userID, guestID string) (*wire.Cart, error) {
+	c, guest := s.liveCart(userID), s.liveCart(guestID)
+	released := []cart.Item{}
+	if m.Moved || len(guest.Lines) > 0 {
+		released = append(released, s.releasePastLimits(c, guest)...)
 	}
-	o.UserID = userID
-	if counted {
-		s.countOrder(o, +1)
+	signIn := SignIn{Member: userID, At: s.Now}
+	if len(guest.Lines) > 0 {
+		s.cartChanged(c)
+		s.cartChanged(guest)
 	}
-	s.orderChanged(o)
+	for _, line := range guest.Lines {
+		s.adopt(c, line, &signIn)
+		guest.Version += s.priceChanges(line)
+		s.log(Event{Type: CartMerged, SKU: line.SKU, UserID: userID, Quantity: line.Quantity, Reason: guestID})
+	}
+	// Even an empty cart is stored, as the guest's first request may be waiting.
+	guest.signedIn(signIn)
+	delete(guest.Merging, userID)
+	s.setLines(guest, nil)
+	s.storeCart(guest)
+
+	view, err := s.View(userID)
+	view.Released = released
+	view.CancelledOrders, view.OverLimitOrders = append([]string{}, m.Cancelled...), append([]string{}, m.OverLimit...)
+	return &view, err
 }
 
 // releasePastLimits keeps the oldest holds of the two carts that fit in one.
@@ -86,17 +112,23 @@ func addItem(items []cart.Item, sku string, quantity int64) []cart.Item {
 
 // adopt puts a guest's line in c. Two lines of one SKU become the older one,
 // topped up by the newer.
-func (s *State) adopt(c *Cart, from Line) {
+func (s *State) adopt(c *Cart, from Line, signIn *SignIn) {
 	line := c.line(from.SKU)
 	if line == nil {
-		from.Revision = c.newRevision()
 		c.Lines = append(c.Lines, from)
-		return
+		line = &c.Lines[len(c.Lines)-1]
+		line.Quantity, line.Revision = 0, c.newRevision()
 	}
 	if from.AddedAt.Before(line.AddedAt) {
 		line.AddedAt, line.ExpiresAt, from.ExpiresAt = from.AddedAt, from.ExpiresAt, line.ExpiresAt
 	}
+	if from.Asked > from.Quantity {
+		if signIn.Raises == nil {
+			signIn.Raises = map[string]MovedLine{}
+		}
+		signIn.Raises[from.SKU] = MovedLine{GuestRevision: from.Revision, MemberRevision: line.Revision, MemberUnits: line.Quantity}
+		line.Asked = max(line.Asked, line.Quantity+from.Asked)
+	}
 	line.Quantity += from.Quantity
-	line.UnitPrice = linePrice(s.Products[from.SKU])
 	s.extend(line, from.ExpiresAt)
 }

@@ -8,9 +8,6 @@ import (
 	"cartq/pkg/wire"
 )
 
-// MaxPaymentWindow is how far ahead pay_by may be.
-const MaxPaymentWindow = 30 * 24 * time.Hour
-
 // OrderStatus is how far an order has come.
 type OrderStatus = wire.OrderStatus
 
@@ -55,6 +52,11 @@ type Order struct {
 	// RefusedPayments has the fingerprints of their details, to keep a repeated
 	// notice off the refund list.
 	RefusedPayments []int64 `json:"refused_payments,omitempty"`
+	// FormerUsers are the guests that the order was merged from. It counts against
+	// their limits too.
+	FormerUsers []string `json:"former_users,omitzero"`
+	// OverLimit says that a merge has listed the order as paid and over a limit.
+	OverLimit bool `json:"over_limit,omitzero"`
 }
 
 // OrderFilter picks orders. With UpdatedSince they come by last change, oldest first.
@@ -74,6 +76,14 @@ type OrderPosition struct {
 	ID     string `json:"id"`
 }
 
+// OrderPage is a user's newest orders from before a position. A store cuts it at a
+// few thousand items, so that its transaction does not keep shoppers waiting.
+type OrderPage struct {
+	UserID string
+	// Before is zero for the first page.
+	Before OrderPosition
+}
+
 // ByCreation reports whether the list is in the order of creation, and not of the last change.
 func (f OrderFilter) ByCreation() bool { return f.UserID != "" && f.UpdatedSince.IsZero() }
 
@@ -83,44 +93,6 @@ func (f OrderFilter) Position(o *wire.Order) OrderPosition {
 		return OrderPosition{o.CreatedAt.UnixMicro(), o.ID}
 	}
 	return OrderPosition{o.UpdatedAt.UnixMicro(), o.ID}
-}
-
-// Checkout turns a user's holds into an unpaid order with the given ID.
-func (s *State) Checkout(id string, checkout wire.Checkout) (*Order, error) {
-	payBy := Stored(checkout.PayBy)
-	if payBy.IsZero() {
-		payBy = s.Now.Add(s.PaymentWindow)
-	} else if !payBy.After(s.Now) || payBy.After(s.Now.Add(MaxPaymentWindow)) {
-		return nil, cart.Invalid("pay_by must be in the future, and at most 30 days ahead")
-	}
-	c := s.liveCart(checkout.UserID)
-	if checkout.CartVersion != nil && *checkout.CartVersion != c.Version {
-		return nil, cart.Conflict("cart_changed", "cart_version is %d, but the cart is at version %d", *checkout.CartVersion, c.Version)
-	}
-	if len(c.Lines) == 0 {
-		return nil, cart.Conflict("cart_empty", "the cart of user_id %q is empty", c.UserID)
-	}
-	o := &Order{Order: wire.Order{
-		ID: id, UserID: c.UserID, Status: Unpaid, Reference: checkout.Reference, PayBy: payBy,
-		CreatedAt: s.Now, History: []wire.OrderStep{{Status: Unpaid, At: s.Now}},
-	}}
-	for _, line := range c.Lines {
-		if err := s.checkStillHeld(line.SKU, line.Quantity); err != nil {
-			return nil, err
-		}
-		o.Items = append(o.Items, s.itemOf(line))
-		s.move(line.SKU, Stock{Held: -line.Quantity, Locked: line.Quantity},
-			Event{Type: OrderCreated, UserID: o.UserID, OrderID: id, Quantity: line.Quantity})
-	}
-	var err error
-	if o.Total, err = total(o.Items); err != nil {
-		return nil, err
-	}
-	s.cartChanged(c)
-	s.setLines(c, nil)
-	s.countOrder(o, +1)
-	s.orderChanged(o)
-	return o, nil
 }
 
 func (s *State) orderChanged(o *Order) {

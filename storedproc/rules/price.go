@@ -67,9 +67,3 @@ func total(items []wire.OrderLine) (string, error) {
 func formatAmount(amount decimal.Decimal) string {
 	return strings.TrimSuffix(strings.TrimSuffix(amount.StringFixed(pricePlaces), "0"), "0")
 }
-
-// linePrice is a product's price as a Line keeps it. The rules only store prices that parse.
-func linePrice(p *Product) int64 {
-	price, _ := ParsePrice(p.UnitPrice)
-	return int64(price)
-}

@@ -31,6 +31,8 @@ type ProductUpdate struct {
 	UnitPrice wire.Field[Price]  `json:"unit_price"`
 	// OnHand is a stock count. Only an import gives it along with the rest.
 	OnHand wire.Field[int64] `json:"-"`
+	// GroupExists says that some product has LimitGroup already, so its name is not new.
+	GroupExists bool `json:"-"`
 }
 
 // Check reports the first field that is wrong whatever the catalogue holds.

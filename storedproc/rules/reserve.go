@@ -13,9 +13,13 @@ func (s *State) Reserve(request *cart.Request) cart.Outcome {
 	if stored, decided := s.Outcomes[key]; decided {
 		return stored
 	}
-	outcome := s.decide(request)
+	current := s.followSignIns(request)
+	if current == nil {
+		return cart.Outcome{}
+	}
+	outcome := s.decide(current)
 	if outcome.Reason != "" {
-		s.log(Event{Type: RequestRejected, SKU: outcome.SKU, UserID: request.UserID, RequestID: request.ID, Reason: string(outcome.Reason)})
+		s.log(Event{Type: RequestRejected, SKU: outcome.SKU, UserID: current.UserID, RequestID: request.ID, Reason: string(outcome.Reason)})
 	}
 	s.Outcomes[key] = outcome
 	s.changes.Outcomes = append(s.changes.Outcomes, request.Decided(outcome))
@@ -33,18 +37,16 @@ func (s *State) decide(request *cart.Request) cart.Outcome {
 		s.lapseLine(c, item.SKU)
 	}
 	if request.LineRevision != 0 {
-		total := items[0]
-		line := c.line(total.SKU)
-		// Only a line that is already at the total can have moved on harmlessly.
-		if line == nil || line.Revision != request.LineRevision && line.Quantity != total.Quantity {
-			return cart.Outcome{Reason: cart.CartChanged, SKU: total.SKU}
+		units, off := raiseBy(c, items[0], request.LineRevision)
+		if off {
+			return cart.Outcome{Reason: cart.CartChanged, SKU: items[0].SKU}
 		}
-		if line.Quantity >= total.Quantity {
+		if units == 0 {
 			return cart.Outcome{}
 		}
-		items = []cart.Item{{SKU: total.SKU, Quantity: total.Quantity - line.Quantity}}
+		items = []cart.Item{{SKU: items[0].SKU, Quantity: units}}
 	}
-	if refusal := s.refusal(c, items); refusal.Reason != "" {
+	if refusal := s.refusal(c, items, request.AcceptedAt); refusal.Reason != "" {
 		return refusal
 	}
 	s.cartChanged(c)
@@ -55,7 +57,7 @@ func (s *State) decide(request *cart.Request) cart.Outcome {
 }
 
 // refusal names the first item that cannot be held, and why.
-func (s *State) refusal(c *Cart, items []cart.Item) cart.Outcome {
+func (s *State) refusal(c *Cart, items []cart.Item, acceptedAt time.Time) cart.Outcome {
 	lines := 0
 	for _, line := range c.Lines {
 		if !line.lapsed(s.Now) {
@@ -77,9 +79,9 @@ func (s *State) refusal(c *Cart, items []cart.Item) cart.Outcome {
 		switch {
 		case p == nil:
 			refused.Reason = cart.UnknownSKU
-		case !p.Availability().OnSale(s.Now):
+		case !p.Availability().OnSale(acceptedAt):
 			refused.Reason = cart.NotOnSale
-		case p.PerUserLimit > 0 && wanted[s.limitKey(item.SKU)] > p.PerUserLimit:
+		case s.overLimit(item.SKU, wanted):
 			refused.Reason = cart.LimitExceeded
 		case item.Quantity > p.Stock.Available:
 			refused.Reason, refused.MayReturn = cart.SoldOut, p.Availability().MayReturn
@@ -96,11 +98,10 @@ func (s *State) refusal(c *Cart, items []cart.Item) cart.Outcome {
 func (s *State) hold(c *Cart, item cart.Item, requestID string) {
 	line := c.line(item.SKU)
 	if line == nil {
-		c.Lines = append(c.Lines, Line{SKU: item.SKU, AddedAt: s.Now, Revision: c.newRevision()})
+		c.Lines = append(c.Lines, Line{SKU: item.SKU, AddedAt: s.Now, Revision: c.newRevision(), PriceChanges: s.Products[item.SKU].PriceChanges})
 		line = &c.Lines[len(c.Lines)-1]
 	}
 	line.Quantity += item.Quantity
-	line.UnitPrice = linePrice(s.Products[item.SKU])
 	s.extend(line, s.Now.Add(s.holdTime(item.SKU)))
 	s.move(item.SKU, Stock{Held: item.Quantity}, Event{Type: CartAdded, UserID: c.UserID, RequestID: requestID, Quantity: item.Quantity})
 }

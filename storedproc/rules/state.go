@@ -19,9 +19,9 @@ type Scope struct {
 	SKUs  []string
 	// WholeCarts adds the products in the users' carts.
 	WholeCarts bool
-	// Orders and OrdersOf (a user) add orders and their products.
+	// Orders and OrdersOf add orders and their products.
 	Orders   []string
-	OrdersOf string
+	OrdersOf OrderPage
 	// Requests adds their stored outcomes.
 	Requests []cart.Request
 	// Limits adds what the users' per-user limits count.
@@ -58,13 +58,17 @@ type State struct {
 	Products map[string]*Product
 	Carts    map[string]*Cart
 	Orders   []*Order
-	Outcomes map[RequestKey]cart.Outcome
+	// MoreOrders says that older orders follow the page in Scope.OrdersOf.
+	MoreOrders bool
+	Outcomes   map[RequestKey]cart.Outcome
 	// Purchases is units in orders that are not cancelled, by user and SKU.
 	Purchases map[string]map[string]int64
 	// Groups is the limit group of SKUs that users have but that are not in Products.
 	Groups map[string]string
 	Call   *Call
 
+	scope           Scope
+	needs           needs
 	changes         Changes
 	changedProducts map[string]bool
 	changedCarts    map[string]bool
@@ -96,6 +100,7 @@ type Purchase struct {
 // NewState returns an empty State with room for a scope.
 func NewState(scope Scope) *State {
 	return &State{
+		scope:           scope,
 		Products:        map[string]*Product{},
 		Carts:           make(map[string]*Cart, len(scope.Users)),
 		Outcomes:        make(map[RequestKey]cart.Outcome, len(scope.Requests)),

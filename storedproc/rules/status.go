@@ -20,12 +20,19 @@ func (s *State) SetStatus(o *Order, notice wire.StatusChange) (refusal *cart.Pro
 	s.LapseOrder(o)
 	step := slices.Index(progress, notice.Status) - slices.Index(progress, o.Status)
 	cancelling := notice.Status == Cancelled
+	if payment := o.payment(); notice.Status == Paid && payment != nil && o.Status != Cancelled &&
+		notice.Details != "" && notice.Details != payment.Details {
+		s.refusePayment(o, "already_paid", notice.Details)
+	}
 	switch {
 	case notice.Status == o.Status:
 		return nil
 	case o.Status == Cancelled:
-		if notice.Status == Paid {
-			s.refusePayment(o, notice.Details)
+		// The reason tells money that came too late from the echo of a payment that the shop knew of.
+		if notice.Status == Paid && o.payment() == nil {
+			s.refusePayment(o, "cancelled_unpaid", notice.Details)
+		} else if notice.Status == Paid {
+			s.refusePayment(o, "cancelled_after_payment", notice.Details)
 		}
 		return cart.Conflict("order_cancelled", "the order is cancelled and its units are back on sale, so its status cannot become %s", notice.Status)
 	case !cancelling && step < 0:
@@ -46,18 +53,27 @@ func (s *State) advance(o *Order, to OrderStatus, details string) {
 		was, now := unitsAt(o.Status, item.Quantity), unitsAt(to, item.Quantity)
 		s.move(item.SKU, Stock{OnHand: now.OnHand - was.OnHand, Locked: now.Locked - was.Locked, Paid: now.Paid - was.Paid},
 			Event{Type: "order_" + EventType(to), UserID: o.UserID, OrderID: o.ID, Quantity: item.Quantity, Reason: details})
-	}
-	if to == Cancelled {
-		s.countOrder(o, -1)
+		if to == Cancelled {
+			s.countUnits(o, item.SKU, -item.Quantity)
+		}
 	}
 	o.Status = to
 	o.History = slices.Insert(o.History, 0, wire.OrderStep{Status: to, At: s.Now, Details: details})
 	s.orderChanged(o)
 }
 
-// refusePayment puts a payment on the refund list, once. The reason tells money
-// that came too late from the echo of a payment that the shop already knew of.
-func (s *State) refusePayment(o *Order, details string) {
+// payment is the step at which the order was paid, if it was.
+func (o *Order) payment() *wire.OrderStep {
+	for i, step := range slices.Backward(o.History) {
+		if step.Status == Paid {
+			return &o.History[i]
+		}
+	}
+	return nil
+}
+
+// refusePayment puts a payment on the refund list, once.
+func (s *State) refusePayment(o *Order, reason, details string) {
 	const remembered = 100
 	payment := cart.Fingerprint(details)
 	if slices.Contains(o.RefusedPayments, payment) {
@@ -66,10 +82,6 @@ func (s *State) refusePayment(o *Order, details string) {
 	o.RefusedPayments = append(o.RefusedPayments[max(0, len(o.RefusedPayments)-remembered):], payment)
 	s.storeOrder(o)
 
-	reason := "cancelled_unpaid"
-	if slices.ContainsFunc(o.History, func(change wire.OrderStep) bool { return change.Status == Paid }) {
-		reason = "cancelled_after_payment"
-	}
 	if details != "" {
 		reason += ": " + details
 	}

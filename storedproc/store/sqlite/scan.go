@@ -64,7 +64,7 @@ func (s *Store) due(ctx context.Context, list sqlstore.DueList, after, now time.
 	// The index alone answers this, so it does not meet the page.
 	rowIDs, err := schema.Values[int64](ctx, s.Pool, "SELECT rowid FROM "+list.Table+" WHERE "+list.Due+" LIMIT $3",
 		store.Micros(after), store.Micros(now), dueCandidates)
-	var page sqlstore.DuePage
+	page := list.NewPage()
 	for i := 0; i < len(rowIDs) && len(page.Due) < list.Limit && (err == nil || embedded.IsDamage(err)); i++ {
 		if err = schema.Each(ctx, s.db.Lookups, page.Scan, "SELECT "+list.Columns+" FROM "+list.Table+" WHERE rowid = $1", rowIDs[i]); err != nil {
 			damage = fmt.Errorf("row %d of %s: %w", rowIDs[i], list.Table, err)

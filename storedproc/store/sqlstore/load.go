@@ -1,9 +1,11 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"maps"
+	"math"
 	"slices"
 
 	"cartq/pkg/schema"
@@ -45,14 +47,36 @@ func (l loader) outcomes(ctx context.Context, scope rules.Scope, state *rules.St
 	return l.session.Outcomes(ctx, scope.Requests, state.Outcomes)
 }
 
-func (l loader) orders(ctx context.Context, scope rules.Scope, state *rules.State) error {
-	switch {
-	case len(scope.Orders) > 0:
-		return readOrders(ctx, l.session, appendTo(&state.Orders), "WHERE id = ANY($1) ORDER BY id"+l.lock, scope.Orders)
-	case scope.OrdersOf != "":
-		return readOrders(ctx, l.session, appendTo(&state.Orders), "WHERE user_id = $1 ORDER BY id"+l.lock, scope.OrdersOf)
+func (l loader) orders(ctx context.Context, scope rules.Scope, state *rules.State) (err error) {
+	ids := scope.Orders
+	if scope.OrdersOf.UserID != "" {
+		if ids, state.MoreOrders, err = l.orderPage(ctx, scope.OrdersOf); err != nil {
+			return err
+		}
 	}
-	return nil
+	if len(ids) == 0 {
+		return nil
+	}
+	return readOrders(ctx, l.session, appendTo(&state.Orders), "WHERE id = ANY($1) ORDER BY id"+l.lock, ids)
+}
+
+// pageOrders and orderPageBytes bound a page of orders.
+const pageOrders = 500
+
+// orderPage needs no lock of its own, as an order changes hands only while its user is locked.
+func (l loader) orderPage(ctx context.Context, page rules.OrderPage) (ids []string, more bool, err error) {
+	bytes := 0
+	err = schema.Each(ctx, l.session, func(rows *sql.Rows) error {
+		var id string
+		var size int
+		err := rows.Scan(&id, &size)
+		if more = len(ids) == pageOrders || bytes >= orderPageBytes; !more {
+			ids, bytes = append(ids, id), bytes+size
+		}
+		return err
+	}, `SELECT id, octet_length(record) FROM cartq_orders WHERE user_id = $1 AND (created_at, id) < ($2, $3)
+		ORDER BY created_at DESC, id DESC LIMIT $4`, page.UserID, cmp.Or(page.Before.Micros, math.MaxInt64), page.Before.ID, pageOrders+1)
+	return ids, more, err
 }
 
 func (l loader) products(ctx context.Context, scope rules.Scope, state *rules.State) error {

@@ -13,7 +13,9 @@ import (
 // Each bound keeps one transaction to a few tens of milliseconds, which is how
 // long it can make an add-to-cart wait.
 const (
-	dueBytes = 512 << 10
+	cartPageBytes = 512 << 10
+	// An order's item is short to store, and changes a purchase too.
+	orderPageBytes = 128 << 10
 	// TrimRows is how many rows one step of a trim deletes.
 	TrimRows = 2000
 )
@@ -26,23 +28,27 @@ type DueList struct {
 	// Columns are the key, the time and the record's size.
 	Columns, Table string
 	// Due picks and orders the rows that are due after $1 and by $2.
-	Due   string
-	Limit int
+	Due string
+	// A page ends at Limit rows, or once its records have Bytes.
+	Limit, Bytes int
 }
 
 // The due lists.
 var (
 	DueCarts = DueList{"user_id, due_at, octet_length(record)", "cartq_carts",
-		"due_at > $1 AND due_at <= $2 ORDER BY due_at", 1000}
+		"due_at > $1 AND due_at <= $2 ORDER BY due_at", 1000, cartPageBytes}
 	DueOrders = DueList{"id, pay_by, octet_length(record)", "cartq_orders",
-		"status = 'created' AND pay_by > $1 AND pay_by <= $2 ORDER BY pay_by", 100}
+		"status = 'created' AND pay_by > $1 AND pay_by <= $2 ORDER BY pay_by", 100, orderPageBytes}
 )
 
 // DuePage collects rows of a DueList, up to a total size.
 type DuePage struct {
-	Due   []store.Due
-	bytes int
+	Due  []store.Due
+	room int
 }
+
+// NewPage returns an empty page.
+func (l DueList) NewPage() *DuePage { return &DuePage{room: l.Bytes} }
 
 // Scan adds a row, if there is room.
 func (p *DuePage) Scan(rows *sql.Rows) error {
@@ -50,15 +56,15 @@ func (p *DuePage) Scan(rows *sql.Rows) error {
 	var at int64
 	var size int
 	err := rows.Scan(&key, &at, &size)
-	if err == nil && p.bytes < dueBytes {
-		p.Due, p.bytes = append(p.Due, store.Due{Key: key, At: store.FromMicros(at)}), p.bytes+size
+	if err == nil && p.room > 0 {
+		p.Due, p.room = append(p.Due, store.Due{Key: key, At: store.FromMicros(at)}), p.room-size
 	}
 	return err
 }
 
 // Read returns the list's first page.
 func (l DueList) Read(ctx context.Context, q schema.Querier, after, now time.Time) ([]store.Due, error) {
-	var page DuePage
+	page := l.NewPage()
 	err := schema.Each(ctx, q, page.Scan, "SELECT "+l.Columns+" FROM "+l.Table+" WHERE "+l.Due+" LIMIT $3",
 		store.Micros(after), store.Micros(now), l.Limit)
 	return page.Due, err

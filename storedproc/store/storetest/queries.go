@@ -1,8 +1,10 @@
 package storetest
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"cartq/pkg/cart"
@@ -38,6 +40,33 @@ func (s *suite) lists() {
 	s.want("the paid ones", s.orderIDs(rules.OrderFilter{Status: rules.Paid}), []string{"2"})
 	s.want("by reference", s.orderIDs(rules.OrderFilter{Reference: "for bob"}), []string{"2"})
 	s.want("changed since", s.orderIDs(rules.OrderFilter{UpdatedSince: first.UpdatedAt.Add(time.Second)}), []string{"2", "3"})
+}
+
+func (s *suite) pagesOrders() {
+	const orders = 1200
+	s.stock(wire.ProductUpdate{}, "tee")
+	s.order("another's", "bob", "tee")
+	var want, got []string
+	s.update(rules.Scope{}, func(state *rules.State) error {
+		want = nil
+		for i := range orders {
+			// Several share each moment, so that a page can end among them.
+			o := wire.Order{ID: fmt.Sprintf("%04d", i), UserID: "ann", CreatedAt: s.now.Add(time.Duration(i/7) * time.Second)}
+			state.Changes().Orders, want = append(state.Changes().Orders, &rules.Order{Order: o}), append(want, o.ID)
+		}
+		return nil
+	})
+	pages := 0
+	for page, more := (rules.OrderPage{UserID: "ann"}), true; more; pages++ {
+		state := s.read(rules.Scope{OrdersOf: page})
+		slices.SortFunc(state.Orders, func(a, b *rules.Order) int { return strings.Compare(b.ID, a.ID) })
+		for _, o := range state.Orders {
+			got, page.Before = append(got, o.ID), rules.OrderFilter{UserID: "ann"}.Position(&o.Order)
+		}
+		more = state.MoreOrders
+	}
+	slices.Reverse(want)
+	s.want("the orders, and whether there were several pages", []any{got, pages > 1}, []any{want, true})
 }
 
 func (s *suite) findsHolders() {

@@ -21,6 +21,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"an outcome and an answer are kept":         (*suite).keepsOutcomesAndAnswers,
 		"limits see purchases and their groups":     (*suite).loadsLimits,
 		"products and orders are listed in pages":   (*suite).lists,
+		"a user's orders are loaded in pages":       (*suite).pagesOrders,
 		"holders are found":                         (*suite).findsHolders,
 		"events are filtered, and come in order":    (*suite).filtersEvents,
 		"what is due is listed, earliest first":     (*suite).listsDue,

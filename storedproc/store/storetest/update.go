@@ -48,7 +48,7 @@ func (s *suite) order(id, user, sku string, statuses ...rules.OrderStatus) (o *r
 }
 
 func (s *suite) readsBack() {
-	const sku, user = `湯 "'\%_ `, "ann'; --"
+	const sku, user = `湯 "'\%_`, "ann'; --"
 	product := s.stock(wire.ProductUpdate{
 		LimitGroup: wire.Set("cups"), HoldSeconds: wire.Set[int64](60), SaleStartsAt: wire.Set(s.now.Add(-time.Microsecond)),
 	}, sku)
