@@ -21,6 +21,7 @@ type Postgres struct {
 	*database
 	programs string // their folder
 	owner    *syscall.Credential
+	frozen   []int // its children, after Freeze
 }
 
 // StartPostgres starts an empty server. Each setting is "name=value".
@@ -91,36 +92,36 @@ func (p *Postgres) Set(ctx context.Context, name, value string) error {
 	return p.Signal(syscall.SIGHUP)
 }
 
-// Freeze stops the server's processes where they are, as if its machine were cut
-// off: connections stay open and get no answer. thaw lets them go on.
-func (p *Postgres) Freeze(ctx context.Context) (thaw func(), err error) {
+// Freeze stops the server's processes where they are, as if its machine had lost
+// power: connections stay open and get no answer. Only Crash ends that.
+func (p *Postgres) Freeze(ctx context.Context) error {
 	if err := p.Signal(syscall.SIGSTOP); err != nil {
-		return nil, err
+		return err
 	}
 	// Each child is in a process group of its own.
 	children, err := exec.CommandContext(ctx, "pgrep", "-P", strconv.Itoa(p.PID())).Output()
-	signal := func(signal syscall.Signal) {
-		for child := range strings.FieldsSeq(string(children)) {
-			if pid, err := strconv.Atoi(child); err == nil {
-				_ = syscall.Kill(pid, signal) // fails only if it has exited
-			}
-		}
-		_ = p.Signal(signal)
-	}
 	if err != nil {
-		signal(syscall.SIGCONT)
-		return nil, fmt.Errorf("list the processes of %s: %w", p.Name, err)
+		return fmt.Errorf("list the processes of %s: %w", p.Name, err)
 	}
-	signal(syscall.SIGSTOP)
-	return func() { signal(syscall.SIGCONT) }, nil
+	for child := range strings.FieldsSeq(string(children)) {
+		if pid, err := strconv.Atoi(child); err == nil && syscall.Kill(pid, syscall.SIGSTOP) == nil {
+			p.frozen = append(p.frozen, pid)
+		}
+	}
+	return nil
 }
 
 // Crash stops the server with no checkpoint, so that the next Start has to
 // recover from the write-ahead log.
 func (p *Postgres) Crash() error {
+	for _, pid := range p.frozen {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // it cannot have exited, and must not run again
+	}
+	p.frozen = nil
 	if err := p.Signal(syscall.SIGQUIT); err != nil {
 		return err
 	}
+	_ = p.Signal(syscall.SIGCONT) // fails only if it has exited
 	<-p.current().exited
 	return nil
 }

@@ -41,7 +41,7 @@ func (p *PostgresPair) NewDatabase(ctx context.Context) (string, error) {
 		return "", err
 	}
 	both.Host = p.Standby.address() + "," + both.Host
-	return both.String(), nil
+	return both.String(), p.AwaitStandby(ctx)
 }
 
 // Promote makes the standby the primary. It leaves the old one as it is, and commits
@@ -80,14 +80,21 @@ func (p *PostgresPair) Replicate(ctx context.Context) error {
 	if err := p.Primary.Set(ctx, "synchronous_standby_names", "*"); err != nil {
 		return err
 	}
+	return p.AwaitStandby(ctx)
+}
+
+// AwaitStandby returns once the standby is synchronous and has every commit.
+func (p *PostgresPair) AwaitStandby(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 	const synchronous = `DO $$ BEGIN ASSERT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = 'sync'); END $$`
 	for p.Primary.exec(ctx, synchronous) != nil {
 		if err := pause.For(ctx, probeInterval); err != nil {
-			return fmt.Errorf("the standby did not become synchronous: %w; its log ends:\n%s", err, standby.LogTail())
+			return fmt.Errorf("the standby did not become synchronous: %w; its log ends:\n%s", err, p.Standby.LogTail())
 		}
 	}
-	// This commit returns when the standby has it, and so all that came before.
-	return p.Primary.exec(ctx, "COMMENT ON DATABASE postgres IS 'replicated'")
+	// This commit returns when the standby has applied it, and so all that came before.
+	return p.Primary.exec(ctx, "SET synchronous_commit = remote_apply; COMMENT ON DATABASE postgres IS 'replicated'")
 }
 
 // Stop stops both servers and removes their data.

@@ -74,6 +74,9 @@ func (c *client) send(ctx context.Context, call call) (status int, body []byte) 
 	if body, err = io.ReadAll(response.Body); err != nil {
 		return 0, []byte(err.Error())
 	}
+	if response.Header.Get("Content-Type") == "text/html" {
+		return 0, body // HAProxy's page says that it got no answer
+	}
 	return response.StatusCode, body
 }
 

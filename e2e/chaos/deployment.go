@@ -29,6 +29,8 @@ type deployment struct {
 	// Only the split roles have these.
 	roles *localstack.Roles
 	proxy *proxy.Proxy
+	// Only several instances have this.
+	pair *localstack.PostgresPair
 }
 
 // startServe starts `cartq serve`.
@@ -40,6 +42,19 @@ func startServe(t *testing.T, binary string, env ...string) *deployment {
 	}
 	d := &deployment{Keys: serve.Keys, apis: []string{serve.URL}, processes: []*localstack.Process{serve.Process}}
 	t.Cleanup(func() { d.stop(t, serve.Stop) })
+	return d
+}
+
+// startInstances starts three `cartq serve --database` behind HAProxy, on a primary
+// with a synchronous standby.
+func startInstances(t *testing.T, binary string, env ...string) *deployment {
+	t.Helper()
+	in, err := localstack.StartInstances(t.Context(), localstack.InstancesOptions{Binary: binary, Count: 3, Env: append(env, settings...)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := &deployment{Keys: in.Keys, apis: []string{in.URL}, processes: in.Processes, pair: in.Postgres}
+	t.Cleanup(func() { d.stop(t, in.Stop) })
 	return d
 }
 

@@ -39,13 +39,7 @@ var processFaults = []fault{
 var serveFaults = append([]fault{
 	kill("kill -9", func(d *deployment) []*localstack.Process { return d.processes }),
 	rollingRestart,
-	{"freeze", func(ctx context.Context, d *deployment, random *rand.Rand) error {
-		if err := d.processes[0].Signal(syscall.SIGSTOP); err != nil {
-			return err
-		}
-		sleep(ctx, between(random, time.Second, 4*time.Second))
-		return d.processes[0].Signal(syscall.SIGCONT)
-	}},
+	freeze("freeze", time.Second, 4*time.Second),
 }, diskFaults...)
 
 var rollingRestart = fault{"restart every process in turn", func(ctx context.Context, d *deployment, _ *rand.Rand) error {
@@ -68,6 +62,17 @@ func kill(name string, role func(*deployment) []*localstack.Process) fault {
 		victim.Kill()
 		sleep(ctx, between(random, 0, 500*time.Millisecond))
 		return victim.Start(ctx)
+	}}
+}
+
+func freeze(name string, least, most time.Duration) fault {
+	return fault{name, func(ctx context.Context, d *deployment, random *rand.Rand) error {
+		victim := d.processes[random.IntN(len(d.processes))]
+		if err := victim.Signal(syscall.SIGSTOP); err != nil {
+			return err
+		}
+		sleep(ctx, between(random, least, most))
+		return victim.Signal(syscall.SIGCONT)
 	}}
 }
 

@@ -19,6 +19,13 @@ func TestLongRunOnServe(t *testing.T) {
 	}))
 }
 
+func TestLongRunOnInstances(t *testing.T) {
+	expectNone(t, run(t, startInstances(t, build(t, "cartq"), shortTimeout), plan{
+		seed: *seed, shoppers: 256, requests: longRequests,
+		tracks: []track{{kinds: instanceFaults, count: 80}, {kinds: databaseFaults, count: 20}},
+	}))
+}
+
 func TestMutantsAreCaught(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {

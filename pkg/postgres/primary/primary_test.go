@@ -60,7 +60,9 @@ func TestConnectionsFollowThePrimary(t *testing.T) {
 	t.Run("from one that never answers again, ending the calls that wait for it", func(t *testing.T) {
 		conn := must(db.Conn(ctx))
 		defer conn.Close()
-		defer must(pair.Primary.Freeze(ctx))()
+		lost := pair.Primary
+		defer func() { check(t, lost.Crash()) }()
+		check(t, lost.Freeze(ctx))
 		hung := make(chan error, 1)
 		go func() { hung <- conn.PingContext(ctx) }()
 		check(t, pair.Promote(ctx))
