@@ -18,6 +18,7 @@ linters:
             - { pkg: cartq/pkg/backend, desc: only cmd picks adapters }
             - { pkg: cartq/pkg/dynamo, desc: only cmd picks adapters }
             - { pkg: cartq/pkg/kinesis, desc: only cmd picks adapters }
+            - { pkg: cartq/pkg/postgres$, desc: only cmd picks adapters }
             - { pkg: cartq/pkg/sqlite, desc: only cmd picks adapters }
             - { pkg: cartq/storedproc/procedure, desc: only cmd picks adapters }
             - { pkg: cartq/storedproc/store/postgres, desc: only cmd picks adapters }

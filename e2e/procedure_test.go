@@ -12,14 +12,20 @@ import (
 	"cartq/pkg/client"
 )
 
-func TestServeInFrontOfAShopsOwnProcedure(t *testing.T) {
-	t.Parallel()
-	database := must(postgres.NewDatabase(t.Context()))(t)
+// installProcedure gives a database the manual's example, and 20 units of TEE.
+func installProcedure(t *testing.T, database string) *sql.DB {
 	db := must(sql.Open("pgx", database))(t)
-	defer db.Close()
+	t.Cleanup(func() { _ = db.Close() })
 	_, example, _ := strings.Cut(string(must(os.ReadFile("../docs/own-procedure.md"))(t)), "### PostgreSQL\n\n```sql")
 	example, _, _ = strings.Cut(example, "```")
 	must(db.ExecContext(t.Context(), example+"INSERT INTO shop_stock VALUES ('TEE', 20)"))(t)
+	return db
+}
+
+func TestServeInFrontOfAShopsOwnProcedure(t *testing.T) {
+	t.Parallel()
+	database := must(postgres.NewDatabase(t.Context()))(t)
+	db := installProcedure(t, database)
 	s := newShop(t, served("procedure", startServe(t, "--database", database, "--procedure", "add_to_cart")))
 
 	verdicts := s.together(300, func(int) (string, error) {
@@ -43,5 +49,7 @@ func TestServeInFrontOfAShopsOwnProcedure(t *testing.T) {
 	s.wantProblem(err, http.StatusNotImplemented, "not_implemented")
 	_, err = s.api.SetQuantity(s.Context(), client.QuantityChange{UserID: "u", SKU: "TEE", Quantity: 2})
 	s.wantProblem(err, http.StatusNotImplemented, "not_implemented")
+
+	wantRefused(t, []string{"serve", "--database", database, "--procedure", "add_to_cart"}, "another `cartq serve --procedure`", "reserve twice")
 	s.want("backend instances", must(s.api.Capacity(s.Context()))(s).Instances, 1)
 }

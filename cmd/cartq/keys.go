@@ -113,6 +113,9 @@ func (k *apiKeys) fill(dir string, log *slog.Logger) error {
 	if !made {
 		return nil
 	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("making the data folder, for the keys that were not given: %w", err)
+	}
 	log.Info("made the missing keys", "file", filepath.Join(dir, keysFile))
 	return writeKeys(dir, stored)
 }

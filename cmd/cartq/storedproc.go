@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"cartq/pkg/backend"
+	"cartq/pkg/postgres"
 	"cartq/pkg/sqldocs"
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/httpapi"
@@ -22,7 +23,7 @@ import (
 
 // databaseFlags say where the stock is kept.
 type databaseFlags struct {
-	Database  string `placeholder:"URL" help:"The inventory's PostgreSQL database, as postgres://user:password@host/name. With --procedure also mysql:// or sqlserver://."`
+	Database  string `placeholder:"URL" help:"The inventory's PostgreSQL database, as postgres://user:password@host/name. List a standby after a comma: host,standby. With --procedure also mysql:// or sqlserver://."`
 	Procedure string `placeholder:"NAME" help:"Reserve with this stored procedure of the shop's own, instead of cartq's inventory."`
 }
 
@@ -38,15 +39,24 @@ func (f *databaseFlags) open(ctx context.Context, config *inventory.Config) (io.
 		}
 		config.Procedure, config.Documents, config.Migrate = store, store.Documents(), store.Migrate
 		return store, nil
-	case !isPostgres(f.Database):
+	}
+	return f.openPostgres(config)
+}
+
+// openPostgres is open for cartq's own inventory.
+func (f *databaseFlags) openPostgres(config *inventory.Config) (*postgres.DB, error) {
+	if !isPostgres(f.Database) {
 		return nil, errors.New("--database must be a postgres:// URL; other databases need --procedure")
 	}
-	store, err := postgresstore.Open(f.Database)
+	db, err := postgres.Open(f.Database, postgresstore.NoticeRestore)
 	if err != nil {
 		return nil, err
 	}
-	config.Store, config.Documents, config.Migrate = store, sqldocs.New(store.DB(), sqldocs.Postgres), store.Migrate
-	return store, nil
+	store := postgresstore.New(db)
+	config.Store, config.Documents = store, sqldocs.New(db, sqldocs.Postgres)
+	// The queue's tables too, so that `setup` prepares a database for either way to run.
+	config.Migrate = inTurn(store.Migrate, func(ctx context.Context) error { return postgres.MigrateStore(ctx, db) })
+	return db, nil
 }
 
 func isPostgres(url string) bool {

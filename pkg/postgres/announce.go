@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -13,6 +14,8 @@ import (
 const (
 	// maxPayloadBytes is what NOTIFY takes.
 	maxPayloadBytes = 7999
+	// maxReopened SKUs fit in a payload, even if every byte needs escaping.
+	maxReopened = 25
 	// payloadVersion starts a payload, and the sender's ID and a newline follow.
 	// Each further line is an announcement, as JSON.
 	payloadVersion = "1 "
@@ -24,8 +27,10 @@ type announcement struct {
 	Final *finalStatus `json:"final,omitzero"`
 	// Shard has a new record.
 	Shard string `json:"shard,omitzero"`
-	// Reopened is a product whose units may have come back.
-	Reopened string `json:"reopened,omitzero"`
+	// Missed says that some announcements were not made.
+	Missed bool `json:"missed,omitzero"`
+	// Reopened is the argument of Follower.Reopen.
+	Reopened *[]string `json:"reopened,omitzero"`
 }
 
 type finalStatus struct {
@@ -36,9 +41,12 @@ type finalStatus struct {
 }
 
 // Reopen tells the other instances of products whose units may have come back.
-// It does not block.
+// None stands for all. It does not block.
 func (s *Store) Reopen(skus []string) {
-	s.announce(column(skus, func(sku string) announcement { return announcement{Reopened: sku} }))
+	if len(skus) > maxReopened {
+		skus = nil
+	}
+	s.announce([]announcement{{Reopened: new(slices.Clone(skus))}})
 }
 
 func (s *Store) announceFinal(items []cart.StatusItem) {
@@ -53,8 +61,15 @@ func (s *Store) announceFinal(items []cart.StatusItem) {
 
 // announce drops the announcements if too many are waiting.
 func (s *Store) announce(announcements []announcement) {
-	if len(announcements) > 0 {
-		s.announcements.Start(announcements)
+	if len(announcements) > 0 && s.announcements.Start(announcements).Refused() {
+		s.missed.Store(true)
+	}
+}
+
+// announceMissed has the others look for themselves, if an announcement was dropped or failed.
+func (s *Store) announceMissed() {
+	if s.missed.Swap(false) {
+		s.announce([]announcement{{Missed: true}})
 	}
 }
 
@@ -77,7 +92,9 @@ func (s *Store) send(ctx context.Context, batch [][]announcement) ([]struct{}, e
 		}
 	}
 	_, err := s.exec(ctx, "SELECT pg_notify(name, payload) FROM cartq_channel, unnest($1::text[]) AS payload", append(payloads, string(payload)))
-	s.warn(context.WithoutCancel(ctx), "tell the other instances of results", err)
+	if s.warn(context.WithoutCancel(ctx), "tell the other instances of results", err); err != nil {
+		s.missed.Store(true)
+	}
 	return nil, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -46,10 +47,11 @@ type DB struct {
 	instance int32
 }
 
-// Open prepares connections to the database at url. It does not connect.
-func Open(url string) (*DB, error) {
+// Open prepares connections to the database at url. It does not connect. Each new
+// connection also runs the statements in setUp.
+func Open(url string, setUp ...string) (*DB, error) {
 	db := &DB{url: url, instance: 1 + rand.Int32N(math.MaxInt32)}
-	connector, err := primary.NewConnector(url, fmt.Sprintf(sessionSettings, db.instance))
+	connector, err := primary.NewConnector(url, fmt.Sprintf(sessionSettings, db.instance)+";"+strings.Join(setUp, ";"))
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +63,7 @@ func Open(url string) (*DB, error) {
 
 // Migrate applies the migrations in a folder of files, and refuses a database
 // from a newer release. Several instances may run it at once.
-func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string, options ...goose.ProviderOption) error {
+func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string) error {
 	files, err := fs.Sub(files, folder)
 	if err != nil {
 		return err
@@ -77,5 +79,5 @@ func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable str
 	}
 	plain := sql.OpenDB(connector)
 	defer plain.Close()
-	return schema.Migrate(ctx, plain, goose.DialectPostgres, files, versionTable, append(options, goose.WithSessionLocker(locker))...)
+	return schema.Migrate(ctx, plain, goose.DialectPostgres, files, versionTable, goose.WithSessionLocker(locker))
 }

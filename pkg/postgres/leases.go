@@ -45,6 +45,7 @@ func (s *Store) Consume(ctx context.Context, handle func(context.Context, cart.D
 		if s.warn(ctx, "renew the leases", err); err != nil {
 			continue
 		}
+		s.announceMissed()
 		for name, sh := range s.shards {
 			switch {
 			case !slices.Contains(leased, name) && sh.reading.Load():
@@ -108,6 +109,7 @@ func (s *Store) renew(ctx context.Context, consuming bool) (leased []string, err
 func (s *Store) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, beatTimeout)
 	defer cancel()
+	_, _ = s.announcements.Do(ctx, nil) // this only waits for those before it
 	// If this fails the leases lapse by themselves.
 	_, _ = s.db.ExecContext(ctx, `DELETE FROM cartq_instances USING pg_advisory_xact_lock(1667330677, 0) WHERE id = $1`, s.db.instance)
 }

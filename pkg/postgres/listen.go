@@ -43,11 +43,7 @@ func (s *Store) receive(ctx context.Context, conn *pgx.Conn, follower Follower) 
 	if _, err := conn.Exec(starting, `DO $$ BEGIN EXECUTE format('LISTEN %I', (SELECT name FROM cartq_channel)); END $$`); err != nil {
 		return err
 	}
-	// What was announced while nobody listened is lost.
-	follower.Recheck()
-	for _, sh := range s.shards {
-		sh.wake()
-	}
+	s.catchUp(follower) // what was announced while nobody listened is lost
 	own := s.payloadHeader()
 	for {
 		waiting, cancel := context.WithTimeout(ctx, listenPing)
@@ -67,32 +63,39 @@ func (s *Store) receive(ctx context.Context, conn *pgx.Conn, follower Follower) 
 	}
 }
 
+// catchUp does all that any announcement could have led to.
+func (s *Store) catchUp(follower Follower) {
+	follower.Recheck()
+	follower.Reopen(nil)
+	for _, sh := range s.shards {
+		sh.wake()
+	}
+}
+
 func (s *Store) hear(payload string, follower Follower) {
 	if !strings.HasPrefix(payload, payloadVersion) {
-		follower.Recheck() // a later release sent it, during a rolling upgrade
+		s.catchUp(follower) // a later release sent it, during a rolling upgrade
 		return
 	}
 	_, lines, _ := strings.Cut(payload, "\n")
 	var finals []cart.StatusItem
-	var reopened []string
 	for line := range strings.Lines(lines) {
 		var heard announcement
 		switch err := json.Unmarshal([]byte(line), &heard); {
-		case err != nil:
-			follower.Recheck()
+		case err != nil || heard.Missed:
+			s.catchUp(follower)
 		case heard.Final != nil:
 			final := heard.Final
 			finals = append(finals, cart.StatusItem{Acceptance: final.Acceptance, Status: final.Status, Outcome: final.Outcome, TimedOutAt: final.TimedOutAt})
-		case heard.Reopened != "":
-			reopened = append(reopened, heard.Reopened)
+		case heard.Reopened != nil && len(*heard.Reopened) == 0:
+			follower.Reopen(nil)
+		case heard.Reopened != nil:
+			follower.Reopen(*heard.Reopened)
 		case s.shards[heard.Shard] != nil:
 			s.shards[heard.Shard].wake()
 		}
 	}
 	if len(finals) > 0 {
 		follower.Notify(finals)
-	}
-	if len(reopened) > 0 {
-		follower.Reopen(reopened)
 	}
 }

@@ -87,6 +87,7 @@ func TestAFrozenInstanceLosesItsShardsAndItsLocks(t *testing.T) {
 	inbox := carttest.Consume(t, living, nil)
 	carttest.Eventually(t, "the lock is free", func() bool { return len(locked) > 0 })
 	check(t, <-locked)
+	living.await(t, "waiting calls look for the results that it did not announce", func() bool { return living.rechecks > 1 })
 	request := carttest.HotRequest("u", "SKU")
 	check(t, living.Publish(ctx, cart.Hot, []cart.Request{request}))
 	inbox.Await(request)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -35,7 +36,7 @@ type Slots interface {
 type Follower interface {
 	// Notify is handed status items that have become final.
 	Notify([]cart.StatusItem)
-	// Reopen names products whose units may have come back.
+	// Reopen names products whose units may have come back. Nil stands for all.
 	Reopen(skus []string)
 	// Recheck says that some of the above may have been missed.
 	Recheck()
@@ -63,6 +64,7 @@ type Store struct {
 
 	shards        map[string]*shard
 	announcements *batch.Batcher[[]announcement, struct{}]
+	missed        atomic.Bool // an announcement was dropped or failed
 	keyDigests    func() keyDigests
 	joined        chan struct{} // closed by Join
 }

@@ -8,17 +8,17 @@ import (
 	"testing/synctest"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/cart/carttest"
 	"cartq/pkg/schema"
-	"cartq/pkg/sqlite"
 )
 
-// run claims and keeps in the background, and sends how that ended.
-func run(ctx context.Context, g *Guard, claimed bool) <-chan error {
+// run acquires and keeps in the background, and sends how that ended.
+func run(ctx context.Context, g *Guard, acquired bool) <-chan error {
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		if !claimed {
-			err = g.Claim(ctx)
+		if !acquired {
+			err = g.Acquire(ctx)
 		}
 		if err == nil {
 			err = g.Keep(ctx, func(ctx context.Context, work func(context.Context) error) error { return work(ctx) })
@@ -30,8 +30,8 @@ func run(ctx context.Context, g *Guard, claimed bool) <-chan error {
 }
 
 func TestOnlyOneProcessStays(t *testing.T) {
-	claim := func(t *testing.T, g *Guard) *Guard {
-		if err := g.Claim(t.Context()); err != nil {
+	acquire := func(t *testing.T, g *Guard) *Guard {
+		if err := g.Acquire(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		return g
@@ -43,7 +43,7 @@ func TestOnlyOneProcessStays(t *testing.T) {
 	}
 	for name, test := range map[string]func(*testing.T, context.Context, cart.Documents) (stays <-chan error){
 		"a second is refused": func(t *testing.T, ctx context.Context, docs cart.Documents) <-chan error {
-			first := run(ctx, claim(t, New(docs, "first")), true)
+			first := run(ctx, acquire(t, New(docs, "first")), true)
 			wantRefused(t, <-run(ctx, New(docs, "second"), false), "(first)")
 			return first
 		},
@@ -59,8 +59,8 @@ func TestOnlyOneProcessStays(t *testing.T) {
 			}
 		},
 		"one takes a silent one's place, until that wakes": func(t *testing.T, ctx context.Context, docs cart.Documents) <-chan error {
-			frozen := claim(t, New(docs, "frozen"))
-			second := run(ctx, claim(t, New(docs, "second")), true)
+			frozen := acquire(t, New(docs, "frozen"))
+			second := run(ctx, acquire(t, New(docs, "second")), true)
 			woken := run(ctx, frozen, true)
 			wantRefused(t, <-second, "(frozen)")
 			return woken
@@ -68,14 +68,9 @@ func TestOnlyOneProcessStays(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				db, err := sqlite.Open(t.Context(), t.TempDir())
-				if err != nil {
-					t.Fatal(err)
-				}
-				defer db.Close()
 				ctx, stop := context.WithTimeout(t.Context(), 10*silence)
 				defer stop()
-				if err := <-test(t, ctx, sqlite.NewDocuments(db)); err != nil {
+				if err := <-test(t, ctx, &carttest.MemoryDocuments{}); err != nil {
 					t.Errorf("the other ended too: %v", err)
 				}
 			})

@@ -19,6 +19,7 @@ import (
 	"cartq/pkg/cart"
 	"cartq/pkg/cart/carttest"
 	"cartq/pkg/client"
+	pg "cartq/pkg/postgres"
 	"cartq/pkg/sqldocs"
 	"cartq/pkg/sqlite"
 	"cartq/storedproc/capacity"
@@ -117,9 +118,10 @@ func (v *inventory) openSQLite(dir string) *inventory {
 func (v *inventory) openPostgres(url string) *inventory {
 	v.databaseURL = url
 	for range 2 {
-		s := must(postgresstore.Open(url))(v)
-		v.onStop(func() { check(v, s.Close()) })
-		v.start(inv.Config{Store: s, Migrate: s.Migrate, Documents: sqldocs.New(s.DB(), sqldocs.Postgres)})
+		db := must(pg.Open(url, postgresstore.NoticeRestore))(v)
+		v.onStop(func() { check(v, db.Close()) })
+		s := postgresstore.New(db)
+		v.start(inv.Config{Store: s, Migrate: s.Migrate, Documents: sqldocs.New(db, sqldocs.Postgres)})
 	}
 	return v
 }

@@ -105,6 +105,8 @@ BEGIN
   FOR silent IN SELECT id, beat_at FROM cartq_instances WHERE beat_at < moment - missed LOOP
     CONTINUE WHEN NOT (steady AND silent.beat_at < moment - lease) AND NOT pg_try_advisory_xact_lock(1667330677, silent.id);
     DELETE FROM cartq_instances WHERE id = silent.id;
+    -- It may have committed results that it never announced.
+    PERFORM pg_notify(name, E'1 0\n{"missed":true}') FROM cartq_channel;
     -- Its open transactions may have a hot product's row locked. A commit that waits for
     -- a standby is spared, as ending it would show the others what a failover could lose.
     BEGIN

@@ -6,18 +6,14 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
-	"io/fs"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 
+	"cartq/pkg/postgres"
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
@@ -27,45 +23,29 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// NoticeRestore must run on each new connection, before it writes an event, as a
+// restore ends the old ones. Before the migration it does nothing.
+const NoticeRestore = `DO $$ BEGIN
+	IF to_regproc('cartq_notice_restore') IS NOT NULL THEN PERFORM cartq_notice_restore(); END IF;
+END $$`
+
 // Store is a store.Store.
 type Store struct {
 	sqlstore.Shared
-	db           *sql.DB
-	config       *pgx.ConnConfig
+	db           *postgres.DB
 	knownHorizon atomic.Int64
 }
 
-// Open prepares connections to the database at url. It does not connect.
-func Open(url string) (*Store, error) {
-	config, err := parseURL(url)
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{db: newPool(config), config: config}
-	s.Shared = sqlstore.Shared{Pool: session{s.db}, Transact: s.transact}
-	return s, nil
+// New returns the inventory in db, which was opened with NoticeRestore.
+func New(db *postgres.DB) *Store {
+	s := &Store{db: db}
+	s.Shared = sqlstore.Shared{Pool: session{db}, Transact: s.transact}
+	return s
 }
-
-// DB is the connection pool, for the shared documents.
-func (s *Store) DB() *sql.DB { return s.db }
-
-// Close closes the connections.
-func (s *Store) Close() error { return s.db.Close() }
 
 // Migrate makes or migrates the tables. Several instances may run it at once.
 func (s *Store) Migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 60))
-	if err != nil {
-		return err
-	}
-	// On connections without sessionSettings: a migration may scan a table, and take long.
-	db := stdlib.OpenDB(*s.config)
-	defer db.Close()
-	return schema.Migrate(ctx, db, goose.DialectPostgres, files, sqlstore.VersionTable, goose.WithSessionLocker(locker))
+	return s.db.Migrate(ctx, migrations, "migrations", sqlstore.VersionTable)
 }
 
 // IsDamage implements store.Store.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"cartq/localstack"
+	"cartq/pkg/postgres"
 	"cartq/storedproc/store"
 	"cartq/storedproc/store/storetest"
 )
@@ -25,9 +26,10 @@ func startServer(t *testing.T) *localstack.Postgres {
 
 func open(t *testing.T, server *localstack.Postgres) *Store {
 	url, urlErr := server.NewDatabase(t.Context())
-	s, err := Open(url)
+	db, err := postgres.Open(url, NoticeRestore)
 	check(t, errors.Join(urlErr, err))
-	t.Cleanup(func() { check(t, s.Close()) })
+	t.Cleanup(func() { check(t, db.Close()) })
+	s := New(db)
 	check(t, s.Migrate(t.Context()))
 	return s
 }

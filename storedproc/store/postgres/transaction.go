@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -37,6 +38,8 @@ func (s *Store) transact(ctx context.Context, userIDs []string, work func(sqlsto
 	return err
 }
 
+const rollbackTimeout = 5 * time.Second
+
 func (s *Store) transactOnce(ctx context.Context, userIDs []string, work func(sqlstore.Tx) error) (err error) {
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
@@ -46,7 +49,7 @@ func (s *Store) transactOnce(ctx context.Context, userIDs []string, work func(sq
 		if err != nil {
 			// Even if the caller has gone, or the locks would stay with an idle connection.
 			// If this fails the connection is closed, which frees them too.
-			ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), connectTimeout)
+			ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
 			defer cancel()
 			_, _ = conn.ExecContext(ending, "ROLLBACK")
 		}

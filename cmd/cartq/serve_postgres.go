@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/postgres"
+	"cartq/pkg/sqlite"
+	"cartq/storedproc/inventory"
+)
+
+// movedFile, in a data folder, says that its statuses are in PostgreSQL.
+const movedFile = "moved-to-postgres"
+
+// movedKinds are the documents that `serve --database` used to keep in its folder.
+var movedKinds = []string{"mark", "parked"}
+
+// serveOnPostgres keeps everything in the database, so that instances act as one.
+func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, inventory.Config, error)) (err error) {
+	var folder *sqlite.DB
+	if _, err := os.Stat(filepath.Join(c.Data, movedFile)); err != nil && sqlite.HasStore(c.Data) {
+		// Opened before anything is migrated, which fails while an earlier release runs on it.
+		if folder, err = sqlite.Open(context.WithoutCancel(ctx), c.Data); err != nil {
+			return err
+		}
+		defer folder.Close() // it is only read
+	}
+	s, config, err := start()
+	if err != nil {
+		return err
+	}
+	db, err := c.openPostgres(&config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+
+	q := &queueing{}
+	store := postgres.NewStore(db, postgres.Config{
+		Name: config.Instance, Retention: c.StatusRetention, Slots: q, Log: s.log,
+		Keys: map[string][]string{storefrontKeyName: c.StorefrontKey.all(), adminKeyName: c.AdminKey.all()},
+	})
+	q.statuses, q.publisher, q.consumer, q.documents, q.reopened = store, store, store, store.Documents(), store.Reopen
+	q.tasks = append(q.tasks, func(ctx context.Context) error { return store.Run(ctx, q.front) })
+	// The instance gets no slot, and so serves nothing, until these have all been done.
+	config.Migrate = inTurn(config.Migrate, func(ctx context.Context) error { return c.moveIn(ctx, folder, db, s.log) }, store.Join)
+	return c.runRoles(ctx, s, q, config)
+}
+
+// moveIn copies what an earlier release kept in the data folder, if there is one. It
+// leaves the folder's store as it is.
+func (c *serveCmd) moveIn(ctx context.Context, folder *sqlite.DB, db *postgres.DB, log *slog.Logger) error {
+	if folder == nil {
+		return nil
+	}
+	var docs []cart.Document
+	for _, kind := range movedKinds {
+		ofKind, err := sqlite.NewDocuments(folder).List(ctx, kind)
+		if err != nil {
+			return err
+		}
+		docs = append(docs, ofKind...)
+	}
+	log.Info("moving the data folder's statuses, marks and blocks into PostgreSQL", "folder", c.Data)
+	moved, err := postgres.MoveIn(ctx, db, folder, docs, c.StatusRetention)
+	if err != nil {
+		return fmt.Errorf("moving %s into PostgreSQL: %w", c.Data, err)
+	}
+	log.Info("moved them", "statuses", moved.StatusItems, "undecided", moved.Undecided, "documents", len(docs))
+	if moved.Clashes > 0 {
+		log.Warn("some idempotency keys had also been sent to another instance, and may have reserved twice; its answers stand", "keys", moved.Clashes)
+	}
+	return os.WriteFile(filepath.Join(c.Data, movedFile), nil, 0o600)
+}
