@@ -63,8 +63,8 @@ func drive(ctx context.Context, load drill.Load, call func(context.Context, int)
 
 // offer sends w's shoppers to s, whatever becomes of them.
 func (w workload) offer(ctx context.Context, s *server, load drill.Load) traffic {
-	return drive(ctx, load, func(ctx context.Context, _ int) drill.Outcome {
-		return s.sender.Add(ctx, drill.Shopper{SKU: w.pick()})
+	return drive(ctx, load, func(ctx context.Context, n int) drill.Outcome {
+		return s.senderOf(n).Add(ctx, drill.Shopper{SKU: w.pick()})
 	})
 }
 

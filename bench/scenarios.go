@@ -21,6 +21,7 @@ var comparisons = []scenario{
 	{"sold-out", "serve on a sold-out product, beside B and the ceiling", soldOut},
 	{"catalog", "serve on 830,000 products, beside A and B", largeCatalog},
 	{"latency", "serve at 5,000 requests/s, beside B", latency},
+	{"instances", "two serve on PostgreSQL, on one product, beside A", twoInstances},
 	{"split", "the split roles on one product, beside C", splitThroughput(0, 2, 5)},
 	{"split-delayed", "the same with 5 ms added to each AWS call", splitThroughput(5*time.Millisecond, 20, 50)},
 	{"split-calls", "AWS calls and bytes per request", awsCalls},
@@ -33,6 +34,7 @@ var comparisons = []scenario{
 var promises = []scenario{
 	{"console", "what an open console costs", openConsole},
 	{"endurance", "serve after ten million requests, and while it trims them", endurance},
+	{"steady-size", "the size of two instances' database under steady load", steadySize},
 	{"drop", "100,000 requests for 1,000 units", on(serveSQLite, drop)},
 	{"drop-split", "the same on the split roles", on(splitRoles, drop)},
 	{"shield", "other shoppers, while a hot product is offered twice the cap", on(serveSQLite, shield)},

@@ -28,7 +28,16 @@ type server struct {
 	// The rest is cartq's only.
 	api       *client.Client
 	processes []*localstack.Process // the one that answers first
+	second    *drill.Sender         // to a second instance, if there is one
 	database  string                // empty on SQLite
+}
+
+// senderOf deals requests out over the instances.
+func (s *server) senderOf(request int) *drill.Sender {
+	if s.second != nil && request%2 == 1 {
+		return s.second
+	}
+	return s.sender
 }
 
 // deployment is one way to run cartq. Its settings are variables, as each role
