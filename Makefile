@@ -35,12 +35,12 @@ lint:
 	npm ci --silent --prefix e2e/tsclient
 	e2e/tsclient/node_modules/.bin/tsc --checkJs -p .
 
-## local: run the three roles on local DynamoDB, Kinesis and PostgreSQL servers, with no Docker
+## local: run the three roles on local DynamoDB, Kinesis and PostgreSQL servers, with no Docker; INSTANCES=2 runs two on PostgreSQL alone
 local:
-	@.ci/needs npm postgres
-	go run ./localstack/cmd/local
+	@.ci/needs postgres $(if $(INSTANCES),haproxy,npm)
+	go run ./localstack/cmd/local -instances $(or $(INSTANCES),0)
 
-## chaos: try to break the guarantees, with 200 faults over 200,000 requests
+## chaos: try to break the guarantees, with 200,000 requests under faults on each deployment
 chaos:
 	@.ci/needs npm postgres haproxy pgrep
 	go test -tags chaos -count=1 -timeout 90m -v -skip Short ./e2e/chaos -seed $(or $(SEED),1) $(ARGS)

@@ -3,8 +3,11 @@
 package infra
 
 import (
+	"crypto/rand"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +20,7 @@ import (
 var (
 	defaultValues = []string{"--set=aws.region=eu-west-1"}
 	everyOption   = []string{"--values=testdata/every-option.yaml", "--set-file=monitoring.rules=monitoring/alerts.yaml"}
+	serveValues   = []string{"--set=serve.enabled=true,ingress.enabled=true,ingress.host=cartq.example.com"}
 	chartRoles    = []string{"api", "worker", "backend"}
 )
 
@@ -28,7 +32,7 @@ func eachRelease(t *testing.T, test func(*testing.T, release)) {
 }
 
 func TestChartPassesLint(t *testing.T) {
-	for _, values := range [][]string{defaultValues, everyOption} {
+	for _, values := range [][]string{defaultValues, everyOption, serveValues} {
 		run(t, helm(t, append([]string{"lint", "--strict"}, values...)...))
 	}
 }
@@ -38,6 +42,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 		"aws.region=":                      "aws.region is required",
 		"ingress.enabled=true":             "ingress.host is required",
 		"backend.autoscaling.enabled=true": "autoscaling",
+		"serve.enabled=true,procedure=p":   "cannot be used with procedure",
 		"api.replica=3":                    "replica",
 		"worker.replicas=0":                "replicas",
 	} {
@@ -58,6 +63,26 @@ func TestChartGivesEachRoleOnlyItsSettings(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestChartSellsOnPostgreSQLAlone(t *testing.T) {
+	t.Parallel()
+	r := render(t, serveValues...)
+	want := []string{"Deployment/cartq-serve", "Ingress/cartq-serve", "Job/cartq-migrate", "NetworkPolicy/cartq-serve",
+		"PodDisruptionBudget/cartq-serve", "Service/cartq-serve", "ServiceAccount/cartq-serve"}
+	if got := slices.Sorted(maps.Keys(r)); !slices.Equal(got, want) {
+		t.Errorf("the chart has %q, want %q", got, want)
+	}
+	secret := map[string]string{"storefront-key": rand.Text(), "admin-key": rand.Text(), "database-url": startDatabase(t)}
+	hosts, serve := network{}, r.pod(t, "Deployment/cartq-serve").container(secret)
+	run(t, hosts.command(t, r.pod(t, "Job/cartq-migrate").container(secret)))
+	// A pod's file system is read-only.
+	serve.env["CARTQ_DATA"] = filepath.Join(t.TempDir(), "data")
+	hosts.start(t, "first", serve)
+	purchase(t, hosts.start(t, "second", serve).URL, secret["storefront-key"], secret["admin-key"])
+	if _, err := os.Stat(serve.env["CARTQ_DATA"]); err == nil {
+		t.Error("an instance made its data folder")
+	}
 }
 
 func TestChartPassesOptionsOn(t *testing.T) {

@@ -4,8 +4,20 @@ image:
   tag: ""
   pullSecrets: []
 
+# Several instances on PostgreSQL alone, instead of the three roles on AWS. Then aws,
+# api, worker and backend are not used, and the Secret needs no backend-key.
+# Instances share one cap on the database, so they do not autoscale, and a rollout
+# needs max-transactions to be above replicas.
+serve:
+  enabled: false
+  flags: {}
+  replicas: 2
+  resources:
+    requests: {cpu: "1", memory: 1Gi}
+    limits: {memory: 2Gi}
+
 aws:
-  # Required.
+  # Required for the three roles.
   region: ""
   prefix: cartq
 
@@ -63,7 +75,8 @@ backend:
     requests: {cpu: 500m, memory: 512Mi}
     limits: {memory: 1Gi}
 
-# Off, the API is reachable only inside the cluster, at http://RELEASE-api:8080.
+# Off, the API is reachable only inside the cluster, at http://RELEASE-api:8080,
+# or with serve at http://RELEASE-serve:8080.
 ingress:
   enabled: false
   className: ""

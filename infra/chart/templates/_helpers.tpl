@@ -1,5 +1,13 @@
 {{/* Templates that take a role are given (list $ "api"). */}}
 
+{{/* The roles that run, separated by spaces. Clients call the first. */}}
+{{- define "cartq.roles" -}}
+{{- if and .Values.serve.enabled .Values.procedure }}
+{{- fail "serve.enabled cannot be used with procedure, as only one such instance may run; use the three roles" }}
+{{- end }}
+{{- .Values.serve.enabled | ternary "serve" "api worker backend" }}
+{{- end }}
+
 {{- define "cartq.selector" -}}
 app.kubernetes.io/name: cartq
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
@@ -58,7 +66,7 @@ volumeMounts: {{ append .Values.volumeMounts (dict "name" "cartq-tmp" "mountPath
 {{- $env = merge $env (dict "CARTQ_LISTEN" ":8080" "CARTQ_METRICS_LISTEN" ":9090") }}
 {{- end }}
 {{- if has $role (list "api" "worker") }}
-{{- $_ := set $env "AWS_REGION" (required "aws.region is required" $.Values.aws.region) }}
+{{- $_ := set $env "AWS_REGION" (required "aws.region is required, unless serve.enabled is true" $.Values.aws.region) }}
 {{- $_ := set $env "CARTQ_PREFIX" $.Values.aws.prefix }}
 {{- $_ := set $env "CARTQ_BACKEND_URL" (printf "http://%s-backend:8080" $.Release.Name) }}
 {{- else if $.Values.procedure }}
@@ -69,6 +77,7 @@ volumeMounts: {{ append .Values.volumeMounts (dict "name" "cartq-tmp" "mountPath
   value: {{ include "cartq.text" $value | quote }}
 {{- end }}
 {{- $entries := dict
+  "serve" (list "storefront-key" "admin-key" "database-url")
   "api" (list "storefront-key" "admin-key" "backend-key")
   "worker" (list "backend-key")
   "backend" (list "backend-key" "database-url")

@@ -1,6 +1,6 @@
-{{- range $role := list "api" "worker" }}
+{{- range $role := include "cartq.roles" . | splitList " " }}
 {{- $values := get $.Values $role }}
-{{- if $values.autoscaling.enabled }}
+{{- if dig "autoscaling" "enabled" false $values }}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

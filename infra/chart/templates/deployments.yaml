@@ -1,4 +1,5 @@
-{{- range $role, $command := dict "api" "api" "worker" "worker" "backend" "storedproc" }}
+{{- range $role := include "cartq.roles" . | splitList " " }}
+{{- $front := has $role (list "api" "serve") }}
 {{- $values := get $.Values $role }}
 {{- $self := list $ $role }}
 {{- /* No Service leads to a worker, so it need not wait before it stops. */}}
@@ -45,7 +46,7 @@ spec:
       containers:
         - {{ include "cartq.container" $ | indent 10 | trim }}
           args:
-            - {{ $command }}
+            - {{ eq $role "backend" | ternary "storedproc" $role }}
             {{- range $name, $value := $values.flags }}
             - {{ printf "--%s=%s" $name (include "cartq.text" $value) | quote }}
             {{- end }}
@@ -59,7 +60,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 3
             failureThreshold: 6
-          {{- if eq $role "api" }}
+          {{- if $front }}
           # An API must be ready once, and then stays in service. An outage behind it
           # would take out every instance together, and with them the 503s that tell
           # clients when to retry, the status reads and the console.
@@ -70,7 +71,7 @@ spec:
             failureThreshold: 150
           {{- end }}
           readinessProbe:
-            httpGet: {path: {{ eq $role "api" | ternary "/healthz" "/readyz" }}, port: http}
+            httpGet: {path: {{ $front | ternary "/healthz" "/readyz" }}, port: http}
             periodSeconds: 5
             timeoutSeconds: 3
           {{- if $pause }}

@@ -1,9 +1,10 @@
+{{- $front := include "cartq.roles" . | splitList " " | first }}
 {{- with .Values.ingress }}
 {{- if .enabled }}
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
-  {{- include "cartq.metadata" (list $ "api") | nindent 2 }}
+  {{- include "cartq.metadata" (list $ $front) | nindent 2 }}
   annotations: {{ toJson .annotations }}
 spec:
   {{- with .className }}
@@ -20,6 +21,6 @@ spec:
           - path: /
             pathType: Prefix
             backend:
-              service: {name: {{ $.Release.Name }}-api, port: {name: http}}
+              service: {name: {{ $.Release.Name }}-{{ $front }}, port: {name: http}}
 {{- end }}
 {{- end }}

@@ -1,5 +1,5 @@
 {{- if .Values.networkPolicy.enabled }}
-{{- range $role := list "api" "worker" "backend" }}
+{{- range $role := include "cartq.roles" . | splitList " " }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -16,7 +16,7 @@ spec:
         - namespaceSelector:
             matchLabels:
               kubernetes.io/metadata.name: {{ quote $.Values.networkPolicy.metricsNamespace }}
-    {{- if eq $role "api" }}
+    {{- if has $role (list "api" "serve") }}
     - ports: [{port: http}]
     {{- else if eq $role "backend" }}
     - ports: [{port: http}]

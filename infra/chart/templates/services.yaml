@@ -1,5 +1,5 @@
 {{- /* No Service has the metrics port: Prometheus scrapes the pods. */}}
-{{- range $role := list "api" "backend" }}
+{{- range $role := without (include "cartq.roles" . | splitList " ") "worker" }}
 ---
 apiVersion: v1
 kind: Service

@@ -10,10 +10,16 @@ import (
 )
 
 func TestThePrintedLineWorksUntilTheStop(t *testing.T) {
+	t.Run("roles", func(t *testing.T) { tryThePrintedLine(t, 0) })
+	t.Run("instances", func(t *testing.T) { tryThePrintedLine(t, 2) })
+}
+
+func tryThePrintedLine(t *testing.T, instances int) {
+	t.Parallel()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	printed, out := io.Pipe()
-	go func() { out.CloseWithError(run(ctx, "", out)) }()
+	go func() { out.CloseWithError(run(ctx, "", instances, out)) }()
 
 	var curl string
 	for lines := bufio.NewScanner(printed); !strings.HasPrefix(curl, "curl"); curl = strings.TrimSpace(lines.Text()) {
