@@ -17,7 +17,7 @@ const (
 	// parallelPolls of a lane run at once, so that one slow reply does not hold up everybody.
 	parallelPolls = 4
 	pollTimeout   = 5 * time.Second
-	// A request is polled again after a quarter of the time it has waited, up to
+	// A request is polled again after a quarter of its age, up to
 	// slowestPoll. So a long queue costs few reads, and they add little to the wait.
 	pollBackoffShare = 4
 	slowestPoll      = time.Second
@@ -44,9 +44,9 @@ type poller struct {
 }
 
 type watch struct {
-	id                    string
-	lane                  cart.Lane
-	since, turnAt, pollAt time.Time
+	id                         string
+	lane                       cart.Lane
+	acceptedAt, turnAt, pollAt time.Time
 }
 
 // sighting is a request that was seen to be final, at some age.
@@ -69,7 +69,7 @@ func (*poller) MayExist(string) bool { return true }
 
 func (p *poller) Watch(request *cart.Acceptance, turnAt time.Time) func() {
 	now := time.Now()
-	w := &watch{id: request.ID, lane: request.Lane, since: now, turnAt: turnAt}
+	w := &watch{id: request.ID, lane: request.Lane, acceptedAt: request.AcceptedAt, turnAt: turnAt}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var delay time.Duration
@@ -112,7 +112,7 @@ func (p *poller) due(now time.Time, lane cart.Lane) (ids []string) {
 	for w := range p.watches {
 		if w.lane == lane && !now.Before(w.pollAt) {
 			ids = append(ids, w.id)
-			p.pollAfter(w, now, min(now.Sub(w.since)/pollBackoffShare, slowestPoll))
+			p.pollAfter(w, now, min(now.Sub(w.acceptedAt)/pollBackoffShare, slowestPoll))
 		}
 	}
 	slices.Sort(ids)

@@ -74,3 +74,18 @@ func TestARequestBehindABacklogIsSeldomPolledBeforeItsTurn(t *testing.T) {
 		}
 	})
 }
+
+func TestPollsThinOutWithARequestsAge(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, now := Polling(nil, interval, slog.Default()).(*poller), time.Now()
+		p.Watch(&cart.Acceptance{ID: "id", Lane: cart.Hot, AcceptedAt: now.Add(-2 * time.Second)}, now)
+		for _, poll := range []struct {
+			after time.Duration
+			want  int
+		}{{interval, 1}, {200 * ms, 0}, {600 * ms, 1}} {
+			if due := p.due(now.Add(poll.after), cart.Hot); len(due) != poll.want {
+				t.Errorf("due after %s: %v", poll.after, due)
+			}
+		}
+	})
+}
