@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"cartq/api/results"
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
 )
@@ -13,8 +12,8 @@ import (
 // submission is a request on its way into a lane.
 type submission struct {
 	request *cart.Request
-	// wait is nil for a request that is stored already, and is only to be queued again.
-	wait *results.Wait
+	// stored says that it has a status item, and is only to be queued again.
+	stored bool
 }
 
 // receipt is what became of a submission. With errOverLimit or batch.ErrFull
@@ -35,12 +34,11 @@ func (s *Server) storeAndQueue(ctx context.Context, lane cart.Lane, submissions 
 	requests := make([]cart.Request, 0, len(submissions))
 	for i, sub := range submissions {
 		switch {
-		case sub.wait == nil:
+		case sub.stored:
 		case s.policy.Users.Charge(now, sub.request.UserID):
 			requests = append(requests, *sub.request)
 		default:
 			receipts[i].err = errOverLimit
-			sub.wait.StopLingering()
 		}
 	}
 	items, createErr := s.create(ctx, requests)
@@ -52,13 +50,12 @@ func (s *Server) storeAndQueue(ctx context.Context, lane cart.Lane, submissions 
 		if got.err != nil {
 			continue
 		}
-		if sub.wait != nil {
+		if !sub.stored {
 			if got.item, items = &items[0], items[1:]; !got.item.Exists() {
 				got.err = createErr
 			}
 			if got.item.Nonce != sub.request.Nonce {
 				s.policy.Users.Refund(sub.request.UserID)
-				sub.wait.StopLingering()
 				continue
 			}
 			accepted++

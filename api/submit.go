@@ -19,6 +19,7 @@ import (
 func (s *Server) submit(ctx context.Context, attempts []*attempt, limit time.Duration) {
 	now, wait := time.Now(), s.results.NewWait(limit)
 	defer wait.Close()
+	wait.AllowGrace()
 	for _, a := range attempts {
 		s.policy.Count(now, a.Arrival)
 	}
@@ -46,12 +47,7 @@ func (s *Server) enter(ctx context.Context, now time.Time, wait *results.Wait, a
 	})
 	for _, a := range admitted {
 		wait.Expect(&a.Result)
-		if a.intake = s.intake[a.verdict.Lane].Start(submission{s.accept(ctx, now, a), wait}); a.intake.Refused() {
-			wait.StopLingering()
-		}
-	}
-	if len(admitted) > 0 {
-		wait.Linger()
+		a.intake = s.intake[a.verdict.Lane].Start(submission{request: s.accept(ctx, now, a)})
 	}
 	for _, a := range admitted {
 		got, err := a.intake.Wait(ctx)
@@ -106,7 +102,7 @@ func (s *Server) resumeRetries(ctx context.Context, attempts []*attempt) {
 			if earlier.Lane == cart.Hot {
 				request.HotSKU = cmp.Or(s.policy.Products.HotSKU(now, a.Items), a.Items[0].SKU) // it may have cooled since
 			}
-			a.intake, requeued = s.intake[earlier.Lane].Start(submission{request: request}), append(requeued, a)
+			a.intake, requeued = s.intake[earlier.Lane].Start(submission{request: request, stored: true}), append(requeued, a)
 		}
 	}
 	for _, a := range requeued {

@@ -37,20 +37,18 @@ type Results struct {
 	cfg     Config
 	warn    func(doing string, err error)
 	stopped chan struct{}
-	waits   sync.Pool // as on `serve` every call has a Wait
 
 	reads                    *batch.Batcher[string, cart.StatusItem]
 	expirations, settlements *batch.Batcher[cart.Acceptance, cart.StatusItem]
 
-	mu       sync.Mutex         // guards the fields below, Wait.open and the unexported fields of Result
-	expected map[string]*Result // by ID, the head of a list
+	mu       sync.Mutex           // guards the fields below, Wait.open and the unexported fields of Result
+	expected map[string][]*Result // by ID
 	count    int
 }
 
 // New returns Results, which must also be run.
 func New(cfg Config) *Results {
-	r := &Results{cfg: cfg, warn: warner(cfg.Cluster.Log), stopped: make(chan struct{}), expected: map[string]*Result{}}
-	r.waits.New = func() any { return &Wait{results: r, wake: make(chan struct{}, 1), timer: time.NewTimer(time.Hour)} }
+	r := &Results{cfg: cfg, warn: warner(cfg.Cluster.Log), stopped: make(chan struct{}), expected: map[string][]*Result{}}
 	r.reads, r.expirations, r.settlements = batch.New(cfg.Limits, r.get), batch.New(cfg.Limits, r.expire), batch.New(cfg.Limits, r.settle)
 	promauto.With(cfg.Cluster.Metrics).NewGaugeFunc(
 		prometheus.GaugeOpts{Name: "cartq_waiting_polls", Help: "Calls that are waiting for a final status."},
@@ -87,7 +85,10 @@ func (r *Results) Tell(items []cart.StatusItem) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i := range items {
-		for result := r.expected[items[i].ID]; result != nil && items[i].Status.Final(); result = result.next {
+		if !items[i].Status.Final() {
+			continue
+		}
+		for _, result := range r.expected[items[i].ID] {
 			result.tell(&items[i])
 		}
 	}
@@ -98,8 +99,8 @@ func (r *Results) Tell(items []cart.StatusItem) {
 func (r *Results) Recheck() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, result := range r.expected {
-		for ; result != nil; result = result.next {
+	for _, results := range r.expected {
+		for _, result := range results {
 			result.wait.signal()
 		}
 	}

@@ -16,10 +16,9 @@ type Result struct {
 	// Err, if set, is what to tell the client instead.
 	Err error
 
-	wait           *Wait   // nil unless it is expected
-	previous, next *Result // the other expected results of the same ID
-	told           *cart.StatusItem
-	counted        bool // in wait.open
+	wait    *Wait // nil unless it is expected
+	told    *cart.StatusItem
+	counted bool // in wait.open
 }
 
 // Wait is one call's wait for any number of results. One goroutine uses it, and
@@ -30,36 +29,33 @@ type Wait struct {
 	expected []*Result
 	open     int           // how many of them it would sleep for
 	wake     chan struct{} // holds one
-	timer    *time.Timer
 }
 
 // NewWait starts a wait of at most limit. The caller must close it.
-func (r *Results) NewWait(limit time.Duration) *Wait {
-	w := r.waits.Get().(*Wait)
-	w.limit = limit
-	return w
-}
+func (r *Results) NewWait(limit time.Duration) *Wait { return &Wait{results: r, limit: limit} }
+
+// AllowGrace lengthens the wait to the Source's grace, for a call that makes requests.
+func (w *Wait) AllowGrace() { w.limit = max(w.limit, w.results.cfg.Source.Grace()) }
 
 // Expect has a result kept for this call. It must come before the request is stored
 // or read, or the result could pass unseen. Past MaxWaiting it does nothing, and the
 // call gets the current status.
 func (w *Wait) Expect(result *Result) {
 	r := w.results
-	if result.wait != nil || w.limit == 0 && r.cfg.Source.Grace() == 0 {
+	if result.wait != nil || w.limit == 0 {
 		return
+	}
+	if w.wake == nil { // most calls that are turned away never get here
+		w.wake = make(chan struct{}, 1)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.count >= r.cfg.MaxWaiting {
 		return
 	}
-	if result.next = r.expected[result.ID]; result.next != nil {
-		result.next.previous = result
-	}
-	r.expected[result.ID], result.wait, result.counted = result, w, true
+	r.expected[result.ID], result.wait = append(r.expected[result.ID], result), w
 	w.expected = append(w.expected, result)
 	r.count++
-	w.open++
 }
 
 // Find reads the status items of requests that may or may not exist.
@@ -72,21 +68,6 @@ func (w *Wait) Find(ctx context.Context, results []*Result) {
 		}
 	}
 	w.results.read(ctx, possible)
-}
-
-// Linger waits for the Source's grace. Called while requests are still being stored,
-// it lets most calls sleep once instead of twice.
-func (w *Wait) Linger() {
-	if grace := w.results.cfg.Source.Grace(); grace > 0 && len(w.expected) > 0 {
-		w.sleep(grace, nil, nil) // too brief to be worth watching a channel that all calls share
-	}
-}
-
-// StopLingering says that a request was not queued. Any goroutine may call it.
-func (w *Wait) StopLingering() {
-	if w.results.cfg.Source.Grace() > 0 {
-		w.signal()
-	}
 }
 
 // Await waits for those results that have a status item to become final, and ends
@@ -110,7 +91,11 @@ func (w *Wait) Await(ctx context.Context, results []*Result) {
 		if !expecting || left <= 0 || r.Stopped() {
 			break
 		}
-		if w.sleep(min(left, untilOverdue), r.stopped, ctx.Done()); ctx.Err() != nil {
+		select {
+		case <-w.wake:
+		case <-time.After(min(left, untilOverdue)):
+		case <-r.stopped:
+		case <-ctx.Done():
 			for _, result := range open {
 				result.Err = ctx.Err()
 			}
@@ -168,43 +153,20 @@ func (w *Wait) signal() {
 	}
 }
 
-func (w *Wait) sleep(limit time.Duration, stopped, hungUp <-chan struct{}) {
-	w.timer.Reset(limit)
-	defer w.timer.Stop()
-	select {
-	case <-w.wake:
-	case <-w.timer.C:
-	case <-stopped:
-	case <-hungUp:
-	}
-}
-
 // Close ends the wait.
 func (w *Wait) Close() {
-	r := w.results
-	defer r.waits.Put(w)
 	if len(w.expected) == 0 {
 		return
 	}
+	r := w.results
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, result := range w.expected {
-		switch {
-		case result.previous != nil:
-			result.previous.next = result.next
-		case result.next != nil:
-			r.expected[result.ID] = result.next
-		default:
+		result.wait = nil
+		r.expected[result.ID] = slices.DeleteFunc(r.expected[result.ID], func(other *Result) bool { return other == result })
+		if len(r.expected[result.ID]) == 0 {
 			delete(r.expected, result.ID)
 		}
-		if result.next != nil {
-			result.next.previous = result.previous
-		}
-		result.wait, result.previous, result.next = nil, nil, nil
 	}
 	r.count -= len(w.expected)
-	w.expected, w.open = slices.Delete(w.expected, 0, len(w.expected)), 0
-	if len(w.wake) > 0 {
-		<-w.wake
-	}
 }
