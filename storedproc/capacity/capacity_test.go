@@ -235,3 +235,22 @@ func TestCapsOfTheFirstReleaseStayInForce(t *testing.T) {
 		}
 	})
 }
+
+func TestSlotsAreHandedOverOnlyOnceTheirTransactionsEnd(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 4}, func(t *testing.T, d *deployment) {
+		first := d.start("a")
+		for _, class := range slices.Repeat([]capacity.Class{capacity.Hot, capacity.Admin}, 2) {
+			d.tasks.Go(func() {
+				_ = first.Do(d.ctx, class, time.Minute, func(context.Context) error { time.Sleep(5 * time.Second); return nil })
+			})
+		}
+		time.Sleep(time.Second)
+		second := d.start("b")
+		if time.Sleep(3 * time.Second); second.HasShare() {
+			t.Error("took slots in which transactions still run")
+		}
+		if time.Sleep(3 * time.Second); !second.HasShare() {
+			t.Error("no share after they ended")
+		}
+	})
+}

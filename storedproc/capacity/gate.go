@@ -116,6 +116,12 @@ func (g *gate) lapse() {
 	}
 }
 
+func (g *gate) inFlight() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.total
+}
+
 func (g *gate) resize(slots int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -75,9 +75,9 @@ func (c *Controller) beat(ctx context.Context) (err error) {
 	return err
 }
 
-// takeShare gives up slots before it announces a smaller share, and uses a
-// larger one only as far as it then sees the others leave room. So the slots in
-// use never sum to more than the cap, even while instances come and go.
+// takeShare announces a smaller share only once the slots it gives up are empty,
+// and uses a larger one only as far as it then sees the others leave room. So the
+// slots in use never sum to more than the cap, even while instances come and go.
 func (c *Controller) takeShare(ctx context.Context) error {
 	caps, capsErr := c.readCaps(ctx)
 	others, othersErr := c.others(ctx)
@@ -96,7 +96,7 @@ func (c *Controller) takeShare(ctx context.Context) error {
 
 	_, admitted := c.limiter.state()
 	now := time.Now()
-	mine := share{Slots: fair, Beat: now.UnixNano(), Load: c.meter.read(busy, admitted)}
+	mine := share{Slots: max(fair, c.gate.inFlight()), Beat: now.UnixNano(), Load: c.meter.read(busy, admitted)}
 	if err := c.heartbeat.Beat(ctx, mine); err != nil {
 		return err
 	}
