@@ -3,8 +3,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SERVERS = npm postgres mariadbd haproxy pgbouncer pgrep
 # Without these tags, the linters would skip the slow tests' code.
 ALL_TAGS = chaos,infra
-# SQLite is translated C. Instrumenting it finds none of our races, and makes tests many times slower.
-RACE = -race -gcflags=modernc.org/...=-race=false
+# sqlite/lib is translated C. Instrumenting it finds none of our races, and slows tests down. Leave out
+# no other package: its copies of generic code, such as sync.Map's, would cause false reports.
+RACE = -race -gcflags=modernc.org/sqlite/lib=-race=false
 
 .PHONY: run build test lint local chaos bench fuzz dist check-infra help
 

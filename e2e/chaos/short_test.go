@@ -15,7 +15,7 @@ var shortTimeout = "CARTQ_REQUEST_TIMEOUT=" + requestTimeout.String()
 // TestShortRun injects every kind of fault once, into a binary that is built
 // with the race detector.
 func TestShortRun(t *testing.T) {
-	binary := build(t, "cartq-race", "-race", "-gcflags=modernc.org/...=-race=false") // as in the Makefile, to share its build cache
+	binary := build(t, "cartq-race", "-race", "-gcflags=modernc.org/sqlite/lib=-race=false") // as in the Makefile, to share its build cache
 	t.Run("roles", func(t *testing.T) {
 		t.Parallel()
 		expectNone(t, run(t, startRoles(t, binary, shortTimeout), plan{
