@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -19,6 +20,7 @@ type attempt struct {
 	key          string // Idempotency-Key
 	fingerprint  int64
 	lineRevision int64
+	replaces     []cart.Item
 
 	results.Result
 	verdict admission.Verdict
@@ -43,12 +45,17 @@ func newAttempt(c echo.Context, userID, source string) (*attempt, error) {
 }
 
 // setItems sets the basket, and the fingerprint by which a retry is known.
-func (a *attempt) setItems(operation string, items []cart.Item) {
+func (a *attempt) setItems(operation string, items []cart.Item, replaces ...cart.Item) {
 	parts := append(make([]string, 0, 8), operation, a.Source)
 	for _, item := range items {
 		parts = append(parts, item.SKU, strconv.FormatInt(item.Quantity, 10))
 	}
-	a.Items, a.fingerprint = items, cart.Fingerprint(parts...)
+	for _, item := range replaces {
+		parts = append(parts, item.SKU, strconv.FormatInt(-item.Quantity, 10))
+		// Units that are given up and asked for again need not be available.
+		a.NoEarlyAnswer = a.NoEarlyAnswer || slices.ContainsFunc(items, func(asked cart.Item) bool { return asked.SKU == item.SKU })
+	}
+	a.Items, a.replaces, a.fingerprint = items, replaces, cart.Fingerprint(parts...)
 }
 
 func (a *attempt) unanswered() bool { return a.Err == nil && !a.Item.Exists() }

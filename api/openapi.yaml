@@ -229,7 +229,7 @@ paths:
               schema: { $ref: "#/components/schemas/Order" }
         "400": { $ref: "#/components/responses/BadRequest" }
         "409":
-          description: "`cart_empty`, `limit_exceeded`, or `cart_changed` when `cart_version` is out of date."
+          description: "`cart_empty`, `limit_exceeded`, or `cart_changed` when `cart_version` is out of date or `items` are not held."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }
@@ -251,6 +251,32 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Order" }
         "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: updateOrder
+      tags: [Orders]
+      summary: Change an order's reference or its time to pay
+      description: >-
+        `pay_by` can change only while the order is unpaid.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/OrderUpdate" }
+      responses:
+        "200": { $ref: "#/components/responses/ChangedOrder" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`order_cancelled` or `invalid_transition`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
         "501": { $ref: "#/components/responses/NotImplemented" }
         default: { $ref: "#/components/responses/Problem" }
 
@@ -279,7 +305,119 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409":
-          description: "`order_cancelled`, `status_changed` or `invalid_transition`."
+          description: "`order_cancelled`, `status_changed`, `invalid_transition`, or `cart_full` with `return_to_cart`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/orders/{id}/cancellations:
+    post:
+      operationId: cancelOrderItems
+      tags: [Orders]
+      summary: Cancel units that have not shipped
+      description: >-
+        They go on sale again, and leave `total`.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Cancellation" }
+      responses:
+        "200": { $ref: "#/components/responses/ChangedOrder" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`invalid_quantity`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/orders/{id}/shipments:
+    post:
+      operationId: shipOrderItems
+      tags: [Orders]
+      summary: Ship some units of a paid order
+      description: >-
+        The order is `shipped` once every unit that is not cancelled is.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Shipment" }
+      responses:
+        "200": { $ref: "#/components/responses/ChangedOrder" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`invalid_quantity`, `order_cancelled`, `insufficient_stock` at the location, or `invalid_transition` for an unpaid order."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/orders/{id}/returns:
+    post:
+      operationId: returnOrderItems
+      tags: [Orders]
+      summary: Take shipped units back
+      description: >-
+        They no longer count against a limit. `total` and `status` stay.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Return" }
+      responses:
+        "200": { $ref: "#/components/responses/ChangedOrder" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`invalid_quantity`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/orders/{id}/exchanges:
+    post:
+      operationId: exchangeOrderItems
+      tags: [Orders]
+      summary: Swap unshipped units for another product
+      description: >-
+        The old units are cancelled, and as many of `for_sku` are added at the same price, or nothing changes.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Exchange" }
+      responses:
+        "200": { $ref: "#/components/responses/ChangedOrder" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`invalid_quantity`, `insufficient_stock`, `limit_exceeded` or `not_on_sale`."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }
@@ -539,6 +677,31 @@ paths:
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/admin/orders:
+    post:
+      operationId: createStaffOrder
+      tags: [Orders]
+      summary: Make an order for a user
+      description: >-
+        It takes available units, all or none, and leaves the user's cart alone. The order is unpaid.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StaffOrder" }
+      responses:
+        "201": { $ref: "#/components/responses/ChangedOrder" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`insufficient_stock`, `limit_exceeded` or `not_on_sale`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "422": { $ref: "#/components/responses/KeyReused" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
     get:
       operationId: listOrders
       tags: [Orders]
@@ -1003,6 +1166,11 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/CartRequest" }
+    ChangedOrder:
+      description: The order as the call left it.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Order" }
     BadRequest:
       description: "`invalid_request`: `detail` names the field and the cause."
       content:
@@ -1090,6 +1258,9 @@ components:
             - cart_changed
             - cart_empty
             - limit_exceeded
+            - not_on_sale
+            - cart_full
+            - invalid_quantity
             - order_cancelled
             - status_changed
             - invalid_transition
@@ -1123,6 +1294,11 @@ components:
       properties:
         user_id: { $ref: "#/components/schemas/Name" }
         items: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Item" } }
+        replaces:
+          description: Held units to give up only if the request succeeds. They do not count against a limit. `cart_changed` if they are not held.
+          type: array
+          maxItems: 1000
+          items: { $ref: "#/components/schemas/Item" }
         source: { $ref: "#/components/schemas/Name" }
     CartRequest:
       description: An early answer has only `status`, `reason`, `sku`, `may_return` and `lane`.
@@ -1196,7 +1372,7 @@ components:
         name: { type: string, minLength: 1, maxLength: 512 }
         unit_price: { $ref: "#/components/schemas/Price" }
         per_user_limit:
-          description: Counts the cart and every order that is not cancelled, over all SKUs of the `limit_group`.
+          description: Counts the cart and every ordered unit that is not cancelled or returned, over all SKUs of the `limit_group`.
           type: integer
           minimum: 1
           maximum: 1000000
@@ -1301,12 +1477,13 @@ components:
 
     Cart:
       type: object
-      required: [user_id, version, total, items]
+      required: [user_id, version, total, items, lost]
       properties:
         user_id: { $ref: "#/components/schemas/Name" }
         version: { type: integer, format: int64, description: Grows whenever the cart or one of its prices changes. }
         total: { $ref: "#/components/schemas/Price" }
         items: { type: array, items: { $ref: "#/components/schemas/CartLine" } }
+        lost: { type: array, items: { $ref: "#/components/schemas/LostLine" }, description: "What lapsed or was released in the last hour, oldest first." }
         released: { type: array, items: { $ref: "#/components/schemas/Item" }, description: "After a merge: the holds that passed a limit." }
         cancelled_orders: { type: array, items: { type: string }, description: "After a merge: the unpaid orders that passed a limit." }
         over_limit_orders: { type: array, items: { type: string }, description: "After a merge: the paid orders that pass a limit, which stay." }
@@ -1320,6 +1497,14 @@ components:
         unit_price: { $ref: "#/components/schemas/Price" }
         added_at: { $ref: "#/components/schemas/Time" }
         expires_at: { $ref: "#/components/schemas/Time" }
+    LostLine:
+      type: object
+      required: [sku, quantity, at, reason]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        quantity: { type: integer, minimum: 1 }
+        at: { $ref: "#/components/schemas/Time" }
+        reason: { type: string, description: "`hold_expired`, or the `reason` of the `hold_released` event." }
     CartOrRequest:
       oneOf:
         - { $ref: "#/components/schemas/Cart" }
@@ -1349,7 +1534,37 @@ components:
         cart_version: { type: integer, format: int64 }
         reference: { type: string }
         pay_by: { $ref: "#/components/schemas/Time" }
+        items:
+          description: The only held units to order; the others stay held. Without it the whole cart is ordered.
+          type: array
+          minItems: 1
+          maxItems: 1000
+          items: { $ref: "#/components/schemas/OrderItem" }
+        currency: { $ref: "#/components/schemas/Currency" }
+    Currency: { type: string, maxLength: 16, description: A label for an order's prices. Nothing is converted. }
+    OrderItem:
+      description: In a call, no `unit_price` means the catalogue's. A SKU may repeat at another price.
+      type: object
+      additionalProperties: false
+      required: [sku, quantity]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        quantity: { $ref: "#/components/schemas/Quantity" }
+        unit_price: { $ref: "#/components/schemas/Price" }
+    StaffOrder:
+      type: object
+      additionalProperties: false
+      required: [user_id, items]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        items: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/OrderItem" } }
+        ignore: { type: array, items: { type: string, enum: [sale_window, limit] } }
+        reference: { type: string }
+        pay_by: { $ref: "#/components/schemas/Time" }
+        currency: { $ref: "#/components/schemas/Currency" }
+        details: { type: string }
     Order:
+      description: "`total` leaves out the units of cancellations. The status `cancelled`, or a lapse, leaves it as it was."
       type: object
       required: [id, user_id, status, pay_by, total, created_at, updated_at, items, history]
       properties:
@@ -1359,18 +1574,23 @@ components:
         reference: { type: string }
         pay_by: { $ref: "#/components/schemas/Time" }
         total: { $ref: "#/components/schemas/Price" }
+        currency: { $ref: "#/components/schemas/Currency" }
         created_at: { $ref: "#/components/schemas/Time" }
         updated_at: { $ref: "#/components/schemas/Time" }
         items: { type: array, items: { $ref: "#/components/schemas/OrderLine" } }
         history: { type: array, items: { $ref: "#/components/schemas/OrderStep" }, description: Newest first. }
     OrderLine:
+      description: One SKU at one price. `quantity` stays what was ordered, and `returned` units are among the `shipped`.
       type: object
-      required: [sku, name, quantity, unit_price]
+      required: [sku, name, quantity, unit_price, cancelled, shipped, returned]
       properties:
         sku: { $ref: "#/components/schemas/Name" }
         name: { type: string }
         quantity: { type: integer, minimum: 1 }
         unit_price: { $ref: "#/components/schemas/Price" }
+        cancelled: { $ref: "#/components/schemas/Count" }
+        shipped: { $ref: "#/components/schemas/Count" }
+        returned: { $ref: "#/components/schemas/Count" }
     OrderStep:
       type: object
       required: [status, at]
@@ -1378,6 +1598,19 @@ components:
         status: { $ref: "#/components/schemas/OrderStatus" }
         at: { $ref: "#/components/schemas/Time" }
         details: { type: string }
+        change: { $ref: "#/components/schemas/OrderChange" }
+    OrderChange:
+      description: What a step did, beyond setting the status.
+      type: object
+      required: [kind]
+      properties:
+        kind: { type: string, enum: [cancellation, shipment, return, exchange, update, return_to_cart, revival, staff_order] }
+        items: { type: array, items: { $ref: "#/components/schemas/OrderItem" } }
+        for_sku: { $ref: "#/components/schemas/Name" }
+        location: { $ref: "#/components/schemas/Name" }
+        restock: { type: boolean }
+        pay_by: { $ref: "#/components/schemas/Time" }
+        reference: { type: string }
     OrderPage:
       type: object
       required: [items]
@@ -1392,6 +1625,48 @@ components:
         status: { $ref: "#/components/schemas/OrderStatus" }
         expected_status: { $ref: "#/components/schemas/OrderStatus" }
         details: { type: string }
+        return_to_cart: { type: boolean, description: "With `cancelled`: makes an unpaid order's units holds again." }
+        revive: { type: boolean, description: "With `paid`: takes the units again for an order that lapsed, if all are available and limits allow." }
+    OrderUpdate:
+      type: object
+      additionalProperties: false
+      properties:
+        pay_by: { $ref: "#/components/schemas/Time" }
+        reference: { type: string, nullable: true, description: "`null` clears it." }
+        details: { type: string }
+    Cancellation:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Item" } }
+        details: { type: string }
+    Shipment:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Item" } }
+        location: { $ref: "#/components/schemas/Location" }
+        details: { type: string }
+    Return:
+      type: object
+      additionalProperties: false
+      required: [items, restock]
+      properties:
+        items: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Item" } }
+        restock: { type: boolean, description: Whether the units go on sale again. }
+        location: { $ref: "#/components/schemas/Location" }
+        details: { type: string }
+    Exchange:
+      type: object
+      additionalProperties: false
+      required: [sku, quantity, for_sku]
+      properties:
+        sku: { $ref: "#/components/schemas/Name" }
+        quantity: { $ref: "#/components/schemas/Quantity" }
+        for_sku: { $ref: "#/components/schemas/Name" }
+        details: { type: string }
 
     EventType:
       type: string
@@ -1401,6 +1676,7 @@ components:
         - hold_expired
         - hold_released
         - cart_merged
+        - cart_restored
         - request_rejected
         - order_created
         - order_paid
@@ -1408,6 +1684,12 @@ components:
         - order_delivered
         - order_cancelled
         - order_over_limit
+        - order_revived
+        - order_updated
+        - order_items_added
+        - order_items_cancelled
+        - order_items_shipped
+        - order_items_returned
         - payment_refused
         - stock_counted
         - stock_adjusted

@@ -21,10 +21,11 @@ func (s *Server) postRequest(c echo.Context) error {
 	a, attemptErr := newAttempt(c, body.UserID, body.Source)
 	limit, waitErr := web.Wait(c)
 	items, itemsErr := cart.SumItems(body.Items)
-	if err := cmp.Or(attemptErr, waitErr, itemsErr); err != nil {
+	replaces, replacesErr := cart.SumReplaces(body.Replaces)
+	if err := cmp.Or(attemptErr, waitErr, itemsErr, replacesErr); err != nil {
 		return err
 	}
-	a.setItems("add", items)
+	a.setItems("add", items, replaces...)
 	s.submit(c.Request().Context(), []*attempt{a}, limit)
 	return s.answer(c, a)
 }

@@ -115,3 +115,33 @@ func TestAUsersActionsAreListedNewestFirst(t *testing.T) {
 		s.want("the actions", types, []string{"order_paid", "order_created", "cart_added", "cart_removed", "cart_added"})
 	})
 }
+
+func TestAShopKeepsItsOwnCartAndReservesAtCheckout(t *testing.T) {
+	everywhere(t, func(s *shop) {
+		last, old, other, user := s.product(1), s.product(1), s.product(1), unique("user")
+		s.hold(user, last, 1)
+		s.hold(user, old, 1)
+		s.want("another shopper", must(verdict(s.api.Add(s.Context(), client.Basket{UserID: unique("user"), Items: []client.Item{{SKU: last, Quantity: 1}}})))(s), "sold_out")
+		must(s.api.MarkHot(s.Context(), last))(s)
+
+		basket := client.Basket{
+			UserID: user, Items: []client.Item{{SKU: last, Quantity: 1}, {SKU: other, Quantity: 1}},
+			Replaces: []client.Item{{SKU: last, Quantity: 1}, {SKU: old, Quantity: 1}},
+		}
+		for range 2 {
+			s.want("the whole cart for what is held", must(verdict(s.api.Add(s.Context(), basket, client.WithKey("key"))))(s), "succeeded")
+		}
+		s.wantCart(user, map[string]int64{last: 1, other: 1})
+		basket.Replaces = basket.Replaces[:1]
+		_, err := s.api.Add(s.Context(), basket, client.WithKey("key"))
+		s.wantProblem(err, http.StatusUnprocessableEntity, "idempotency_key_reused")
+
+		order := must(s.api.CreateOrder(s.Context(), client.Checkout{UserID: user, Currency: "EUR", Items: []client.OrderItem{{SKU: last, Quantity: 1, UnitPrice: "5"}}}))(s)
+		s.want("the total", order.Total, "5.00")
+		must(s.api.UpdateOrder(s.Context(), order.ID, client.OrderUpdate{Reference: client.Set("R-1")}))(s)
+		must(s.api.SetOrderStatus(s.Context(), order.ID, client.StatusChange{Status: client.Paid}))(s)
+		must(s.api.ExchangeItems(s.Context(), order.ID, client.Exchange{SKU: last, Quantity: 1, ForSKU: old}))(s)
+		s.want("the status", must(s.api.ShipItems(s.Context(), order.ID, client.Shipment{Items: []client.Item{{SKU: old, Quantity: 1}}}))(s).Status, client.Shipped)
+		s.wantStock(last, client.Stock{OnHand: 1, Available: 1})
+	})
+}

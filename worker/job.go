@@ -244,7 +244,7 @@ func countOverdue(requests []cart.Request, now time.Time) (n int) {
 func fit(requests []cart.Request, room int) int {
 	limit, items := min(len(requests), room, cart.MaxBatchRequests), 0
 	for n := range limit {
-		if items += len(requests[n].Items); items > cart.MaxBatchItems {
+		if items += requests[n].Size(); items > cart.MaxBatchItems {
 			return n
 		}
 	}

@@ -35,8 +35,8 @@ var mutants = []mutant{{
 	shows:  checker.ReservedTwice,
 }, {
 	name:        "no-stock-check",
-	file:        "storedproc/rules/reserve.go",
-	text:        "item.Quantity > p.Stock.Available",
+	file:        "storedproc/rules/take.go",
+	text:        "item.Quantity > sale.Available",
 	replacement: "false",
 	shows:       checker.Oversold,
 }}

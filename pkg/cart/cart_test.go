@@ -23,7 +23,7 @@ func TestRecordFormat(t *testing.T) {
 		t.Errorf("re-encoded as %s", again)
 	}
 	for change, want := range map[[2]string]string{
-		{`"v":1,"requests":[`, `"v":2,"requests":[3,`}: "version 2 is newer",
+		{`"v":1,"requests":[`, `"v":3,"requests":[3,`}: "version 3 is newer",
 		{`"v":1,`, ``}:                    "unknown version",
 		{`"quantity":2`, `"quantity":-2`}: "quantity",
 		{`"hot",`, `"warm",`}:             "lane",
@@ -33,6 +33,18 @@ func TestRecordFormat(t *testing.T) {
 		if _, err := cart.DecodeRecord([]byte(strings.Replace(recordV1, change[0], change[1], 1))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", change, err, want)
 		}
+	}
+}
+
+// A worker that knows only format 1 refuses a record of a later one.
+func TestARecordWithReplacesIsOfFormat2(t *testing.T) {
+	recordV2 := strings.NewReplacer(`"v":1`, `"v":2`, `"hot_sku"`, `"replaces":[{"sku":"B","quantity":1}],"hot_sku"`).Replace(recordV1)
+	requests, err := cart.DecodeRecord([]byte(recordV2))
+	if again, _ := cart.EncodeRecord(requests); err != nil || string(again) != recordV2 {
+		t.Errorf("re-encoded as %s, after %v", again, err)
+	}
+	if _, err := cart.DecodeRecord([]byte(strings.Replace(recordV2, `"quantity":1`, `"quantity":-1`, 1))); err == nil || !strings.Contains(err.Error(), "replaces[0]") {
+		t.Errorf("a negative quantity gave %v", err)
 	}
 }
 

@@ -46,9 +46,19 @@ func CheckRange(field string, value, low, high int64) error {
 
 // SumItems checks a basket and sums the items that repeat a SKU, keeping the
 // order of first mention. It reuses the slice.
-func SumItems(items []Item) ([]Item, error) {
+func SumItems(items []Item) ([]Item, error) { return sumItems("items", items) }
+
+// SumReplaces is SumItems for the units that a request gives up, which may be none.
+func SumReplaces(items []Item) ([]Item, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
+	return sumItems("replaces", items)
+}
+
+func sumItems(list string, items []Item) ([]Item, error) {
 	if len(items) == 0 || len(items) > MaxItems {
-		return nil, Invalid("items must have 1 to %d entries, not %d", MaxItems, len(items))
+		return nil, Invalid("%s must have 1 to %d entries, not %d", list, MaxItems, len(items))
 	}
 	summed := items[:0]
 	position := map[string]int{}
@@ -58,7 +68,7 @@ func SumItems(items []Item) ([]Item, error) {
 			err = CheckRange("quantity", item.Quantity, 1, MaxQuantity)
 		}
 		if err != nil {
-			return nil, Invalid("items[%d].%s", i, err)
+			return nil, Invalid("%s[%d].%s", list, i, err)
 		}
 		at, repeated := position[item.SKU]
 		if !repeated {

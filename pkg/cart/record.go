@@ -8,9 +8,15 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// RecordVersion is the format of a queued record. Adding a field that older
-// workers can safely ignore does not change it.
-const RecordVersion = 1
+// The formats of a queued record. Adding a field that older workers can safely ignore
+// makes no new one. A record is written in the oldest format that can hold it.
+const (
+	firstRecordVersion = 1
+	// replacesRecordVersion keeps a request from a worker that would hold its items and
+	// give up nothing.
+	replacesRecordVersion = 2
+	newestRecordVersion   = replacesRecordVersion
+)
 
 type record struct {
 	Version  int       `json:"v"`
@@ -19,7 +25,13 @@ type record struct {
 
 // EncodeRecord packs requests into one record for a queue or the backend.
 func EncodeRecord(requests []Request) ([]byte, error) {
-	return json.Marshal(record{Version: RecordVersion, Requests: requests})
+	rec := record{Version: firstRecordVersion, Requests: requests}
+	for i := range requests {
+		if len(requests[i].Replaces) > 0 {
+			rec.Version = replacesRecordVersion
+		}
+	}
+	return json.Marshal(rec)
 }
 
 // DecodeRecord unpacks a record, and refuses one that the API could not have
@@ -27,13 +39,13 @@ func EncodeRecord(requests []Request) ([]byte, error) {
 func DecodeRecord(data []byte) ([]Request, error) {
 	var rec record
 	err := json.Unmarshal(data, &rec)
-	if rec.Version > RecordVersion {
-		return nil, fmt.Errorf("record version %d is newer than this release's %d", rec.Version, RecordVersion)
+	if rec.Version > newestRecordVersion {
+		return nil, fmt.Errorf("record version %d is newer than this release's %d", rec.Version, newestRecordVersion)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("record is not readable: %w", err)
 	}
-	if rec.Version != RecordVersion {
+	if rec.Version < firstRecordVersion {
 		return nil, fmt.Errorf("record has unknown version %d", rec.Version)
 	}
 	for i := range rec.Requests {
@@ -61,8 +73,11 @@ func (r *Request) check() (err error) {
 	if r.Items, err = SumItems(r.Items); err != nil {
 		return err
 	}
-	if r.LineRevision != 0 && len(r.Items) != 1 {
-		return Invalid("a raise must have one item")
+	if r.Replaces, err = SumReplaces(r.Replaces); err != nil {
+		return err
+	}
+	if r.LineRevision != 0 && r.Size() != 1 {
+		return Invalid("a raise must have one item, and replace none")
 	}
 	return r.Check()
 }

@@ -53,11 +53,16 @@ type Request struct {
 	Acceptance
 	// Items names each SKU once.
 	Items []Item `json:"items"`
+	// Replaces are held units to give up if the request succeeds. It names each SKU once.
+	Replaces []Item `json:"replaces,omitzero"`
 	// HotSKU is the partition key in the hot lane.
 	HotSKU string `json:"hot_sku,omitzero"`
 	// Trace is a W3C traceparent, when tracing is on.
 	Trace string `json:"trace,omitzero"`
 }
+
+// Size is how many items a request names.
+func (r *Request) Size() int { return len(r.Items) + len(r.Replaces) }
 
 // idBytes keeps the chance of any collision negligible at billions of requests.
 const idBytes = 16

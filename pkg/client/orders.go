@@ -17,7 +17,7 @@ type OrderFilter struct {
 	UpdatedSince time.Time
 }
 
-// CreateOrder checks out a cart. Its refusals are cart_empty and cart_changed.
+// CreateOrder checks out a cart. Its refusals are cart_empty, cart_changed and limit_exceeded.
 func (c *Client) CreateOrder(ctx context.Context, checkout Checkout, options ...Option) (Order, error) {
 	return fetch[Order](ctx, c, to(wire.CreateOrder).with(checkout).keyed(options))
 }

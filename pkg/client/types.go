@@ -18,6 +18,7 @@ type (
 	Result         = wire.Result
 	Cart           = wire.Cart
 	Line           = wire.Line
+	LostLine       = wire.LostLine
 	QuantityChange = wire.QuantityChange
 
 	Product         = wire.Product
@@ -40,6 +41,15 @@ type (
 	Checkout     = wire.Checkout
 	StatusChange = wire.StatusChange
 	Event        = wire.Event
+
+	OrderItem    = wire.OrderItem
+	OrderChange  = wire.OrderChange
+	OrderUpdate  = wire.OrderUpdate
+	Cancellation = wire.Cancellation
+	Shipment     = wire.Shipment
+	Return       = wire.Return
+	Exchange     = wire.Exchange
+	StaffOrder   = wire.StaffOrder
 
 	Mark       = wire.Mark
 	HotProduct = wire.HotProduct

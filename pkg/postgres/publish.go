@@ -100,7 +100,7 @@ func route(lane cart.Lane, requests []cart.Request) map[string][]cart.Request {
 // keeps it to about a megabyte.
 func fitInRecord(requests []cart.Request) (n int) {
 	for items := 0; n < min(len(requests), cart.MaxBatchRequests) && items < cart.MaxBatchItems; n++ {
-		items += len(requests[n].Items)
+		items += requests[n].Size()
 	}
 	return n
 }

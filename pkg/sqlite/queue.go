@@ -114,7 +114,7 @@ func (s *shard) deliver(ctx context.Context, lane cart.Lane, handle func(context
 // many small baskets and a few large ones.
 const itemsPerRequest = 10
 
-func weight(request *cart.Request) int { return itemsPerRequest + len(request.Items) }
+func weight(request *cart.Request) int { return itemsPerRequest + request.Size() }
 
 func countItems(requests []cart.Request) (items int) {
 	for i := range requests {

@@ -15,6 +15,8 @@ import (
 type Basket struct {
 	UserID string      `json:"user_id"`
 	Items  []cart.Item `json:"items"`
+	// Replaces are held units to give up, only if the request succeeds.
+	Replaces []cart.Item `json:"replaces,omitzero"`
 	// Source is where the shopper came from, such as their address. Bots are
 	// told apart and blocked by it. It defaults to the user ID.
 	Source string `json:"source,omitzero"`
@@ -46,6 +48,8 @@ type Cart struct {
 	Version int64  `json:"version"`
 	Total   string `json:"total"`
 	Items   []Line `json:"items"`
+	// Lost is what lapsed or was released in the last hour, oldest first.
+	Lost []LostLine `json:"lost"`
 	// Released is what a merge could not keep within the per-user limits.
 	Released []cart.Item `json:"released,omitzero"`
 	// CancelledOrders are the unpaid orders that a merge cancelled for passing a limit.
@@ -62,6 +66,15 @@ type Line struct {
 	UnitPrice string    `json:"unit_price"`
 	AddedAt   time.Time `json:"added_at"`
 	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// LostLine is units that left a cart without the shopper asking.
+type LostLine struct {
+	SKU      string    `json:"sku"`
+	Quantity int64     `json:"quantity"`
+	At       time.Time `json:"at"`
+	// Reason is hold_expired, or the reason of the hold_released event.
+	Reason string `json:"reason"`
 }
 
 // QuantityChange asks for a cart line's new total.

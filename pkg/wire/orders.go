@@ -21,7 +21,9 @@ type Order struct {
 	Status    OrderStatus `json:"status"`
 	Reference string      `json:"reference,omitzero"`
 	PayBy     time.Time   `json:"pay_by"`
+	// Total leaves out the units of cancellations. The status cancelled leaves it as it was.
 	Total     string      `json:"total"`
+	Currency  string      `json:"currency,omitzero"`
 	CreatedAt time.Time   `json:"created_at"`
 	UpdatedAt time.Time   `json:"updated_at"`
 	Items     []OrderLine `json:"items"`
@@ -29,19 +31,32 @@ type Order struct {
 	History []OrderStep `json:"history"`
 }
 
-// OrderLine is one product in an order.
+// OrderLine is one product at one price in an order. Quantity stays what was ordered.
 type OrderLine struct {
 	SKU       string `json:"sku"`
 	Name      string `json:"name"`
 	Quantity  int64  `json:"quantity"`
 	UnitPrice string `json:"unit_price"`
+	Cancelled int64  `json:"cancelled"`
+	Shipped   int64  `json:"shipped"`
+	// Returned units are among the shipped.
+	Returned int64 `json:"returned"`
 }
 
-// OrderStep is a status that an order reached.
+// OrderItem is units at a price. In a call, an empty price means the catalogue's.
+type OrderItem struct {
+	SKU       string `json:"sku"`
+	Quantity  int64  `json:"quantity"`
+	UnitPrice string `json:"unit_price,omitzero"`
+}
+
+// OrderStep is one entry in an order's history, with the status that the order then had.
 type OrderStep struct {
 	Status  OrderStatus `json:"status"`
 	At      time.Time   `json:"at"`
 	Details string      `json:"details,omitzero"`
+	// Change is nil for a plain change of status.
+	Change *OrderChange `json:"change,omitzero"`
 }
 
 // Checkout asks for a user's cart to become an order.
@@ -54,6 +69,10 @@ type Checkout struct {
 	Reference string `json:"reference,omitzero"`
 	// PayBy replaces the server's payment window.
 	PayBy time.Time `json:"pay_by,omitzero"`
+	// Items, unless nil, are the only held units to order. The others stay held.
+	Items []OrderItem `json:"items,omitzero"`
+	// Currency is a label for the order's prices. Nothing is converted.
+	Currency string `json:"currency,omitzero"`
 }
 
 // StatusChange moves an order on.
@@ -63,4 +82,8 @@ type StatusChange struct {
 	// it. Cancelling a paid order requires it.
 	ExpectedStatus OrderStatus `json:"expected_status,omitzero"`
 	Details        string      `json:"details,omitzero"`
+	// ReturnToCart, with Cancelled, makes an unpaid order's units holds again.
+	ReturnToCart bool `json:"return_to_cart,omitzero"`
+	// Revive, with Paid, takes the units again for an order that lapsed.
+	Revive bool `json:"revive,omitzero"`
 }

@@ -19,9 +19,16 @@ var (
 	RemoveCartItem      = route(Backend, "DELETE /v1/carts/:user_id/items/:sku")
 	MergeCart           = route(Backend, "POST /v1/carts/:user_id/merge")
 
-	CreateOrder     = route(Backend, "POST /v1/orders")
-	GetOrder        = route(Backend, "GET /v1/orders/:id")
-	SetOrderStatus  = route(Backend, "POST /v1/orders/:id/status")
+	CreateOrder        = route(Backend, "POST /v1/orders")
+	GetOrder           = route(Backend, "GET /v1/orders/:id")
+	SetOrderStatus     = route(Backend, "POST /v1/orders/:id/status")
+	UpdateOrder        = route(Backend, "PATCH /v1/orders/:id")
+	CancelOrderItems   = route(Backend, "POST /v1/orders/:id/cancellations")
+	ShipOrderItems     = route(Backend, "POST /v1/orders/:id/shipments")
+	ReturnOrderItems   = route(Backend, "POST /v1/orders/:id/returns")
+	ExchangeOrderItems = route(Backend, "POST /v1/orders/:id/exchanges")
+	CreateStaffOrder   = route(Backend, "POST /v1/admin/orders")
+
 	ListUserOrders  = route(Backend, "GET /v1/users/:user_id/orders", "limit", "after")
 	ListUserActions = route(Backend, "GET /v1/users/:user_id/actions", "limit", "after")
 

@@ -43,6 +43,13 @@ func (s server) handlers() map[*wire.Route]echo.HandlerFunc {
 		wire.ListUserOrders: handle(s.listUserOrders),
 		wire.ListOrders:     handle(s.listOrders),
 
+		wire.UpdateOrder:        byNameKeyBody(s.UpdateOrder),
+		wire.CancelOrderItems:   byNameKeyBody(s.CancelItems),
+		wire.ShipOrderItems:     byNameKeyBody(s.ShipItems),
+		wire.ReturnOrderItems:   byNameKeyBody(s.ReturnItems),
+		wire.ExchangeOrderItems: byNameKeyBody(s.ExchangeItems),
+		wire.CreateStaffOrder:   created(byKeyBody(s.CreateStaffOrder)),
+
 		wire.ListUserActions: handle(s.listUserActions),
 		wire.ListEvents:      handle(s.listEvents),
 		wire.Audit:           plain(s.Audit),

@@ -69,7 +69,7 @@ func (v *inventory) anyMove(ctx context.Context, d dice) (err error) {
 	case 4, 5, 6:
 		for order, err := range at.api.UserOrders(ctx, user) {
 			if err == nil {
-				_, err = at.api.SetOrderStatus(ctx, order.ID, d.statusChange())
+				_, err = d.anyChange(ctx, at.api, order)
 			}
 			return err
 		}
@@ -88,6 +88,27 @@ func (v *inventory) anyMove(ctx context.Context, d dice) (err error) {
 		err = v.deliverToAll(ctx, d)
 	}
 	return err
+}
+
+func (d dice) anyChange(ctx context.Context, api *client.Client, order client.Order) (client.Order, error) {
+	sku := pick(d, order.Items...).SKU
+	switch other := pick(d, "cap", "tee"); d.IntN(10) {
+	case 0:
+		return api.CancelItems(ctx, order.ID, client.Cancellation{Items: one(sku)})
+	case 1:
+		return api.ShipItems(ctx, order.ID, client.Shipment{Items: one(sku)})
+	case 2:
+		return api.ReturnItems(ctx, order.ID, client.Return{Items: one(sku), Restock: new(true)})
+	case 3:
+		return api.CreateStaffOrder(ctx, client.StaffOrder{UserID: order.UserID, Items: []client.OrderItem{{SKU: sku, Quantity: 1}}})
+	case 4:
+		if other != sku {
+			return api.ExchangeItems(ctx, order.ID, client.Exchange{SKU: sku, Quantity: 1, ForSKU: other})
+		}
+	}
+	change := d.statusChange()
+	change.Revive, change.ReturnToCart = change.Status == client.Paid, change.Status == client.Cancelled && d.IntN(2) == 0
+	return api.SetOrderStatus(ctx, order.ID, change)
 }
 
 // deliverToAll sends one batch to every instance at once, as after a lease moves.
@@ -123,11 +144,11 @@ func (v *inventory) wantStockToMatchCartsAndOrders() {
 		}
 	}
 	for _, order := range must(client.Collect(v.api().Orders(v.Context(), client.OrderFilter{})))(v) {
-		lines := map[string]modelLine{}
+		read := &modelOrder{user: order.UserID, history: []client.OrderStatus{order.Status}}
 		for _, line := range order.Items {
-			lines[line.SKU] = modelLine{quantity: line.Quantity}
+			read.items = append(read.items, &modelItem{sku: line.SKU, quantity: line.Quantity, cancelled: line.Cancelled, shipped: line.Shipped, returned: line.Returned})
 		}
-		m.orders = append(m.orders, &modelOrder{user: order.UserID, lines: lines, history: []client.OrderStatus{order.Status}})
+		m.orders = append(m.orders, read)
 	}
 	if len(m.orders) < 50 {
 		v.Fatalf("only %d orders were made, which proves little", len(m.orders))

@@ -32,22 +32,23 @@ func (m *model) mergeOrders(user, guest string) (moved bool, cancelled, listed [
 		if order.user == guest {
 			order.guests = append(slices.DeleteFunc(order.guests, func(former string) bool { return former == user }), guest)
 			order.user, moved = user, true
-			if order.status() != client.Cancelled {
-				brought = slices.AppendSeq(brought, maps.Keys(order.lines))
+			for _, item := range order.units((*modelItem).counted) {
+				brought = append(brought, item.SKU)
 			}
 		}
 	}
 	brought = slices.DeleteFunc(brought, func(sku string) bool { return m.orderedPastLimit(user, sku) == 0 })
 	var excused []cart.Item
 	over := func(order *modelOrder) bool {
-		return order.user == user && order.status() != client.Cancelled && slices.ContainsFunc(slices.Collect(maps.Keys(order.lines)), func(sku string) bool {
-			return m.orderedPastLimit(user, sku, excused...) > 0 && slices.ContainsFunc(brought, func(other string) bool { return m.shareLimit(sku, other) })
+		return order.user == user && !order.noLimit && slices.ContainsFunc(order.units((*modelItem).counted), func(item cart.Item) bool {
+			return m.orderedPastLimit(user, item.SKU, excused...) > 0 &&
+				slices.ContainsFunc(brought, func(other string) bool { return m.shareLimit(item.SKU, other) })
 		})
 	}
 	cancelled, listed = []string{}, []string{}
 	for _, order := range slices.Backward(m.orders) {
 		if order.status() == client.Created && over(order) {
-			order.reach(client.Cancelled)
+			order.cancel()
 			cancelled = append(cancelled, order.id)
 		}
 	}
@@ -55,8 +56,8 @@ func (m *model) mergeOrders(user, guest string) (moved bool, cancelled, listed [
 		if !over(order) {
 			continue
 		}
-		for sku, line := range order.lines {
-			excused = append(excused, units(sku, -line.quantity))
+		for _, item := range order.items {
+			excused = append(excused, units(item.sku, -item.counted()))
 		}
 		if !order.listed {
 			order.listed, listed = true, append(listed, order.id)
@@ -68,6 +69,11 @@ func (m *model) mergeOrders(user, guest string) (moved bool, cancelled, listed [
 // mergeHolds puts both carts' lines into the user's again, oldest first, as far as the limits allow.
 func (m *model) mergeHolds(user, guest string, ordersMoved bool) (released map[string]int64) {
 	released = map[string]int64{}
+	for i := range m.lost {
+		if m.lost[i].user == guest {
+			m.lost[i].user = user
+		}
+	}
 	keys := slices.DeleteFunc(m.newestFirst(), func(key lineKey) bool { return key.user != user && key.user != guest })
 	if !ordersMoved && !slices.ContainsFunc(keys, func(key lineKey) bool { return key.user == guest }) {
 		return released
@@ -78,6 +84,7 @@ func (m *model) mergeHolds(user, guest string, ordersMoved bool) (released map[s
 		line := before[key]
 		if excess := min(line.quantity, m.pastLimit(user, key.sku, cart.Item{SKU: key.sku, Quantity: line.quantity})); excess > 0 {
 			released[key.sku] += excess
+			m.lost = append(m.lost, modelLoss{lineKey{user, key.sku}, excess, m.now, false})
 			line.quantity -= excess
 		}
 		switch older := m.lines[lineKey{user, key.sku}]; {

@@ -19,6 +19,7 @@ type model struct {
 	products map[string]*modelProduct
 	lines    map[lineKey]*modelLine
 	orders   []*modelOrder
+	lost     []modelLoss
 	// refunds has the order and the details of each payment that could not be used.
 	refunds map[[2]string]bool
 }
@@ -34,37 +35,31 @@ type modelProduct struct {
 type lineKey struct{ user, sku string }
 
 type modelLine struct {
-	quantity int64
-	// cents is set when the line is ordered.
-	cents          int64
+	quantity       int64
 	added, expires time.Time
 }
 
-type modelOrder struct {
-	id, user string
-	payBy    time.Time
-	lines    map[string]modelLine
-	history  []client.OrderStatus // newest first
-	// guests had the order before, oldest first, and it still counts for them.
-	guests  []string
-	listed  bool
-	payment string
-}
-
-func (o *modelOrder) status() client.OrderStatus { return o.history[0] }
-
-func (o *modelOrder) reach(status client.OrderStatus) {
-	o.history = slices.Insert(o.history, 0, status)
+type modelLoss struct {
+	lineKey
+	quantity int64
+	at       time.Time
+	lapsed   bool
 }
 
 func money(cents int64) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
 
 func (m *model) advance(by time.Duration) {
 	m.now = m.now.Add(by)
-	maps.DeleteFunc(m.lines, func(_ lineKey, line *modelLine) bool { return !m.now.Before(line.expires) })
+	for key, line := range m.lines {
+		if !m.now.Before(line.expires) {
+			m.lost = append(m.lost, modelLoss{key, line.quantity, line.expires, true})
+			delete(m.lines, key)
+		}
+	}
+	m.lost = slices.DeleteFunc(m.lost, func(loss modelLoss) bool { return m.now.Sub(loss.at) >= time.Hour })
 	for _, order := range m.orders {
 		if order.status() == client.Created && !m.now.Before(order.payBy) {
-			order.reach(client.Cancelled)
+			order.lapsed = order.cancel()
 		}
 	}
 }
@@ -87,7 +82,11 @@ func (m *model) stock(sku string) client.Stock {
 	}
 	ordered := map[client.OrderStatus]int64{}
 	for _, order := range m.orders {
-		ordered[order.status()] += order.lines[sku].quantity
+		for _, item := range order.items {
+			if item.sku == sku {
+				ordered[order.status()] += item.open()
+			}
+		}
 	}
 	stock.Locked, stock.Paid = ordered[client.Created], ordered[client.Paid]
 	free := stock.OnHand - stock.Held - stock.Locked - stock.Paid
@@ -97,12 +96,26 @@ func (m *model) stock(sku string) client.Stock {
 
 // pastLimit is by how much a user would pass sku's limit with extra in the cart.
 func (m *model) pastLimit(user, sku string, extra ...cart.Item) int64 {
-	for key, line := range m.lines {
-		if key.user == user {
-			extra = append(slices.Clip(extra), units(key.sku, line.quantity))
+	return m.orderedPastLimit(user, sku, append(m.held(user), extra...)...)
+}
+
+func (m *model) held(user string) (items []cart.Item) {
+	for _, sku := range skus {
+		if line := m.lines[lineKey{user, sku}]; line != nil {
+			items = append(items, units(sku, line.quantity))
 		}
 	}
-	return m.orderedPastLimit(user, sku, extra...)
+	return items
+}
+
+// lacks has a refusal for each item that a user does not hold.
+func (m *model) lacks(user string, items []cart.Item) (refusals []cart.Outcome) {
+	for _, item := range items {
+		if line := m.lines[lineKey{user, item.SKU}]; line == nil || line.quantity < item.Quantity {
+			refusals = append(refusals, cart.Outcome{Reason: cart.CartChanged, SKU: item.SKU})
+		}
+	}
+	return refusals
 }
 
 // orderedPastLimit is by how much a user's orders and extra pass sku's limit.
@@ -121,9 +134,9 @@ func (m *model) orderedPastLimit(user, sku string, extra ...cart.Item) int64 {
 		count(item.SKU, item.Quantity)
 	}
 	for _, order := range m.orders {
-		for other, line := range order.lines {
-			if (order.user == user || slices.Contains(order.guests, user)) && order.status() != client.Cancelled {
-				count(other, line.quantity)
+		for _, item := range order.items {
+			if order.user == user || slices.Contains(order.guests, user) {
+				count(item.sku, item.counted())
 			}
 		}
 	}
@@ -135,34 +148,71 @@ func (m *model) shareLimit(sku, other string) bool {
 	return other == sku || p != nil && p.group != "" && p.group == m.products[sku].group
 }
 
-// add returns every outcome that would be true, as nothing says which of
-// several reasons a refusal gives.
-func (m *model) add(user string, items []cart.Item, accepted time.Time) (allowed []cart.Outcome) {
+// anyTime is inside every sale's window.
+var anyTime time.Time
+
+// refusals returns every one that would be true, as nothing says which of several
+// reasons a refusal gives.
+func (m *model) refusals(user string, items, givenUp []cart.Item, accepted time.Time) (allowed []cart.Outcome) {
+	net := slices.Clone(items)
+	for _, item := range givenUp {
+		net = append(net, units(item.SKU, -item.Quantity))
+	}
 	for _, item := range items {
 		product := m.products[item.SKU]
 		if product == nil {
 			allowed = append(allowed, cart.Outcome{Reason: cart.UnknownSKU, SKU: item.SKU})
 			continue
 		}
-		if accepted.Before(product.starts) || !product.ends.IsZero() && !accepted.Before(product.ends) {
+		if accepted != anyTime && (accepted.Before(product.starts) || !product.ends.IsZero() && !accepted.Before(product.ends)) {
 			allowed = append(allowed, cart.Outcome{Reason: cart.NotOnSale, SKU: item.SKU})
 		}
-		if m.pastLimit(user, item.SKU, items...) > 0 {
+		if m.pastLimit(user, item.SKU, net...) > 0 {
 			allowed = append(allowed, cart.Outcome{Reason: cart.LimitExceeded, SKU: item.SKU})
 		}
 		if stock := m.stock(item.SKU); stock.Available < item.Quantity {
 			allowed = append(allowed, cart.Outcome{Reason: cart.SoldOut, SKU: item.SKU, MayReturn: stock.Held+stock.Locked > 0})
 		}
 	}
-	if allowed != nil {
-		return allowed
+	return allowed
+}
+
+// add returns every outcome that would be true.
+func (m *model) add(user string, items []cart.Item, accepted time.Time, replaces ...cart.Item) []cart.Outcome {
+	if refusals := m.lacks(user, replaces); refusals != nil {
+		return refusals
 	}
+	change := map[string]int64{}
+	for _, item := range items {
+		change[item.SKU] += item.Quantity
+	}
+	for _, item := range replaces {
+		change[item.SKU] -= item.Quantity
+	}
+	var gained, givenUp []cart.Item
+	for sku, by := range change {
+		if by > 0 {
+			gained = append(gained, units(sku, by))
+		} else if by < 0 {
+			givenUp = append(givenUp, units(sku, -by))
+		}
+	}
+	if refusals := m.refusals(user, gained, givenUp, accepted); refusals != nil {
+		return refusals
+	}
+	for _, item := range givenUp {
+		m.release(lineKey{user, item.SKU}, item.Quantity)
+	}
+	m.holdItems(user, gained)
+	return []cart.Outcome{{}}
+}
+
+func (m *model) holdItems(user string, items []cart.Item) {
 	for _, item := range items {
 		key := lineKey{user, item.SKU}
 		m.lines[key] = cmp.Or(m.lines[key], &modelLine{added: m.now})
 		m.topUp(item.SKU, m.lines[key], item.Quantity, m.now.Add(m.hold(item.SKU)))
 	}
-	return []cart.Outcome{{}}
 }
 
 func (m *model) hold(sku string) time.Duration { return cmp.Or(m.products[sku].hold, cartHold) }
@@ -193,58 +243,15 @@ func (m *model) newestFirst() []lineKey {
 
 func (m *model) count(sku string, onHand int64) {
 	m.products[sku].onHand = onHand
+	m.releaseUnfit()
+}
+
+// releaseUnfit releases the newest holds that the stock has no units for.
+func (m *model) releaseUnfit() {
 	for _, key := range m.newestFirst() {
-		if key.sku == sku {
-			m.release(key, m.stock(sku).Shortfall)
+		if short := min(m.stock(key.sku).Shortfall, m.lines[key].quantity); short > 0 {
+			m.lost = append(m.lost, modelLoss{key, short, m.now, false})
+			m.release(key, short)
 		}
 	}
-}
-
-// checkOut returns the order, or the code of the refusal.
-func (m *model) checkOut(user string) (*modelOrder, string) {
-	order := &modelOrder{user: user, payBy: m.now.Add(paymentWindow), lines: map[string]modelLine{}}
-	for key, line := range m.lines {
-		if key.user == user && m.pastLimit(user, key.sku) > 0 {
-			return nil, "limit_exceeded"
-		} else if key.user == user {
-			order.lines[key.sku] = modelLine{quantity: line.quantity, cents: m.products[key.sku].cents}
-		}
-	}
-	if len(order.lines) == 0 {
-		return nil, "cart_empty"
-	}
-	maps.DeleteFunc(m.lines, func(key lineKey, _ *modelLine) bool { return key.user == user })
-	order.reach(client.Created)
-	m.orders = append(m.orders, order)
-	return order, ""
-}
-
-var progress = []client.OrderStatus{client.Created, client.Paid, client.Shipped, client.Delivered}
-
-// move returns the code of the refusal, if there is one.
-func (m *model) move(order *modelOrder, change client.StatusChange) string {
-	from, to := order.status(), change.Status
-	at, next := slices.Index(progress, from), slices.Index(progress, to)
-	if to == client.Paid && from == client.Created {
-		order.payment = change.Details
-	} else if to == client.Paid && (from == client.Cancelled || change.Details != "" && change.Details != order.payment) {
-		m.refunds[[2]string{order.id, change.Details}] = true
-	}
-	switch {
-	case from == to || to != client.Cancelled && next < at:
-		return ""
-	case from == client.Cancelled:
-		return "order_cancelled"
-	case change.ExpectedStatus != "" && change.ExpectedStatus != from:
-		return "status_changed"
-	case to == client.Cancelled && from != client.Created && (from != client.Paid || change.ExpectedStatus == ""),
-		to != client.Cancelled && next != at+1:
-		return "invalid_transition"
-	}
-	if order.reach(to); to == client.Shipped {
-		for sku, line := range order.lines {
-			m.products[sku].ship("", line.quantity)
-		}
-	}
-	return ""
 }

@@ -23,8 +23,11 @@ func (g *game) add() {
 		}
 		items := g.basket()
 		request := g.request(pick(g.dice, users...), items...)
-		g.note("%s adds %v", request.UserID, items)
-		batch, allowed = append(batch, request), append(allowed, g.model.add(request.UserID, items, request.AcceptedAt))
+		if g.IntN(4) == 0 {
+			request.Replaces = g.some(g.model.held(request.UserID))
+		}
+		g.note("%s adds %v for %v", request.UserID, items, request.Replaces)
+		batch, allowed = append(batch, request), append(allowed, g.model.add(request.UserID, items, request.AcceptedAt, request.Replaces...))
 		// The requests of a batch are a microsecond apart, which orders their holds.
 		took += time.Microsecond
 		g.model.advance(time.Microsecond)

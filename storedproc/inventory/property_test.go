@@ -96,7 +96,8 @@ func (g *game) play(moves int) {
 		g.pass(time.Second)
 		check(g, g.at.Lapse(g.Context()))
 		pick(g.dice, g.add, g.add, g.add, g.add, g.setQuantity, g.setQuantity, g.remove, g.merge, g.checkOut,
-			g.addWhileSigningIn, g.raiseTwice, g.moveOrder, g.moveOrder, g.changeShelves, g.changeProduct, g.wait)()
+			g.addWhileSigningIn, g.raiseTwice, g.moveOrder, g.moveOrder, g.moveOrder, g.changeOrder, g.changeOrder, g.changeOrder,
+			g.changeShelves, g.changeProduct, g.wait)()
 		g.compare()
 	}
 	for _, order := range g.model.orders {
@@ -125,35 +126,14 @@ func (g *game) wait() {
 	g.compareCart(pick(g.dice, users...))
 	// An overdue order counts against a limit until it is swept up.
 	if g.model.unpaid() != unpaid {
-		g.moveOrder()
+		if order := g.recentOrder(isOpen); order != nil {
+			got, err := g.at.api.CancelItems(g.Context(), order.id, client.Cancellation{Items: one(order.items[0].sku)})
+			g.wantOrder("cancellation", got, err, order, order.cancelItems(one(order.items[0].sku)))
+		}
 		check(g, g.at.Lapse(g.Context()))
 	}
 	pick(g.dice, g.checkOut, g.moveOrder, g.remove, g.merge)()
 	check(g, g.at.Lapse(g.Context()))
-}
-
-func (g *game) checkOut() {
-	user := pick(g.dice, users...)
-	g.note("%s checks out", user)
-	got, err := g.at.api.CreateOrder(g.Context(), client.Checkout{UserID: user, CartVersion: new(g.cart(user).Version)})
-	want, refusal := g.model.checkOut(user)
-	if g.want("the refusal", client.Code(err), refusal); err == nil {
-		want.id = got.ID
-		g.compareOrder(got, want)
-	}
-}
-
-func (g *game) moveOrder() {
-	orders := g.model.orders
-	if len(orders) == 0 {
-		return
-	}
-	order, change := pick(g.dice, orders[max(0, len(orders)-4):]...), g.statusChange()
-	g.note("an order of %s, with history %v, gets %+v", order.user, order.history, change)
-	got, err := g.at.api.SetOrderStatus(g.Context(), order.id, change)
-	if g.want("the refusal", client.Code(err), g.model.move(order, change)); err == nil {
-		g.compareOrder(got, order)
-	}
 }
 
 func (g *game) changeProduct() {
@@ -200,22 +180,19 @@ func (g *game) compareCart(user string) {
 	}
 	g.want("the cart of "+user, got.Items, want)
 	g.want("the total of "+user, got.Total, money(total))
+	gotLost, wantLost := map[modelLoss]int64{}, map[modelLoss]int64{}
+	for _, lost := range got.Lost {
+		gotLost[modelLoss{lineKey: lineKey{user, lost.SKU}, at: lost.At, lapsed: lost.Reason == "hold_expired"}] += lost.Quantity
+	}
+	for _, lost := range g.model.lost {
+		if lost.user == user {
+			wantLost[modelLoss{lineKey: lost.lineKey, at: lost.at, lapsed: lost.lapsed}] += lost.quantity
+		}
+	}
+	g.want("the losses of "+user, gotLost, wantLost)
 	before := g.carts[user]
 	if got.Version < before.Version || got.Version == before.Version && !slices.Equal(got.Items, before.Items) {
 		g.Fatalf("the version did not grow from %+v to %+v", before, got)
 	}
 	g.carts[user] = got
-}
-
-func (g *game) compareOrder(got client.Order, want *modelOrder) {
-	var history []client.OrderStatus
-	for _, step := range got.History {
-		history = append(history, step.Status)
-	}
-	var total int64
-	for _, line := range want.lines {
-		total += line.quantity * line.cents
-	}
-	g.want("the order", []any{got.UserID, got.Status, history, got.PayBy, got.Total, len(got.Items)},
-		[]any{want.user, want.status(), want.history, want.payBy, money(total), len(want.lines)})
 }

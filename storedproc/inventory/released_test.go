@@ -50,6 +50,13 @@ func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 			late := must(client.Collect(v.api().UserOrders(t.Context(), "paid_late")))(t)[0]
 			_, err := v.api().SetOrderStatus(t.Context(), late.ID, client.StatusChange{Status: client.Paid, Details: "by card"})
 			v.want("a refused payment that is sent again, and the events", []any{client.Code(err), len(v.events())}, []any{"order_cancelled", events})
+			for user, want := range map[string][2]int64{"paid": {0, 0}, "shipped": {2, 0}, "delivered": {2, 0}, "paid_late": {0, 2}} {
+				line := must(client.Collect(v.api().UserOrders(t.Context(), user)))(t)[0].Items[0]
+				v.want("the shipped and cancelled units of "+user, [2]int64{line.Shipped, line.Cancelled}, want)
+			}
+			shipped := must(client.Collect(v.api().UserOrders(t.Context(), "shipped")))(t)[0]
+			must(v.api().ReturnItems(t.Context(), shipped.ID, client.Return{Items: one("tee"), Restock: new(true)}))(t)
+			v.want("two after a return", v.reserve(v.request("shipped", units("tee", 2))), cart.Outcome{})
 			v.wantCleanAudit()
 			v.wantLogToAddUp(v.events())
 		})

@@ -44,6 +44,9 @@ func reserveScope(requests []cart.Request) rules.Scope {
 	scope := rules.Scope{Requests: requests, Limits: true, Users: make([]string, len(requests))}
 	for i := range requests {
 		scope.Users[i] = requests[i].UserID
+		for _, item := range requests[i].Replaces {
+			scope.SKUs = append(scope.SKUs, item.SKU)
+		}
 		for _, item := range requests[i].Items {
 			if n := len(scope.SKUs); n == 0 || scope.SKUs[n-1] != item.SKU {
 				scope.SKUs = append(scope.SKUs, item.SKU)

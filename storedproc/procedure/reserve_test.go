@@ -94,6 +94,17 @@ func TestBackendsRacingOverTheSameRequestsAgree(t *testing.T) {
 	})
 }
 
+func TestARequestThatReplacesFailsWhole(t *testing.T) {
+	onEveryServer(t, func(s *shop) {
+		requests := batch(one("ann", "A", 1))
+		requests[0].Replaces = []cart.Item{{SKU: "B", Quantity: 1}}
+		if got, err := s.Reserve(s.Context(), requests); err != nil || got[0].Reason != cart.Failed {
+			s.Fatalf("got %+v, %v", got, err)
+		}
+		s.wantHeld("A", 0)
+	})
+}
+
 func TestAnUnrulyProcedureFailsOnlyItsOwnRequest(t *testing.T) {
 	for _, misdeed := range []string{"raises", "commits", "rolls back", "begins anew", "answers null", "fails late", "sleeps"} {
 		t.Run(misdeed, func(t *testing.T) {

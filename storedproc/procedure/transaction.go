@@ -106,7 +106,8 @@ func (tx *transaction) decide(ctx context.Context, request *cart.Request) (outco
 		return outcome, err
 	}
 	// A raise's quantity is a new total, which the procedure would add in full.
-	if len(request.Items) == 0 || request.LineRevision != 0 {
+	// Nor can the procedure give up what a request replaces.
+	if len(request.Items) == 0 || request.LineRevision != 0 || len(request.Replaces) > 0 {
 		return cart.Outcome{Reason: cart.Failed}, nil
 	}
 	if outcome, err = tx.reserve(ctx, request); err != nil {

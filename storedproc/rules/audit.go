@@ -52,7 +52,7 @@ func (a *Audit) Cart(c *Cart) {
 // Order counts an unpaid or paid order's units.
 func (a *Audit) Order(o *Order) {
 	for _, item := range o.Items {
-		a.count(item.SKU, unitsAt(o.Status, item.Quantity))
+		a.count(item.SKU, unitsAt(o.Status, unshipped(item)))
 	}
 }
 

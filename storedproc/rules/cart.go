@@ -3,6 +3,9 @@ package rules
 import (
 	"slices"
 	"time"
+
+	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // emptyCartRetention is how long an empty cart keeps its version. After that no
@@ -17,6 +20,8 @@ type Cart struct {
 	Lines []Line `json:"lines"`
 	// KeptUntil is when the cart is forgotten, if it is empty.
 	KeptUntil time.Time `json:"kept_until,omitzero"`
+	// Lost may include losses that are too old to show.
+	Lost []wire.LostLine `json:"lost,omitempty"`
 	// SignIns are the latest merges of this cart into others, oldest first.
 	SignIns []SignIn `json:"sign_ins,omitzero"`
 	// Merging has, by member, the merges of this cart that have not finished.
@@ -69,6 +74,23 @@ func (c *Cart) line(sku string) *Line {
 	return nil
 }
 
+func (c *Cart) held(sku string) int64 {
+	if line := c.line(sku); line != nil {
+		return line.Quantity
+	}
+	return 0
+}
+
+// lacks returns the first item that the cart does not hold in full.
+func (c *Cart) lacks(items []cart.Item) (item cart.Item, missing bool) {
+	for _, item := range items {
+		if c.held(item.SKU) < item.Quantity {
+			return item, true
+		}
+	}
+	return item, false
+}
+
 // cart returns a user's cart, which is empty if none is stored.
 func (s *State) cart(userID string) *Cart {
 	c := s.Carts[userID]
@@ -100,9 +122,22 @@ func (s *State) extend(line *Line, until time.Time) {
 // release puts units of a line back on sale.
 func (s *State) release(c *Cart, sku string, units int64, event Event) {
 	s.cartChanged(c)
+	s.noteLoss(c, *c.line(sku), units, event)
 	s.shrink(c, sku, units)
 	event.UserID, event.Quantity = c.UserID, units
 	s.move(sku, Stock{Held: -units}, event)
+}
+
+// grow adds units to a line and restarts its hold. It leaves their stock to the caller.
+func (s *State) grow(c *Cart, sku string, units int64) {
+	line := c.line(sku)
+	if line == nil {
+		c.Lines = append(c.Lines, Line{SKU: sku, AddedAt: s.Now, Revision: c.newRevision(), PriceChanges: s.Products[sku].PriceChanges})
+		line = &c.Lines[len(c.Lines)-1]
+	}
+	line.Quantity += units
+	s.extend(line, s.Now.Add(s.holdTime(sku)))
+	s.forgetLost(c)
 }
 
 // shrink takes units off a line, and leaves their stock to the caller.

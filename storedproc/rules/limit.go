@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 )
 
 // limitKey is what a per-user limit counts: a group of SKUs, or one SKU.
@@ -55,9 +56,12 @@ func (s *State) ordered(userID string, items ...cart.Item) tally {
 	return units
 }
 
-// wanted counts what a user would have if items were held too.
-func (s *State) wanted(c *Cart, items []cart.Item) tally {
+// wanted counts what a user would have with items, and without what is given up.
+func (s *State) wanted(c *Cart, items, givenUp []cart.Item) tally {
 	units := s.ordered(c.UserID, items...)
+	for _, item := range givenUp {
+		units[s.limitKey(item.SKU)] -= item.Quantity
+	}
 	for _, line := range c.Lines {
 		if !line.lapsed(s.Now) {
 			units[s.limitKey(line.SKU)] += line.Quantity
@@ -82,13 +86,8 @@ func (s *State) purchase(userID, sku string, delta int64) {
 }
 
 // counted is the units of an order that count against limits.
-func (o *Order) counted() (items []cart.Item) {
-	for _, item := range o.Items {
-		if o.Status != Cancelled {
-			items = append(items, cart.Item{SKU: item.SKU, Quantity: item.Quantity})
-		}
-	}
-	return items
+func (o *Order) counted() []cart.Item {
+	return itemsOf(o.all(func(line wire.OrderLine) int64 { return line.Quantity - line.Cancelled - line.Returned }))
 }
 
 // countFor adds an order to one user's purchases, or with sign -1 takes it out.

@@ -57,6 +57,12 @@ func (s *State) finishMerge(m Merging, userID, guestID string) (*wire.Cart, erro
 		guest.Version += s.priceChanges(line)
 		s.log(Event{Type: CartMerged, SKU: line.SKU, UserID: userID, Quantity: line.Quantity, Reason: guestID})
 	}
+	if len(guest.Lost) > 0 {
+		s.addLost(c, guest.Lost...)
+		s.setLines(c, c.Lines)
+		s.storeCart(c)
+		guest.Lost = nil
+	}
 	// Even an empty cart is stored, as the guest's first request may be waiting.
 	guest.signedIn(signIn)
 	delete(guest.Merging, userID)

@@ -88,7 +88,7 @@ func (s *State) judgeOrders(m *Merging, userID, guestID string) {
 		m.Before = OrderFilter{UserID: userID}.Position(&o.Order)
 		// A limit that the member was past anyway is no business of this merge.
 		over := slices.DeleteFunc(s.pastLimits(o, units), func(sku string) bool { return !m.Passed.has(s.limitKey(sku)) })
-		if len(over) == 0 || m.Listing == (o.Status == Unpaid) {
+		if len(over) == 0 || o.IgnoresLimits || m.Listing == (o.Status == Unpaid) {
 			continue
 		}
 		for _, item := range o.counted() {
@@ -98,7 +98,7 @@ func (s *State) judgeOrders(m *Merging, userID, guestID string) {
 			}
 		}
 		if !m.Listing {
-			s.advance(o, Cancelled, "limit_exceeded: merged with "+guestID)
+			s.cancelOrder(o, "limit_exceeded: merged with "+guestID)
 			m.Cancelled = append(m.Cancelled, o.ID)
 		} else if !o.OverLimit {
 			o.OverLimit, m.OverLimit = true, append(m.OverLimit, o.ID)

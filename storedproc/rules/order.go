@@ -30,16 +30,18 @@ func CheckStatus(field string, o OrderStatus) error {
 	return cart.Invalid("%s must be created, paid, shipped, delivered or cancelled", field)
 }
 
-// unitsAt is the counter in which an order of this status keeps its units.
-// Shipped ones have left the shelf.
+// inCart stands in for a status where units are in no order.
+const inCart OrderStatus = ""
+
+// unitsAt is the counter in which an order of this status keeps its unshipped units.
 func unitsAt(status OrderStatus, units int64) Stock {
 	switch status {
+	case inCart:
+		return Stock{Held: units}
 	case Unpaid:
 		return Stock{Locked: units}
 	case Paid:
 		return Stock{Paid: units}
-	case Shipped, Delivered:
-		return Stock{OnHand: -units}
 	default:
 		return Stock{}
 	}
@@ -57,6 +59,10 @@ type Order struct {
 	FormerUsers []string `json:"former_users,omitzero"`
 	// OverLimit says that a merge has listed the order as paid and over a limit.
 	OverLimit bool `json:"over_limit,omitzero"`
+	// IgnoresLimits says that staff made the order whatever the user's limits.
+	IgnoresLimits bool `json:"ignores_limits,omitzero"`
+	// CancelledBeforeLapse has, by line, the units that a revival must not take again.
+	CancelledBeforeLapse []int64 `json:"cancelled_before_lapse,omitzero"`
 }
 
 // OrderFilter picks orders. With UpdatedSince they come by last change, oldest first.

@@ -59,7 +59,7 @@ func total(items []wire.OrderLine) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("the stored price of sku %q is %q", item.SKU, item.UnitPrice)
 		}
-		sum = sum.Add(price.Times(item.Quantity))
+		sum = sum.Add(price.Times(item.Quantity - item.Cancelled))
 	}
 	return formatAmount(sum), nil
 }

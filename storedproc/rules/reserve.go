@@ -36,6 +36,12 @@ func (s *State) decide(request *cart.Request) cart.Outcome {
 	for _, item := range items {
 		s.lapseLine(c, item.SKU)
 	}
+	for _, item := range request.Replaces {
+		s.lapseLine(c, item.SKU)
+	}
+	if item, missing := c.lacks(request.Replaces); missing {
+		return cart.Outcome{Reason: cart.CartChanged, SKU: item.SKU}
+	}
 	if request.LineRevision != 0 {
 		units, off := raiseBy(c, items[0], request.LineRevision)
 		if off {
@@ -46,62 +52,34 @@ func (s *State) decide(request *cart.Request) cart.Outcome {
 		}
 		items = []cart.Item{{SKU: items[0].SKU, Quantity: units}}
 	}
-	if refusal := s.refusal(c, items, request.AcceptedAt); refusal.Reason != "" {
+	// Units that are both given up and asked for just stay, so nobody can get in between.
+	items, givenUp := without(items, request.Replaces), without(request.Replaces, items)
+	refusal := s.take(taking{cart: c, items: items, givenUp: givenUp, at: request.AcceptedAt, event: Event{Type: CartAdded, RequestID: request.ID}})
+	if refusal.Reason != "" {
 		return refusal
 	}
-	s.cartChanged(c)
+	for _, item := range givenUp {
+		s.release(c, item.SKU, item.Quantity, Event{Type: CartRemoved, RequestID: request.ID, Reason: "replaced"})
+	}
+	if len(items) > 0 {
+		s.cartChanged(c)
+	}
 	for _, item := range items {
-		s.hold(c, item, request.ID)
+		s.grow(c, item.SKU, item.Quantity)
 	}
 	return cart.Outcome{}
 }
 
-// refusal names the first item that cannot be held, and why.
-func (s *State) refusal(c *Cart, items []cart.Item, acceptedAt time.Time) cart.Outcome {
-	lines := 0
-	for _, line := range c.Lines {
-		if !line.lapsed(s.Now) {
-			lines++
-		}
+// without returns the units of items that are not among others.
+func without(items, others []cart.Item) (rest []cart.Item) {
+	if len(items) == 0 || len(others) == 0 {
+		return items
 	}
-	var wanted tally
+	units := quantities(others)
 	for _, item := range items {
-		p, total := s.Products[item.SKU], item.Quantity
-		if line := c.line(item.SKU); line != nil {
-			total += line.Quantity
-		} else {
-			lines++
+		if item.Quantity -= units[item.SKU]; item.Quantity > 0 {
+			rest = append(rest, item)
 		}
-		if p != nil && p.PerUserLimit > 0 && wanted == nil {
-			wanted = s.wanted(c, items)
-		}
-		refused := cart.Outcome{SKU: item.SKU}
-		switch {
-		case p == nil:
-			refused.Reason = cart.UnknownSKU
-		case !p.Availability().OnSale(acceptedAt):
-			refused.Reason = cart.NotOnSale
-		case s.overLimit(item.SKU, wanted):
-			refused.Reason = cart.LimitExceeded
-		case item.Quantity > p.Stock.Available:
-			refused.Reason, refused.MayReturn = cart.SoldOut, p.Availability().MayReturn
-		case lines > cart.MaxItems || total > cart.MaxQuantity:
-			refused.Reason = cart.CartFull
-		default:
-			continue
-		}
-		return refused
 	}
-	return cart.Outcome{}
-}
-
-func (s *State) hold(c *Cart, item cart.Item, requestID string) {
-	line := c.line(item.SKU)
-	if line == nil {
-		c.Lines = append(c.Lines, Line{SKU: item.SKU, AddedAt: s.Now, Revision: c.newRevision(), PriceChanges: s.Products[item.SKU].PriceChanges})
-		line = &c.Lines[len(c.Lines)-1]
-	}
-	line.Quantity += item.Quantity
-	s.extend(line, s.Now.Add(s.holdTime(item.SKU)))
-	s.move(item.SKU, Stock{Held: item.Quantity}, Event{Type: CartAdded, UserID: c.UserID, RequestID: requestID, Quantity: item.Quantity})
+	return rest
 }

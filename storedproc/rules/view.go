@@ -6,7 +6,7 @@ import "cartq/pkg/wire"
 // Scope.WholeCarts.
 func (s *State) View(userID string) (view wire.Cart, err error) {
 	c := s.cart(userID)
-	view = wire.Cart{UserID: userID, Version: s.version(c)}
+	view = wire.Cart{UserID: userID, Version: s.version(c), Lost: s.lost(c)}
 	var items []wire.OrderLine
 	for _, line := range c.Lines {
 		if line.lapsed(s.Now) {

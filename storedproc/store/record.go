@@ -75,6 +75,15 @@ func DecodeProduct(sku, stored string) (*rules.Product, error) {
 	return p, err
 }
 
+// DecodeOrder is Decode for an order.
+func DecodeOrder(id, stored string) (*rules.Order, error) {
+	o, err := Decode[rules.Order]("the order", id, stored)
+	if err == nil {
+		o.CountUnits()
+	}
+	return o, err
+}
+
 // Micros is a time as a stored number. The zero time is 0.
 func Micros(t time.Time) int64 {
 	if t.IsZero() {

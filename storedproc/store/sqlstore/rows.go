@@ -64,10 +64,7 @@ func readProducts(ctx context.Context, s Session, sink Sink[rules.Product], clau
 }
 
 func readOrders(ctx context.Context, q schema.Querier, sink Sink[rules.Order], clauses string, args ...any) error {
-	decode := func(id, stored string) (*rules.Order, error) {
-		return store.Decode[rules.Order]("the order", id, stored)
-	}
-	return readRecords(ctx, q, decode, sink, "SELECT id, record FROM cartq_orders "+clauses, args...)
+	return readRecords(ctx, q, store.DecodeOrder, sink, "SELECT id, record FROM cartq_orders "+clauses, args...)
 }
 
 // ReadCarts runs a query whose columns are a cart's Row, its user and its record.

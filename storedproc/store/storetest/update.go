@@ -40,8 +40,8 @@ func (s *suite) order(id, user, sku string, statuses ...rules.OrderStatus) (o *r
 	for _, status := range statuses {
 		s.update(rules.Scope{Orders: []string{id}}, func(state *rules.State) error {
 			o = state.Orders[0]
-			_ = state.SetStatus(o, wire.StatusChange{Status: status, Details: "details"}) // a refusal is stored too
-			return nil
+			_, err := state.SetStatus(o, wire.StatusChange{Status: status, Details: "details"}) // a refusal is stored too
+			return err
 		})
 	}
 	return o
