@@ -59,6 +59,12 @@ func blockDuration(text *string) (time.Duration, error) {
 	return lasts, nil
 }
 
+func (s *Server) listExemptions(c echo.Context) error {
+	return writeMarks(c, s.policy.Sources.Exemptions(time.Now()), func(mark admission.Mark) wire.Exemption {
+		return wire.Exemption{Source: mark.Name, ExpiresAt: mark.ExpiresAt}
+	})
+}
+
 func (s *Server) getAutoBlock(c echo.Context) error {
 	lasts := s.policy.Sources.AutoBlock()
 	return web.JSON(c, http.StatusOK, wire.AutoBlock{Enabled: lasts > 0, Duration: wire.Duration(lasts)})

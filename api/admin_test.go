@@ -90,6 +90,8 @@ func TestFindAndBlockABot(t *testing.T) {
 	s.do("PUT /v1/admin/auto-block", `{"enabled":true}`).want(200, "duration=10m0s")
 	carttest.Eventually(t, "the bot is blocked", func() bool { return botRequest(0).status == http.StatusForbidden })
 	s.do("GET /v1/admin/blocks", "").want(200, "items.0.by=automatic", "items.1=")
+	s.do("DELETE /v1/admin/blocks/%3Cbot%3E", "").want(204)
+	s.do("GET /v1/admin/auto-block/exemptions", "").want(200, "items.0.source=<bot>", "items.1=")
 	s.do("DELETE /v1/admin/auto-block", "").want(200, "enabled=false")
 
 	s.do("PUT /v1/admin/blocks/%3Cbot%3E", `{"duration":"-1s"}`).want(400)

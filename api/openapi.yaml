@@ -734,6 +734,7 @@ paths:
         - $ref: "#/components/parameters/Wait"
         - { name: type, in: query, schema: { type: array, items: { $ref: "#/components/schemas/EventType" } }, description: "Only events of these types." }
         - { name: sku, in: query, schema: { type: string }, description: "Only events of this product." }
+        - { name: user_id, in: query, schema: { type: string }, description: "Only events of this user." }
         - { name: order_id, in: query, schema: { type: string }, description: "Only events of this order." }
         - { name: newest, in: query, schema: { type: boolean }, description: "List newest first." }
       responses:
@@ -1018,6 +1019,24 @@ paths:
       responses:
         "204":
           description: Done, or there was nothing to remove.
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/auto-block/exemptions:
+    get:
+      operationId: listExemptions
+      tags: [Traffic]
+      summary: List the sources that automatic blocking leaves alone
+      description: Those that were unblocked in the last hour, while automatic blocking was on.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: By source.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ExemptionPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/admin/auto-block:
@@ -1442,6 +1461,17 @@ components:
         delta: { type: integer, format: int64 }
         location: { $ref: "#/components/schemas/Location" }
         reason: { type: string }
+        changes:
+          description: The fields of a product that changed, or its `on_hand`. Values are text, and an empty one is no value.
+          type: array
+          items:
+            type: object
+            required: [field, from, to]
+            properties:
+              field: { type: string }
+              from: { type: string }
+              to: { type: string }
+              location: { type: string }
     Availability:
       type: object
       required: [sku, available]
@@ -1725,13 +1755,25 @@ components:
         problems: { type: array, items: { type: string } }
     Capacity:
       type: object
-      required: [max_transactions, max_requests_per_second, paused_lanes, instances, load]
+      required: [max_transactions, max_requests_per_second, paused_lanes, instances, load, defaults]
       properties:
         max_transactions: { type: integer, minimum: 1 }
         max_requests_per_second: { type: number, minimum: 0, description: 0 is no cap. }
         paused_lanes: { type: array, items: { $ref: "#/components/schemas/Lane" } }
         instances: { type: integer }
         load: { $ref: "#/components/schemas/Load" }
+        defaults:
+          description: The backend's flags, which a cleared cap returns to.
+          type: object
+          required: [max_transactions, max_requests_per_second]
+          properties:
+            max_transactions: { type: integer, minimum: 1 }
+            max_requests_per_second: { type: number, minimum: 0 }
+        at_cap:
+          description: The cap that work has waited for in the last few seconds, if any. The load can be well under it.
+          type: string
+          enum: [max_transactions, max_requests_per_second]
+        database_down: { type: boolean, description: The backend cannot reach its database. It then knows no load and no other instance. }
     Load:
       type: object
       required: [transactions, requests_per_second]
@@ -1748,13 +1790,14 @@ components:
         paused_lanes: { type: array, items: { $ref: "#/components/schemas/Lane" }, nullable: true }
     Live:
       type: object
-      required: [at, api_instances, worker_instances, lanes, latency, seconds]
+      required: [at, api_instances, worker_instances, lanes, latency, counted_since, seconds]
       properties:
         at: { $ref: "#/components/schemas/Time" }
         api_instances: { type: integer }
         worker_instances: { type: integer }
         lanes: { type: array, items: { $ref: "#/components/schemas/LaneLoad" } }
         latency: { $ref: "#/components/schemas/Latency" }
+        counted_since: { type: string, format: date-time, description: "The second in which the answering instance started. Earlier ones are not known, whatever they show." }
         seconds:
           description: The last 120 whole seconds, oldest first. Other instances' counts arrive up to a second late.
           type: array
@@ -1768,7 +1811,7 @@ components:
         wait_ms: { type: integer, minimum: 0, description: What a new request would wait. While nothing drains it is the age of the oldest. }
         decided_per_second: { type: number, minimum: 0 }
     Latency:
-      description: From acceptance to decision over the last ten seconds, to within about 12%. All zero without any.
+      description: From acceptance to a decision or a timeout, over the last ten seconds, to within about 12%. All zero without any.
       type: object
       required: [p50_ms, p90_ms, p99_ms]
       properties:
@@ -1885,6 +1928,18 @@ components:
       required: [items]
       properties:
         items: { type: array, items: { $ref: "#/components/schemas/Block" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    Exemption:
+      type: object
+      required: [source, expires_at]
+      properties:
+        source: { $ref: "#/components/schemas/Name" }
+        expires_at: { $ref: "#/components/schemas/Time" }
+    ExemptionPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Exemption" } }
         next: { $ref: "#/components/schemas/Cursor" }
     AutoBlock:
       description: While enabled, a source that passes the bot threshold is blocked for `duration`, by default 10m.

@@ -37,6 +37,7 @@ func (s *Server) routes() http.Handler {
 		wire.ListBlocks:         s.listBlocks,
 		wire.BlockSource:        s.block,
 		wire.UnblockSource:      s.unblock,
+		wire.ListExemptions:     s.listExemptions,
 		wire.GetAutoBlock:       s.getAutoBlock,
 		wire.SetAutoBlock:       s.setAutoBlock,
 		wire.ResetAutoBlock:     s.resetAutoBlock,

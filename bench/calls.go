@@ -119,6 +119,7 @@ var operatorCalls = []call{
 		must(f.api.Block(f.ctx, "someone", time.Hour, ""))
 		check(f.api.Unblock(f.ctx, "someone"))
 	}),
+	plain("`Exemptions`", func(f *fixture) { must(client.Collect(f.api.Exemptions(f.ctx))) }),
 	plain("`AutoBlock`, `SetAutoBlock` and `ResetAutoBlock`", func(f *fixture) {
 		must(f.api.SetAutoBlock(f.ctx, must(f.api.AutoBlock(f.ctx))))
 		must(f.api.ResetAutoBlock(f.ctx))

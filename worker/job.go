@@ -114,7 +114,7 @@ func (j *job) claim(ctx context.Context, n int) error {
 		seen[item.Nonce] = item.ID
 		if item.Status == cart.IsRequested {
 			claimed = append(claimed, i)
-		} else if item.TimedOutAt.Equal(expiredAt) {
+		} else if item.Status == cart.TimedOut {
 			expired = append(expired, *item)
 		}
 	}
@@ -127,7 +127,7 @@ func (j *job) claim(ctx context.Context, n int) error {
 	}
 	j.waiting = j.waiting[n:]
 	if len(expired) > 0 {
-		j.cfg.Cluster.Answered(now, cluster.TimedOut, len(expired))
+		j.cfg.Cluster.CountTimeouts(now, stored)
 		j.cfg.Notify(expired)
 	}
 	return nil

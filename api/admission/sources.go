@@ -58,6 +58,9 @@ func (s *Sources) Unblock(ctx context.Context, source string) error {
 	return s.marks.remove(ctx, blockMark, source)
 }
 
+// Exemptions lists, by source, those that automatic blocking leaves alone after Unblock.
+func (s *Sources) Exemptions(now time.Time) []Mark { return s.marks.list(now, pardonMark) }
+
 // AutoBlock returns how long a flagged source is blocked for. Zero is off.
 func (s *Sources) AutoBlock() time.Duration {
 	if setting, set := s.marks.find(time.Now(), autoBlockMark, ""); set {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"cartq/pkg/cart"
-	"cartq/pkg/cluster"
 )
 
 const (
@@ -72,13 +71,7 @@ func (r *Results) expire(ctx context.Context, overdue []cart.Acceptance) ([]cart
 	}
 	stored, err := r.cfg.Statuses.UpdateIfQueuing(ctx, wanted)
 	r.warn("time out overdue requests", err)
-	expired := map[string]bool{}
-	for i := range stored {
-		if stored[i].TimedOutAt.Equal(now) {
-			expired[stored[i].ID] = true
-		}
-	}
-	r.cfg.Cluster.Answered(now, cluster.TimedOut, len(expired))
+	r.cfg.Cluster.CountTimeouts(now, stored)
 	r.Tell(stored)
 	return stored, err
 }

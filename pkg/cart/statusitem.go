@@ -56,6 +56,9 @@ type StatusItem struct {
 	// Volatile says that this status is in memory only. No client may be told
 	// it; Statuses.Get puts it on disk. A final status item is never volatile.
 	Volatile bool
+	// JustTimedOut is set only for the one caller whose UpdateIfQueuing timed the
+	// request out. Workers and API instances race to, and only the winner counts it.
+	JustTimedOut bool
 }
 
 // Exists reports whether the status item stands for a request.

@@ -16,11 +16,12 @@ type EventFilter struct {
 	Type, SKU, OrderID string
 	// After is the Next of a page that [Client.Follow] gave. One that is older
 	// than the log's retention, or from before a restore, is refused with cursor_expired.
-	After string
+	After  string
+	UserID string
 }
 
 func (f EventFilter) call() *call {
-	c := to(wire.ListEvents).where("sku", f.SKU, "order_id", f.OrderID, "after", f.After)
+	c := to(wire.ListEvents).where("sku", f.SKU, "user_id", f.UserID, "order_id", f.OrderID, "after", f.After)
 	c.query["type"] = strings.FieldsFunc(f.Type, func(r rune) bool { return r == ',' || r == ' ' })
 	return c
 }

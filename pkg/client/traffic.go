@@ -65,6 +65,11 @@ func (c *Client) Unblock(ctx context.Context, source string) error {
 	return c.do(ctx, to(wire.UnblockSource, source), nil)
 }
 
+// Exemptions lists the sources that automatic blocking leaves alone, for an hour after [Client.Unblock].
+func (c *Client) Exemptions(ctx context.Context) iter.Seq2[Exemption, error] {
+	return list[Exemption](ctx, c, to(wire.ListExemptions))
+}
+
 // AutoBlock reads the setting in force.
 func (c *Client) AutoBlock(ctx context.Context) (AutoBlock, error) {
 	return fetch[AutoBlock](ctx, c, to(wire.GetAutoBlock))

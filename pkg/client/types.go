@@ -41,6 +41,8 @@ type (
 	Checkout     = wire.Checkout
 	StatusChange = wire.StatusChange
 	Event        = wire.Event
+	Change       = wire.Change
+	Changes      = wire.Changes
 
 	OrderItem    = wire.OrderItem
 	OrderChange  = wire.OrderChange
@@ -56,6 +58,7 @@ type (
 	TopProduct = wire.TopProduct
 	Source     = wire.Source
 	Block      = wire.Block
+	Exemption  = wire.Exemption
 	AutoBlock  = wire.AutoBlock
 	Duration   = wire.Duration
 	Parked     = wire.Parked
@@ -65,6 +68,7 @@ type (
 	Latency        = wire.Latency
 	LiveSecond     = wire.LiveSecond
 	Capacity       = wire.Capacity
+	Caps           = wire.Caps
 	Load           = wire.Load
 	CapacityUpdate = wire.CapacityUpdate
 )

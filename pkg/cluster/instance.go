@@ -38,9 +38,10 @@ type Config struct {
 // Backlog, Progress and ShareTraffic that was set up on it before Run.
 type Instance struct {
 	Config
-	metrics  metrics
-	timeline timeline
-	drains   perLane[drain]
+	startedAt time.Time
+	metrics   metrics
+	timeline  timeline
+	drains    perLane[drain]
 
 	isWorker     bool
 	backlog      *Backlog // nil unless this process is an API
@@ -55,7 +56,7 @@ type Instance struct {
 // New returns an Instance. It shares nothing until it is run.
 func New(cfg Config) *Instance {
 	cfg.Log = cmp.Or(cfg.Log, slog.Default())
-	in := &Instance{Config: cfg, metrics: newMetrics(cfg.Metrics), heartbeat: Heartbeat[report]{
+	in := &Instance{Config: cfg, startedAt: time.Now().UTC().Truncate(time.Second), metrics: newMetrics(cfg.Metrics), heartbeat: Heartbeat[report]{
 		Kind:     Kind[report]{Documents: cfg.Documents, Name: "report", Field: "body"},
 		Instance: rand.Text(), Timeout: peerTimeout, Retention: time.Minute,
 	}}

@@ -27,12 +27,27 @@ const (
 // answerNames are the values of a metric's label.
 var answerNames = [answerCount]string{"accepted", "succeeded", "rejected", "timed_out", "door", "rate_limited", "blocked", "overloaded"}
 
-// Answered counts calls that got an answer other than a worker's decision.
+// Answered counts calls that got an answer other than a decision or a timeout.
 func (in *Instance) Answered(now time.Time, answer Answer, calls int) {
 	in.metrics.answers[answer].Add(float64(calls))
 	in.timeline.mu.Lock()
 	defer in.timeline.mu.Unlock()
 	in.timeline.own(now).Answers[answer] += calls
+}
+
+// CountTimeouts counts those of items that the caller has just timed out. Their wait is
+// part of the live latency, which would otherwise look best when most requests fail.
+func (in *Instance) CountTimeouts(now time.Time, items []cart.StatusItem) {
+	in.timeline.mu.Lock()
+	defer in.timeline.mu.Unlock()
+	counts := in.timeline.own(now)
+	for i := range items {
+		if items[i].JustTimedOut {
+			in.metrics.answers[TimedOut].Inc()
+			counts.Answers[TimedOut]++
+			counts.Latency[latencyBucket(items[i].TimedOutAt.Sub(items[i].AcceptedAt))]++
+		}
+	}
 }
 
 func (in *Instance) countDecided(now time.Time, lane cart.Lane, items []cart.StatusItem) {
@@ -57,7 +72,7 @@ func (in *Instance) countDecided(now time.Time, lane cart.Lane, items []cart.Sta
 // Live returns the last two minutes of whole seconds, oldest first.
 func (b *Backlog) Live(now time.Time) wire.Live {
 	in, others := b.in, b.in.peersAt(now)
-	live := wire.Live{At: cart.Stamp(now), APIInstances: 1 + len(others.arrivals), WorkerInstances: len(others.paces)}
+	live := wire.Live{At: cart.Stamp(now), CountedSince: in.startedAt, APIInstances: 1 + len(others.arrivals), WorkerInstances: len(others.paces)}
 	if in.isWorker {
 		live.WorkerInstances++
 	}

@@ -35,7 +35,7 @@ func latencyBucket(took time.Duration) int {
 	return int(math.Round(bucketsPerDoubling * math.Log2(max(1, took.Seconds()*1000))))
 }
 
-// percentileMS returns the latency that the given share of decisions kept within.
+// percentileMS returns the latency that the given share of results kept within.
 func (s second) percentileMS(share float64) float64 {
 	total, last := 0, 0
 	for bucket, n := range s.Latency {

@@ -110,6 +110,7 @@ func (s *Statuses) writeEach(
 		err := write(ctx, items[i], now)
 		if err == nil {
 			stored[i] = items[i]
+			stored[i].JustTimedOut = items[i].Status == cart.TimedOut
 		} else if refused[i] = awsconf.ConditionFailed(err); refused[i] {
 			return nil
 		}

@@ -43,7 +43,15 @@ func (s *Store) UpdateIfQueuing(ctx context.Context, wanted []cart.StatusItem) (
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.storedAfter(ctx, wanted, updated)
+	stored, err := s.storedAfter(ctx, wanted, len(updated))
+	for i := range stored {
+		if stored[i].Status != cart.TimedOut {
+			continue
+		}
+		if at := slices.Index(updated, stored[i].Nonce); at >= 0 {
+			stored[i].JustTimedOut, updated = true, slices.Delete(updated, at, at+1)
+		}
+	}
 	// Those that were final already too: whoever finished them may have died before it told.
 	s.announceFinal(stored)
 	return stored, err

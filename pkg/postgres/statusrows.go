@@ -45,12 +45,16 @@ func (s *Store) insert(ctx context.Context, items []cart.StatusItem) (int, error
 }
 
 // update writes each status item whose stored one has the same nonce and one of
-// the given statuses, and returns how many that was.
-func (s *Store) update(ctx context.Context, items []cart.StatusItem, from ...cart.Status) (int, error) {
-	return s.exec(ctx, `UPDATE cartq_statuses AS stored SET (timed_out_at, status, outcome) = (new.timed_out_at, new.status, new.outcome)
+// the given statuses, and returns the nonces of those.
+func (s *Store) update(ctx context.Context, items []cart.StatusItem, from ...cart.Status) (written []int64, err error) {
+	err = s.query(ctx, func(rows *sql.Rows) error {
+		written = append(written, 0)
+		return rows.Scan(&written[len(written)-1])
+	}, `UPDATE cartq_statuses AS stored SET (timed_out_at, status, outcome) = (new.timed_out_at, new.status, new.outcome)
 		FROM unnest($1::text[]::uuid[], $2::bigint[], $3::bigint[], $4::text[], $5::text[]) AS new (id, nonce, timed_out_at, status, outcome)
-		WHERE stored.id = new.id AND stored.nonce = new.nonce AND stored.status = ANY ($6::text[])`,
+		WHERE stored.id = new.id AND stored.nonce = new.nonce AND stored.status = ANY ($6::text[]) RETURNING new.nonce`,
 		append(progressColumns(inLockOrder(items)), column(from, func(status cart.Status) string { return string(status) }))...)
+	return written, err
 }
 
 // inLockOrder sorts by ID, so that two statements cannot deadlock. Of two status

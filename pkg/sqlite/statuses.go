@@ -141,12 +141,16 @@ func (s *Statuses) MayExist(id string) bool {
 // UpdateIfQueuing implements cart.Statuses.
 func (s *Statuses) UpdateIfQueuing(ctx context.Context, moves []cart.StatusItem) ([]cart.StatusItem, error) {
 	ids := make([]string, len(moves))
+	var timedOut []int
 	s.mu.Lock()
 	for i := range moves {
 		move := &moves[i]
 		ids[i] = move.ID
 		if l := s.live[move.ID]; l != nil && l.request.Nonce == move.Nonce && l.status == cart.IsQueuing {
 			l.set(move)
+			if move.Status == cart.TimedOut {
+				timedOut = append(timedOut, i)
+			}
 		}
 	}
 	s.mu.Unlock()
@@ -156,9 +160,13 @@ func (s *Statuses) UpdateIfQueuing(ctx context.Context, moves []cart.StatusItem)
 	}
 	// A claim must be on disk before another database acts on it. An inventory in this
 	// database needs no such write: after a crash, recover finds the outcome itself.
-	return items, s.store(ctx, items, live, func(status cart.Status) bool {
+	err = s.store(ctx, items, live, func(status cart.Status) bool {
 		return status.Final() || status == cart.IsRequested && s.outcomes == nil
 	})
+	for _, i := range timedOut {
+		items[i].JustTimedOut = true
+	}
+	return items, err
 }
 
 // Finish implements cart.Statuses.

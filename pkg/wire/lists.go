@@ -23,4 +23,18 @@ type Event struct {
 	Quantity int64  `json:"quantity,omitzero"`
 	Delta    int64  `json:"delta"`
 	Reason   string `json:"reason,omitzero"`
+	// Changes is nil unless a product's fields or its count changed. A pointer keeps events comparable.
+	Changes *Changes `json:"changes,omitzero"`
+}
+
+// Changes lists what an event changed.
+type Changes []Change
+
+// Change is a field's old and new value, as text. An empty one is no value.
+type Change struct {
+	Field string `json:"field"`
+	From  string `json:"from"`
+	To    string `json:"to"`
+	// Location is where a count changed, if the product has locations.
+	Location string `json:"location,omitzero"`
 }

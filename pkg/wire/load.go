@@ -13,6 +13,8 @@ type Live struct {
 	WorkerInstances int        `json:"worker_instances"`
 	Lanes           []LaneLoad `json:"lanes"`
 	Latency         Latency    `json:"latency"`
+	// CountedSince is the second in which the answering instance started. It knows nothing of earlier ones.
+	CountedSince time.Time `json:"counted_since"`
 	// Seconds is oldest first.
 	Seconds []LiveSecond `json:"seconds"`
 }
@@ -26,7 +28,7 @@ type LaneLoad struct {
 	DecidedPerSecond float64 `json:"decided_per_second"`
 }
 
-// Latency is from acceptance to decision, over the last ten seconds.
+// Latency is from acceptance to a decision or a timeout, over the last ten seconds.
 type Latency struct {
 	P50Ms float64 `json:"p50_ms"`
 	P90Ms float64 `json:"p90_ms"`
@@ -57,6 +59,18 @@ type Capacity struct {
 	PausedLanes          []cart.Lane `json:"paused_lanes"`
 	Instances            int         `json:"instances"`
 	Load                 Load        `json:"load"`
+	// Defaults are the backend's flags, which a cleared cap returns to.
+	Defaults Caps `json:"defaults"`
+	// AtCap names the cap that work is waiting for, if any: max_transactions or max_requests_per_second.
+	AtCap string `json:"at_cap,omitzero"`
+	// DatabaseDown says that the backend cannot reach its database. It then knows no load and no other instance.
+	DatabaseDown bool `json:"database_down,omitzero"`
+}
+
+// Caps are the two limits of a [Capacity].
+type Caps struct {
+	MaxTransactions      int64   `json:"max_transactions"`
+	MaxRequestsPerSecond float64 `json:"max_requests_per_second"`
 }
 
 // Load is what the backend did in the last second.

@@ -43,7 +43,7 @@ var (
 	ExportProducts = route(Backend, "GET /v1/admin/export").long()
 
 	ListOrders  = route(Backend, "GET /v1/admin/orders", "user_id", "status", "reference", "updated_since", "limit", "after")
-	ListEvents  = route(Backend, "GET /v1/admin/events", "limit", "after", "wait", "type...", "sku", "order_id", "newest")
+	ListEvents  = route(Backend, "GET /v1/admin/events", "limit", "after", "wait", "type...", "sku", "user_id", "order_id", "newest")
 	Audit       = route(Backend, "GET /v1/admin/audit").long()
 	GetCapacity = route(Backend, "GET /v1/admin/capacity")
 	SetCapacity = route(Backend, "PUT /v1/admin/capacity")
@@ -62,6 +62,7 @@ var (
 	ListBlocks         = route(API, "GET /v1/admin/blocks", "limit", "after")
 	BlockSource        = route(API, "PUT /v1/admin/blocks/:source")
 	UnblockSource      = route(API, "DELETE /v1/admin/blocks/:source")
+	ListExemptions     = route(API, "GET /v1/admin/auto-block/exemptions", "limit", "after")
 	GetAutoBlock       = route(API, "GET /v1/admin/auto-block")
 	SetAutoBlock       = route(API, "PUT /v1/admin/auto-block")
 	ResetAutoBlock     = route(API, "DELETE /v1/admin/auto-block")

@@ -44,6 +44,12 @@ type Block struct {
 	Reason string `json:"reason,omitzero"`
 }
 
+// Exemption is a source that automatic blocking leaves alone for a while, as an operator unblocked it.
+type Exemption struct {
+	Source    string    `json:"source"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
 // AutoBlock is the switch that blocks suspected bots by itself.
 type AutoBlock struct {
 	Enabled bool `json:"enabled"`

@@ -45,7 +45,8 @@ func (d *deployment) start(name string) *capacity.Controller { return d.startOn(
 
 func (d *deployment) startOn(name string, documents cart.Documents) *capacity.Controller {
 	c := capacity.New(capacity.Config{Defaults: d.caps, Documents: documents, Instance: name, Log: slog.New(slog.DiscardHandler)})
-	d.tasks.Go(func() { c.Run(d.ctx) })
+	ctx := d.ctx
+	d.tasks.Go(func() { c.Run(ctx) })
 	return c
 }
 

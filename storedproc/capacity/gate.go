@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cartq/pkg/cart"
@@ -46,6 +47,8 @@ func overloaded() error {
 
 // gate bounds one instance's concurrent transactions.
 type gate struct {
+	waited atomic.Int64 // nanoseconds spent waiting for a slot
+
 	mu    sync.Mutex
 	slots int
 	// leaseEnd is when the slots stop being this instance's, unless a heartbeat renews them.
@@ -67,7 +70,11 @@ func (g *gate) enter(ctx context.Context, class Class) error {
 	}
 	g.waiters[class] = append(g.waiters[class], admitted)
 	g.admit()
+	allBusy := len(g.waiters[class]) > 0 && g.slots > 0
 	g.mu.Unlock()
+	if allBusy {
+		defer func(since time.Time) { g.waited.Add(int64(time.Since(since))) }(time.Now())
+	}
 
 	select {
 	case <-admitted:

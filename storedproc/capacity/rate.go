@@ -3,6 +3,7 @@ package capacity
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cartq/pkg/pause"
@@ -22,7 +23,8 @@ const (
 // limiter bounds one instance's requests a second, with a token bucket a class.
 type limiter struct {
 	// turns keeps a class's waiters in order: only the one at the front polls.
-	turns [classCount]chan struct{}
+	turns  [classCount]chan struct{}
+	waited atomic.Int64 // nanoseconds spent waiting for tokens
 
 	mu         sync.Mutex
 	perSecond  float64 // 0 is no limit
@@ -58,6 +60,7 @@ func (l *limiter) wait(ctx context.Context, class Class, wanted int) (int, error
 		if pause.For(ctx, tokenPoll) != nil {
 			return 0, overloaded()
 		}
+		l.waited.Add(int64(tokenPoll))
 	}
 }
 

@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -26,10 +27,19 @@ type share struct {
 	Slots int       `json:"slots"`
 	Beat  int64     `json:"beat"`
 	Load  wire.Load `json:"load"`
+	AtCap string    `json:"at_cap,omitzero"`
 }
 
-// Status is as of the latest heartbeat.
-func (c *Controller) Status() wire.Capacity { return *c.status.Load() }
+// Status is as of the latest heartbeat. While heartbeats fail it has the last
+// known caps, and nothing of the load or of other instances.
+func (c *Controller) Status() wire.Capacity {
+	status, defaults := *c.status.Load(), c.config.Defaults
+	status.Defaults = wire.Caps{MaxTransactions: int64(defaults.MaxTransactions), MaxRequestsPerSecond: float64(defaults.MaxRequestsPerSecond)}
+	if !c.Healthy() {
+		status.DatabaseDown, status.Instances, status.Load, status.AtCap = true, 1, wire.Load{}, ""
+	}
+	return status
+}
 
 // Run keeps this instance's share up to date until ctx ends, and then gives it up.
 func (c *Controller) Run(ctx context.Context) {
@@ -91,12 +101,12 @@ func (c *Controller) takeShare(ctx context.Context) error {
 		}
 	}
 	fair := (caps.MaxTransactions + len(others) - rank) / (len(others) + 1)
-	slots, busy := c.gate.state()
+	slots, _ := c.gate.state()
 	c.use(caps, min(slots, fair))
 
-	_, admitted := c.limiter.state()
 	now := time.Now()
-	mine := share{Slots: max(fair, c.gate.inFlight()), Beat: now.UnixNano(), Load: c.meter.read(busy, admitted)}
+	mine := share{Slots: max(fair, c.gate.inFlight()), Beat: now.UnixNano()}
+	mine.Load, mine.AtCap = c.meter.read(c.totals())
 	if err := c.heartbeat.Beat(ctx, mine); err != nil {
 		return err
 	}
@@ -106,9 +116,10 @@ func (c *Controller) takeShare(ctx context.Context) error {
 		}
 	}
 	status, left := caps.status(), caps.MaxTransactions
-	status.Instances, status.Load = len(others)+1, mine.Load
+	status.Instances, status.Load, status.AtCap = len(others)+1, mine.Load, mine.AtCap
 	for _, other := range others {
 		left -= other.Slots
+		status.AtCap = cmp.Or(status.AtCap, other.AtCap)
 		status.Load.Transactions += other.Load.Transactions
 		status.Load.RequestsPerSecond += other.Load.RequestsPerSecond
 	}
@@ -138,20 +149,4 @@ func (c *Controller) others(ctx context.Context) (map[string]share, error) {
 		}
 	}
 	return alive, err
-}
-
-// meter turns running totals into a Load.
-type meter struct {
-	at       time.Time
-	busy     time.Duration
-	admitted int64
-	load     wire.Load
-}
-
-func (m *meter) read(busy time.Duration, admitted int64) wire.Load {
-	if seconds := time.Since(m.at).Seconds(); seconds >= 1 {
-		load := wire.Load{Transactions: (busy - m.busy).Seconds() / seconds, RequestsPerSecond: float64(admitted-m.admitted) / seconds}
-		*m = meter{time.Now(), busy, admitted, load}
-	}
-	return m.load
 }

@@ -68,6 +68,9 @@ func (s server) listEvents(c echo.Context) (page wire.Page[wire.Event], err erro
 	if err := cmp.Or(limitErr, newestErr, waitErr); err != nil {
 		return page, err
 	}
-	filter := rules.EventFilter{Types: c.QueryParams()["type"], SKU: c.QueryParam("sku"), OrderID: c.QueryParam("order_id"), NewestFirst: newest, Limit: limit}
+	filter := rules.EventFilter{
+		Types: c.QueryParams()["type"], SKU: c.QueryParam("sku"), UserID: c.QueryParam("user_id"), OrderID: c.QueryParam("order_id"),
+		NewestFirst: newest, Limit: limit,
+	}
 	return s.Events(c.Request().Context(), filter, c.QueryParam("after"), wait)
 }

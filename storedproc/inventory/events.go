@@ -55,7 +55,8 @@ func (b *Backend) UserActions(ctx context.Context, userID, cursor string, limit 
 // first, it waits at most wait for an event that matches.
 func (b *Backend) Events(ctx context.Context, filter rules.EventFilter, cursor string, wait time.Duration) (wire.Page[wire.Event], error) {
 	after, err := parseCursor(cursor)
-	err = cmp.Or(err, cart.CheckText("sku", filter.SKU, cart.MaxNameBytes), cart.CheckText("order_id", filter.OrderID, cart.MaxNameBytes))
+	err = cmp.Or(err, cart.CheckText("sku", filter.SKU, cart.MaxNameBytes),
+		cart.CheckText("user_id", filter.UserID, cart.MaxNameBytes), cart.CheckText("order_id", filter.OrderID, cart.MaxNameBytes))
 	switch {
 	case err != nil:
 		return eventPage{}, err

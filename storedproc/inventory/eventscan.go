@@ -47,7 +47,8 @@ func (b *Backend) scan(ctx context.Context, filter *rules.EventFilter) (found []
 // size, so the stretch is measured from an event. Going forwards it also ends at one,
 // because its end may become a cursor.
 func (b *Backend) nextStretch(ctx context.Context, part rules.EventFilter) (rules.EventFilter, error) {
-	indexed := part.SKU == "" && part.OrderID == "" && len(part.Types) == 0 || slices.Equal(part.Types, []rules.EventType{rules.PaymentRefused})
+	indexed := part.UserID != "" || part.SKU == "" && part.OrderID == "" && len(part.Types) == 0 ||
+		slices.Equal(part.Types, []rules.EventType{rules.PaymentRefused})
 	if indexed || part.Through-part.After <= scanIDs {
 		return part, nil
 	}

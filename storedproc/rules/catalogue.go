@@ -93,9 +93,9 @@ func (s *State) PutProduct(update *ProductUpdate, reason string) (*Product, Effe
 		return p, effect, nil
 	}
 	if next != *p {
+		s.log(Event{Type: ProductUpdated, SKU: p.SKU, Reason: reason, Changes: productChanges(p, &next)})
 		*p = next
 		s.productChanged(p)
-		s.log(Event{Type: ProductUpdated, SKU: p.SKU, Reason: reason})
 	}
 	if update.recounts(p) {
 		if _, err := s.Count(p.SKU, wire.StockCount{OnHand: update.OnHand.Value, Reason: reason}); err != nil {

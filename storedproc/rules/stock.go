@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"strconv"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/wire"
@@ -117,6 +118,9 @@ func (s *State) Adjust(sku string, adjustment wire.StockAdjustment) (*Product, e
 
 // restock believes a change to what is on hand. The holds that no longer fit are released afterwards.
 func (s *State) restock(p *Product, by Stock, event Event) {
+	if was := p.Stock.OnHand; event.Type != ProductCreated {
+		event.Changes = changed(wire.Change{Field: "on_hand", From: strconv.FormatInt(was, 10), To: strconv.FormatInt(was+by.OnHand, 10)})
+	}
 	s.move(p.SKU, by, event)
 	s.scheduleRelease(p, event.Type)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,6 +22,7 @@ func Statuses(t *testing.T, open func(*testing.T) cart.Statuses) {
 		"a status item leaves is_queuing once":    statuses.leavesOnce,
 		"leaving needs the status item and nonce": statuses.leaveNeedsNonce,
 		"a racing claim and timeout agree":        statuses.racingUpdates,
+		"one of racing timeouts is the one":       statuses.racingTimeouts,
 		"a final status item stays":               statuses.finalStays,
 		"big batches with repeats keep order":     statuses.bigBatches,
 		"a source's requests come newest first":   statuses.bySource,
@@ -101,6 +103,23 @@ func (s statuses) racingUpdates() {
 			s.Fatal("neither the claim nor the timeout won")
 		}
 		s.get([]string{request.ID}, told)
+	}
+}
+
+func (s statuses) racingTimeouts() {
+	expired := s.queued().Expired(now())
+	var winners atomic.Int64
+	s.race(4, func(int) ([]cart.StatusItem, error) {
+		stored, err := s.store.UpdateIfQueuing(s.Context(), []cart.StatusItem{expired, expired})
+		for _, item := range stored {
+			if item.JustTimedOut {
+				winners.Add(1)
+			}
+		}
+		return stored, err
+	})
+	if winners.Load() != 1 {
+		s.Errorf("%d callers were told that they timed the request out", winners.Load())
 	}
 }
 
@@ -225,6 +244,7 @@ func (s statuses) same(got, want []cart.StatusItem) {
 	}
 	plain := func(statusItem cart.StatusItem) cart.StatusItem {
 		statusItem.Acceptance, statusItem.TimedOutAt, statusItem.Volatile = inUTC(statusItem.Acceptance), statusItem.TimedOutAt.UTC(), false
+		statusItem.JustTimedOut = false
 		return statusItem
 	}
 	for i := range got {

@@ -5,19 +5,25 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
 )
 
 // EventColumns are those of cartq_events after the ID, in the order of EventRow.
-const EventColumns = "at, type, sku, user_id, order_id, request_id, quantity, delta, reason"
+const EventColumns = "at, type, sku, user_id, order_id, request_id, quantity, delta, reason, changes"
 
 // EventRow gives the values of EventColumns.
 func EventRow(events []rules.Event) Row {
 	return func(values []any, i int) []any {
 		e := &events[i]
-		return append(values, store.Micros(e.At), e.Type, e.SKU, e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason)
+		var changes []byte
+		if e.Changes != nil {
+			changes, _ = json.Marshal(e.Changes) // its text was checked as it came in
+		}
+		return append(values, store.Micros(e.At), e.Type, e.SKU, e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason, string(changes))
 	}
 }
 
@@ -43,7 +49,11 @@ func ReadEvents(ctx context.Context, q schema.Querier, filter rules.EventFilter,
 	err = schema.Each(ctx, q, func(rows *sql.Rows) error {
 		var e rules.Event
 		var at int64
-		err := rows.Scan(&e.ID, &at, &e.Type, &e.SKU, &e.UserID, &e.OrderID, &e.RequestID, &e.Quantity, &e.Delta, &e.Reason)
+		var changes []byte
+		err := rows.Scan(&e.ID, &at, &e.Type, &e.SKU, &e.UserID, &e.OrderID, &e.RequestID, &e.Quantity, &e.Delta, &e.Reason, &changes)
+		if err == nil && len(changes) > 0 {
+			err = json.Unmarshal(changes, &e.Changes)
+		}
 		e.At = store.FromMicros(at)
 		events = append(events, e)
 		return err

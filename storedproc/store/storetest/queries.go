@@ -169,3 +169,12 @@ func (s *suite) trimsPastTheFuture() {
 	s.want("the events", s.eventUsers(rules.EventFilter{}), []string{"recent"})
 	s.want("the old outcomes", len(s.read(rules.Scope{Requests: []cart.Request{old}}).Outcomes), 0)
 }
+
+func (s *suite) keepsChanges() {
+	s.stock(wire.ProductUpdate{}, "tee")
+	s.stock(wire.ProductUpdate{PerUserLimit: wire.Set[int64](2)}, "tee")
+	events, err := s.store.Events(s.Context(), rules.EventFilter{Through: math.MaxInt64, Limit: 10})
+	s.check(err)
+	s.want("a new product's changes", events[0].Changes == nil, true)
+	s.want("an edit's", events[1].Changes, &wire.Changes{{Field: "per_user_limit", To: "2"}})
+}

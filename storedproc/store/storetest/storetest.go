@@ -23,6 +23,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"products and orders are listed in pages":   (*suite).lists,
 		"a user's orders are loaded in pages":       (*suite).pagesOrders,
 		"holders are found":                         (*suite).findsHolders,
+		"an event keeps old and new values":         (*suite).keepsChanges,
 		"events are filtered, and come in order":    (*suite).filtersEvents,
 		"what is due is listed, earliest first":     (*suite).listsDue,
 		"a task is kept until it is finished":       (*suite).keepsTasks,

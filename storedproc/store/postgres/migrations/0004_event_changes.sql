@@ -1,0 +1,4 @@
+-- +goose Up
+
+-- The JSON list of the fields that an event changed, or empty.
+ALTER TABLE cartq_events ADD COLUMN changes text NOT NULL DEFAULT '';
