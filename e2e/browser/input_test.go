@@ -1,8 +1,12 @@
 package browser_test
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -27,7 +31,39 @@ func (p *page) enter(selector, keys string) {
 	p.until("the focus on "+selector, func() bool {
 		return eval[bool](p, `(e => (e?.focus(), e?.select?.(), e === document.activeElement))(document.querySelector(%q))`, selector)
 	})
-	run(p, "type into "+selector, chromedp.KeyEvent(keys))
+	p.typeKeys(keys)
+}
+
+// typeKeys types wherever the page has put the focus.
+func (p *page) typeKeys(keys string) {
+	p.t.Helper()
+	run(p, "type "+keys, chromedp.KeyEvent(keys))
+	if strings.HasSuffix(keys, kb.Enter) {
+		p.pressed, p.clickedAt = mainButton, time.Now() // which Enter in a field presses
+	}
+}
+
+// choose sets a control whose picker belongs to the browser and not to the page.
+func (p *page) choose(selector, value string) {
+	p.t.Helper()
+	p.see(selector, "")
+	p.expect(`(e => (e.value = %q, ["input", "change"].every(type => e.dispatchEvent(new Event(type, {bubbles: true})))))(document.querySelector(%q))`, value, selector)
+}
+
+// download presses a button, and returns the file that the browser saves.
+func (p *page) download(selector, name string) string {
+	p.t.Helper()
+	folder := p.t.TempDir()
+	must(chromedp.CallBrowser(p.tab, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
+		Behavior: "allow", DownloadPath: folder, BrowserContextID: chromedp.FromContext(p.tab).BrowserContextID,
+	}))
+	p.press(selector)
+	var file []byte
+	p.until("the download of "+name, func() bool {
+		file, _ = os.ReadFile(filepath.Join(folder, name))
+		return len(file) > 0
+	})
+	return string(file)
 }
 
 // doubleClick clicks the mouse twice where a control is now, whatever is there by the second click.

@@ -29,6 +29,13 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // serve starts a server, and returns it with an admin's client.
 func serve(t *testing.T, flags ...string) (*localstack.Serve, *client.Client) {
 	server := must(localstack.StartServe(t.Context(), localstack.ServeOptions{Flags: flags}))

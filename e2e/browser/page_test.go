@@ -136,8 +136,6 @@ func (p *page) fitsAPhone() {
 func (p *page) photograph(name string) {
 	p.t.Helper()
 	if folder := os.Getenv("SCREENSHOTS"); folder != "" {
-		if err := os.WriteFile(filepath.Join(folder, name+".png"), run(p, "photograph", chromedp.CaptureScreenshot()), 0o600); err != nil {
-			p.t.Fatal(err)
-		}
+		check(p.t, os.WriteFile(filepath.Join(folder, name+".png"), run(p, "photograph", chromedp.CaptureScreenshot()), 0o600))
 	}
 }

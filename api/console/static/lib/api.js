@@ -1,52 +1,22 @@
 // Calls to the server. The session's cookie goes along by itself; no script holds a key.
+import { Problem } from "./problem.js";
 
 const TIMEOUT_MS = 10_000;
 /** For the calls that go through the whole catalogue. */
 export const LONG_TIMEOUT_MS = 30 * 60_000;
-
 /**
- * Fires "answered" or "unanswered" after every call, "changed" after every
- * change, and "signed-out" when the session has ended.
+ * A browser opens six connections to a server. Reads that hang on the database
+ * must leave some for the status line and for the operator's changes.
  */
+const READS_AT_ONCE = 3;
+/** The reads that the server answers from memory, and that therefore need not wait their turn. */
+const FROM_MEMORY = /^\/v1\/admin\/(live|capacity|blocks|auto-block|hot-products|top-products|sources\?)/;
+
+/** Fires "changed" when all that is on show should be read again, and "signed-out" when the session has ended. */
 export const events = new EventTarget();
 
-/** Why a call failed. */
-export class Problem extends Error {
-  /** @param {{code: string, detail: string}} document */
-  constructor({ code, detail }) {
-    super(detail);
-    this.code = code;
-  }
-}
-
-/**
- * @param {unknown} error
- * @param {...string} codes
- */
-export function hasCode(error, ...codes) {
-  return error instanceof Problem && codes.includes(error.code);
-}
-
-/**
- * A handler for catch that turns the given refusals into undefined.
- * @param {...string} codes
- * @returns {(error: unknown) => undefined}
- */
-export function allow(...codes) {
-  return (error) => {
-    if (!hasCode(error, ...codes)) throw error;
-  };
-}
-
-/**
- * Words an error for the operator.
- * @param {unknown} error
- */
-export function describe(error) {
-  if (hasCode(error, "not_implemented")) return "Not available here: the shop’s own procedure keeps the inventory.";
-  const text = error instanceof Error ? error.message : String(error);
-  // A detail that starts with a field's name, such as on_hand, keeps its case.
-  return text.replace(/^[a-z](?![a-z]*_)/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+export function refreshAll() {
+  events.dispatchEvent(new Event("changed"));
 }
 
 /**
@@ -59,11 +29,12 @@ export function path(parts, ...values) {
 }
 
 /**
- * Makes a query of the values that are not empty, as the API may refuse an empty one.
- * @param {Record<string, string>} values
+ * Makes a query of the values that are not empty, as the API refuses an empty one. A list repeats its name.
+ * @param {Record<string, string | string[]>} values
  */
 export function query(values) {
-  return new URLSearchParams(Object.entries(values).filter(([, value]) => value !== ""));
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  return new URLSearchParams(pairs.filter(([, value]) => value !== ""));
 }
 
 /** Makes an idempotency key. randomUUID would not do, as plain HTTP lacks it. */
@@ -71,53 +42,59 @@ export function newKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
-/** @typedef {{method?: string, body?: BodyInit, headers?: Record<string, string>, timeoutMs?: number}} Call */
+/** @typedef {{method?: string, body?: BodyInit, headers?: Record<string, string>, timeoutMs?: number, signal?: AbortSignal}} Call */
 
 /**
  * @param {string} url
  * @param {Call} call
  */
-async function send(url, { method = "GET", body, headers, timeoutMs = TIMEOUT_MS }) {
-  const signal = AbortSignal.timeout(timeoutMs);
+async function send(url, { method = "GET", body, headers, timeoutMs = TIMEOUT_MS, signal = AbortSignal.timeout(timeoutMs) }) {
   const response = await fetch(url, { method, body, signal, headers: { "Cartq-Console": "1", ...headers } }).catch(() => undefined);
-  // One slow call, as to a backend that hangs, says nothing of the server as a whole.
-  if (signal.aborted) throw new Error("the answer is taking too long");
-  events.dispatchEvent(new Event(response ? "answered" : "unanswered"));
-  if (!response) throw new Problem({ code: "unanswered", detail: "the server did not answer" });
-  if (response.ok) return response;
-  const problem = new Problem(await response.json().catch(() => ({ detail: `the server answered ${response.status}` })));
+  if (response?.ok) return response;
+  // An error that is no problem document is a proxy's, speaking for a server that is gone.
+  const problem = new Problem(await response?.json().catch(() => undefined) ?? { code: signal.aborted ? "too_slow" : "unanswered", detail: "" });
   if (problem.code === "signed_out") events.dispatchEvent(new Event("signed-out"));
   throw problem;
 }
 
 /**
- * Calls the API, and leaves the answer's body to the caller.
+ * Calls the API at once, and leaves the answer's body to the caller.
  * @param {string} to
- * @param {Call} call
+ * @param {Call} [call]
  */
-export function open(to, call) {
+export function open(to, call = {}) {
   return send(path`api?to=${to}`, call);
 }
 
+/** @type {Set<Promise<unknown>>} */
+const reads = new Set();
+
 /**
  * @param {string} to
- * @param {number} [timeoutMs]
  * @returns {Promise<any>}
  */
-export async function get(to, timeoutMs) {
-  return (await open(to, { timeoutMs })).json();
+export async function get(to) {
+  if (FROM_MEMORY.test(to)) return (await open(to)).json();
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  while (reads.size >= READS_AT_ONCE) await Promise.race(reads).catch(() => {});
+  /** @type {Promise<any>} */
+  const read = open(to, { signal }).then((response) => response.json()).finally(() => reads.delete(read));
+  reads.add(read);
+  return read;
 }
 
 /**
- * @param {"PUT" | "POST" | "DELETE"} method
+ * @param {"PUT" | "POST" | "PATCH" | "DELETE"} method
  * @param {string} to
  * @param {object} [body]
  * @param {string} [key] An idempotency key, for a POST that may be sent again.
+ * @returns {Promise<any>} The answer's body, if it has one.
  */
 export async function change(method, to, body, key = newKey()) {
   const headers = { "Content-Type": "application/json", "Idempotency-Key": key };
-  await open(to, { method, headers, body: body && JSON.stringify(body) });
-  events.dispatchEvent(new Event("changed"));
+  // Even a refusal may mean that what is on show is out of date.
+  const response = await open(to, { method, headers, body: body && JSON.stringify(body) }).finally(refreshAll);
+  return response.json().catch(() => undefined);
 }
 
 /** @returns {Promise<boolean>} */

@@ -49,14 +49,16 @@ export function find(selector) {
  * Makes parent hold content, changing only what differs, so that an update does
  * not take away the focus, a selection, or a button in the middle of a click.
  * Elements with a data-key are matched by it, and others by position.
- * @param {Element} parent
+ * @param {HTMLElement} parent
  * @param {Content} content
  */
 export function update(parent, content) {
   const focused = document.activeElement;
   updateChildren(parent, h("div", {}, content));
   // Moving an element blurs it.
-  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+  if (!(focused instanceof HTMLElement) || focused === document.activeElement) return;
+  // When it has gone with its row, the keyboard goes on from the same panel.
+  (focused.isConnected ? focused : parent).focus({ preventScroll: true });
 }
 
 /**
@@ -90,7 +92,7 @@ function updateNode(node, model) {
   for (const { name, value } of model.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   }
-  if (node instanceof HTMLElement && model instanceof HTMLElement) node.onclick = model.onclick;
+  if (node instanceof HTMLElement && model instanceof HTMLElement) Object.assign(node, { onclick: model.onclick, onchange: model.onchange });
   updateChildren(node, model);
   return node;
 }

@@ -1,4 +1,5 @@
-import { events, hasCode } from "./api.js";
+import { events } from "./api.js";
+import { hasCode } from "./problem.js";
 
 /**
  * Data that keeps itself fresh: on a timer while the tab is in view, and after
@@ -10,9 +11,10 @@ export class Feed {
   data;
   /** @type {unknown} */
   error;
+  /** @type {Date | undefined} When the oldest load that has brought no data began. */
+  waitingSince;
 
-  /** @type {(() => void)[]} */
-  #listeners = [];
+  #loaded = new EventTarget();
   #turn = 0;
   #timer = 0;
   #signal;
@@ -33,19 +35,24 @@ export class Feed {
     queueMicrotask(this.refresh);
   }
 
-  /** @param {() => void} listener */
-  subscribe(listener) {
-    this.#listeners.push(listener);
+  /**
+   * Calls listener after every load.
+   * @param {() => void} listener
+   * @param {AbortSignal} [signal] For a listener that ends before the feed does.
+   */
+  subscribe(listener, signal) {
+    this.#loaded.addEventListener("load", listener, { signal });
   }
 
   refresh = async () => {
     clearTimeout(this.#timer);
     if (this.#signal.aborted || document.hidden) return;
     const turn = ++this.#turn;
-    const latest = await this.#load().then((data) => ({ data, error: undefined }), (error) => ({ error }));
+    this.waitingSince ??= new Date();
+    const latest = await this.#load().then((data) => ({ data, error: undefined, waitingSince: undefined }), (error) => ({ error }));
     if (turn !== this.#turn) return; // a newer answer is on its way
     Object.assign(this, latest);
     if (!hasCode(this.error, "not_implemented")) this.#timer = window.setTimeout(this.refresh, this.#everyMs);
-    for (const listener of this.#listeners) listener();
+    this.#loaded.dispatchEvent(new Event("load"));
   };
 }

@@ -1,7 +1,8 @@
 // Runs the audit when asked: it reads every cart and order, so never on a timer.
-import { LONG_TIMEOUT_MS, describe, get, hasCode } from "../lib/api.js";
+import { LONG_TIMEOUT_MS, open } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
+import { describe, hasCode } from "../lib/problem.js";
 import { button, card, empty } from "../ui/parts.js";
 
 export function auditCard() {
@@ -11,7 +12,7 @@ export function auditCard() {
     if (outcome.ariaBusy) return;
     outcome.ariaBusy = "true";
     update(outcome, h("progress", { "aria-label": "Auditing" }));
-    const content = await get("/v1/admin/audit", LONG_TIMEOUT_MS).then(report, failure);
+    const content = await open("/v1/admin/audit", { timeoutMs: LONG_TIMEOUT_MS }).then((answer) => answer.json()).then(report, failure);
     outcome.ariaBusy = null;
     update(outcome, content);
   }
@@ -31,7 +32,7 @@ function failure(error) {
 
 /** @param {{ok: boolean, problems: string[]}} audit */
 function report({ ok, problems }) {
-  const at = moment(new Date().toISOString());
+  const at = moment(new Date());
   if (ok) return h("p", { class: "notice good" }, `Clean at ${at}: everything adds up.`);
   return h("div", { class: "notice bad" }, `Not clean at ${at}:`, h("ul", {}, problems.map((problem) => h("li", {}, problem))));
 }

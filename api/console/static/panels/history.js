@@ -1,84 +1,65 @@
-// Tables of what happened: events, orders, requests and their lines.
-import { h } from "../lib/dom.js";
-import { number, signed, words } from "../lib/format.js";
-import { badge, empty, link, table, when } from "../ui/parts.js";
+// The event log, filtered and paged.
+import { refreshAll } from "../lib/api.js";
+import { number, signed } from "../lib/format.js";
+import { filter } from "../ui/fields.js";
+import { Pager } from "../ui/pager.js";
+import { empty, link, table, when } from "../ui/parts.js";
+import { describeEvent } from "./events.js";
+import { shortLink } from "./orders.js";
 
-/** @import { CartRequest, Line, LogEvent, Order } from "../lib/types.js" */
+/** @import { LogEvent } from "../lib/types.js" */
 
-/** @type {Record<string, import("../ui/parts.js").Tone>} */
-const TONES = {
-  is_queuing: "warn", is_requested: "warn", succeeded: "good", rejected: "accent", timed_out: "bad",
-  created: "warn", paid: "good", shipped: "accent", delivered: "accent",
+/** @type {Record<string, string[]>} The types of event that each choice shows. */
+const KINDS = {
+  Everything: [],
+  "Stock changes": ["stock_counted", "stock_adjusted"],
+  "Product changes": ["product_created", "product_updated", "product_deleted"],
+  "Cart changes": ["cart_added", "cart_removed", "cart_merged", "cart_restored"],
+  "Lost holds": ["hold_expired", "hold_released"],
+  "Rejected requests": ["request_rejected"],
+  Orders: [
+    "order_created", "order_paid", "order_shipped", "order_delivered", "order_cancelled", "order_over_limit", "order_revived", "order_updated",
+    "order_items_added", "order_items_cancelled", "order_items_shipped", "order_items_returned",
+  ],
+  "Refused payments": ["payment_refused"],
 };
 
-/** @type {Record<string, string>} The statuses and event types that do not read well as they are. */
-const NAMES = {
-  is_queuing: "Queuing", is_requested: "Being decided", created: "Awaiting payment",
-  cart_added: "Added to cart", cart_removed: "Removed from cart",
-};
+/** The events of one product, user or order, or all of them. */
+export class History {
+  #pager = new Pager(25);
+  #kind = "Everything";
+  #about;
 
-/** @param {string} code */
-const nameOf = (code) => NAMES[code] ?? words(code);
+  /** @param {{sku?: string, user_id?: string, order_id?: string}} about */
+  constructor(about) {
+    this.#about = about;
+  }
 
-/** @param {string} status A request's or an order's. */
-export function statusBadge(status) {
-  return badge(nameOf(status), TONES[status]);
-}
+  async load() {
+    const page = await this.#pager.load("/v1/admin/events", { ...this.#about, type: KINDS[this.#kind], newest: "true" });
+    const nothing = page.buttons ? "Nothing more was found here." : "Nothing is on record.";
+    return {
+      isEmpty: page.items.length === 0 && this.#kind === "Everything",
+      content: [page.items.length > 0 ? eventTable(page.items) : empty(nothing), page.buttons],
+    };
+  }
 
-/**
- * @param {"request" | "order"} kind
- * @param {string | undefined} id
- */
-function shortLink(kind, id) {
-  return link(kind, id, `${words(kind)} …${id?.slice(-6)}`);
+  filter() {
+    return filter("Kind of event", Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, kind])), (kind) => {
+      this.#kind = kind;
+      refreshAll();
+    });
+  }
 }
 
 /** @param {LogEvent[]} events */
 export function eventTable(events) {
-  if (events.length === 0) return empty("Nothing is on record.");
   return table(events, ({ id }) => String(id), [
     { title: "When", cell: ({ at }) => when(at) },
-    { title: "What", cell: ({ type, reason }) => h("div", { class: "named" }, nameOf(type), reason && h("bdi", { class: "quiet" }, reason)) },
+    { title: "What", cell: describeEvent },
     { title: "Product", cell: ({ sku, quantity }) => [quantity ? `${number(quantity)} × ` : undefined, link("product", sku)] },
     { title: "User", cell: ({ user_id }) => link("user", user_id) },
     { title: "Part of", cell: ({ order_id, request_id }) => shortLink("order", order_id) || shortLink("request", request_id) },
-    { title: "On sale", kind: "number", cell: ({ delta }) => delta !== 0 && signed(delta) },
-  ]);
-}
-
-/** @param {Order[]} orders */
-export function orderTable(orders) {
-  if (orders.length === 0) return empty("No orders.");
-  return table(orders, ({ id }) => id, [
-    { title: "Order", cell: ({ id, reference }) => (reference ? link("order", id, reference) : shortLink("order", id)) },
-    { title: "Status", cell: ({ status }) => statusBadge(status) },
-    { title: "User", cell: ({ user_id }) => link("user", user_id) },
-    { title: "Updated", cell: ({ updated_at }) => when(updated_at) },
-    { title: "Total", kind: "number", cell: ({ total }) => total },
-  ]);
-}
-
-/** @param {CartRequest[]} requests */
-export function requestTable(requests) {
-  if (requests.length === 0) return empty("No accepted requests are on record.");
-  return table(requests, ({ id }) => id, [
-    { title: "When", cell: ({ accepted_at }) => when(accepted_at) },
-    { title: "Request", cell: ({ id }) => shortLink("request", id) },
-    { title: "Status", cell: ({ status, reason }) => h("div", { class: "tagged" }, statusBadge(status), reason && words(reason)) },
-    { title: "User", cell: ({ user_id }) => link("user", user_id) },
-    { title: "Lane", cell: ({ lane }) => words(lane) },
-  ]);
-}
-
-/** @param {(Line & {expires_at?: string})[]} lines */
-export function lineTable(lines) {
-  return table(lines, ({ sku }) => sku, [
-    {
-      title: "Product",
-      cell: ({ sku, name, expires_at }) => h("div", { class: "named" },
-        link("product", sku, name), expires_at && h("span", { class: "quiet" }, "Held until ", when(expires_at))),
-    },
-    { title: "Quantity", kind: "number", cell: ({ quantity }) => number(quantity) },
-    { title: "Unit price", kind: "number", cell: ({ unit_price }) => unit_price },
+    { title: "Available", kind: "number", cell: ({ delta }) => delta !== 0 && signed(delta) },
   ]);
 }

@@ -1,18 +1,29 @@
 // Hot products, with their stock draining.
-import { allow, change, get, path } from "../lib/api.js";
+import { change, get, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
-import { ask, field } from "../ui/dialog.js";
-import { button, empty, table } from "../ui/parts.js";
+import { hasCode } from "../lib/problem.js";
+import { ask } from "../ui/dialog.js";
+import { field } from "../ui/fields.js";
+import { badge, button, empty, table } from "../ui/parts.js";
 import { attempt } from "../ui/toast.js";
 import { productName, restockButton, stockLegend, stockMeter, unitsLeft } from "./stock.js";
 
 /** @import { HotProduct, Product } from "../lib/types.js" */
-/** @typedef {{rows: (HotProduct & {product?: Product})[], others: number}} Hot */
+/** @typedef {{rows: (HotProduct & {product?: Product, unknown?: boolean})[], others: number}} Hot */
 
 /** @returns {Promise<HotProduct[]>} */
 export async function loadMarks() {
   return (await get("/v1/admin/hot-products?limit=1000")).items;
+}
+
+/**
+ * Never fails, as a mark is worth showing and making while the backend is down.
+ * @param {string} sku
+ * @returns {Promise<{product?: Product, unknown?: boolean}>}
+ */
+function lookUp(sku) {
+  return get(path`/v1/products/${sku}`).then((product) => ({ product }), (error) => ({ unknown: hasCode(error, "not_found") }));
 }
 
 /**
@@ -24,10 +35,7 @@ export async function loadMarks() {
 export async function loadHot(limit) {
   const marks = await loadMarks();
   const busiest = [...marks].sort((a, b) => b.requests_per_minute - a.requests_per_minute).slice(0, limit);
-  // A mark is worth showing without stock: it may be for a product to come, or the backend may be down.
-  const withoutStock = allow("not_found", "not_implemented", "backend_unavailable", "overloaded");
-  const rows = await Promise.all(marks.filter((mark) => busiest.includes(mark)).map(async (mark) =>
-    ({ ...mark, product: await get(path`/v1/products/${mark.sku}`).catch(withoutStock) })));
+  const rows = await Promise.all(marks.filter((mark) => busiest.includes(mark)).map(async (mark) => ({ ...mark, ...await lookUp(mark.sku) })));
   return { rows, others: marks.length - rows.length };
 }
 
@@ -36,12 +44,15 @@ export function hotTable({ rows, others }) {
   if (rows.length === 0) return empty("No product is hot.", "A busy product becomes hot by itself. Mark one ahead of a drop.");
   return [
     table(rows, ({ sku }) => sku, [
-      { title: "Product", cell: ({ sku, product }) => productName(sku, product?.name) },
+      { title: "Product", cell: ({ sku, product }) => productName(sku, product) },
       { title: "Requests/min", kind: "number", cell: (row) => number(row.requests_per_minute) },
       {
         title: "Available",
         kind: "bar",
-        cell: ({ product }) => (product ? [unitsLeft(product.stock), stockMeter(product.stock)] : h("span", { class: "quiet" }, "Not known")),
+        cell({ product, unknown }) {
+          if (product) return [unitsLeft(product.stock), stockMeter(product.stock)];
+          return unknown ? badge("No such product", "bad") : h("span", { class: "quiet" }, "Not known");
+        },
       },
       { title: "Actions", kind: "tools", cell: ({ sku, product }) => [product && restockButton(product), hotButton(sku, true)] },
     ]),
@@ -50,12 +61,17 @@ export function hotTable({ rows, others }) {
   ];
 }
 
-/**
- * @param {string} sku
- * @param {boolean} hot
- */
-async function setHot(sku, hot) {
-  await change(hot ? "PUT" : "DELETE", path`/v1/admin/hot-products/${sku}`);
+/** @param {string} sku */
+async function mark(sku) {
+  await change("PUT", path`/v1/admin/hot-products/${sku}`);
+  const { unknown } = await lookUp(sku);
+  return unknown ? `Marked ${sku}, but no product has that SKU. The mark does nothing until one does.` : `${sku} is hot.`;
+}
+
+/** @param {string} sku */
+async function unmark(sku) {
+  await change("DELETE", path`/v1/admin/hot-products/${sku}`);
+  return `Unmarked ${sku}. If it stays busy, it becomes hot again.`;
 }
 
 /**
@@ -63,8 +79,7 @@ async function setHot(sku, hot) {
  * @param {boolean} isHot
  */
 export function hotButton(sku, isHot) {
-  const done = isHot ? `Unmarked ${sku}. If it stays busy, it becomes hot again.` : `${sku} is hot.`;
-  return button(isHot ? "Unmark" : "Mark hot", () => attempt(() => setHot(sku, !isHot), done), { about: sku });
+  return button(isHot ? "Unmark" : "Mark hot", () => attempt(() => (isHot ? unmark : mark)(sku)), { about: sku });
 }
 
 export function markButton() {
@@ -73,6 +88,13 @@ export function markButton() {
     text: "Its requests take the hot lane, first come first served, and cannot hold up other products.",
     fields: [field("SKU", { name: "sku", required: true })],
     verb: "Mark hot",
-    act: ({ sku }) => setHot(sku, true).then(() => `${sku} is hot.`),
+    async doubt({ sku }) {
+      if (!(await lookUp(sku)).unknown) return undefined;
+      /** @type {Product[]} */
+      const alike = await get(path`/v1/admin/products?q=${sku}&limit=3`).then((page) => page.items, () => []);
+      const advice = alike.length > 0 ? `Did you mean ${alike.map((product) => product.sku).join(" or ")}?` : "Mark it only if the product is still to come.";
+      return `No product has the SKU “${sku}”. ${advice}`;
+    },
+    act: ({ sku }) => mark(sku),
   }));
 }

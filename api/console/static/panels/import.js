@@ -1,20 +1,24 @@
-// Imports a CSV file, showing its progress.
-import { LONG_TIMEOUT_MS, Problem, describe, events, hasCode, open, query } from "../lib/api.js";
+// Imports a file, showing its progress.
+import { LONG_TIMEOUT_MS, open, query, refreshAll } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { counted, number } from "../lib/format.js";
-import { field } from "../ui/dialog.js";
+import { cleaned } from "../lib/format.js";
+import { Problem } from "../lib/problem.js";
+import { checkbox, field } from "../ui/fields.js";
+import { importFailure, importReport } from "./import-report.js";
 
 /** @import { ImportResult } from "../lib/types.js" */
 
+/** The columns whose heading the operator can give, for a file that cartq cannot make out. */
+const HEADINGS = { sku: "Heading of the SKU", name: "Heading of the name", unit_price: "Heading of the price", on_hand: "Heading of the stock" };
+
 /**
  * @param {Blob} file
- * @param {string} encoding
- * @param {boolean} dryRun
+ * @param {URLSearchParams} options
  * @param {(done: number, total: number) => void} onProgress
  * @returns {Promise<ImportResult>}
  */
-async function upload(file, encoding, dryRun, onProgress) {
-  const response = await open(`/v1/admin/imports?${query({ dry_run: String(dryRun), encoding })}`, {
+async function upload(file, options, onProgress) {
+  const response = await open(`/v1/admin/imports?${options}`, {
     method: "POST",
     body: file,
     headers: { "Content-Type": "text/csv", Accept: "application/x-ndjson" },
@@ -34,21 +38,34 @@ async function upload(file, encoding, dryRun, onProgress) {
   throw new Error("the connection ended before the import did; import the file again to finish");
 }
 
-/** @param {ImportResult} result */
-function summary({ rows, created, updated, unchanged, dry_run, ignored_columns = [] }) {
-  const counts = `${number(created)} new, ${number(updated)} changed, ${number(unchanged)} the same.`;
-  const text = dry_run ? `Checked ${counted(rows, "row")}: ${counts} Nothing was imported yet.` : `Imported ${counted(rows, "row")}: ${counts}`;
-  return ignored_columns.length > 0 ? `${text}\nIgnored columns: ${ignored_columns.join(", ")}.` : text;
+/**
+ * A browser refuses to read a file that was saved again after it was chosen, and
+ * reports an upload of it as a fault of the network.
+ * @param {HTMLInputElement} chooser
+ */
+async function chosenFile(chooser) {
+  const [file] = chooser.files ?? [];
+  try {
+    await file.slice(0, 1).arrayBuffer();
+    return file;
+  } catch {
+    chooser.value = "";
+    chooser.focus();
+    throw new Error(`"${file.name}" has changed since you chose it. Choose it again, so that the browser may read the new version`);
+  }
 }
 
 export function importForm() {
   const progress = h("progress", { hidden: true, "aria-label": "Import progress" });
-  const outcome = h("p", { role: "status" });
+  const outcome = h("div", { class: "stack", role: "status" });
   const check = h("button", {}, "Check only");
-  const form = h("form", { class: "stack", onsubmit: submit },
-    h("div", { class: "fields" },
-      field("CSV file", { name: "file", type: "file", accept: ".csv,.tsv,.txt", required: true }),
-      field("Encoding", { name: "encoding", placeholder: "UTF-8" })),
+  const form = h("form", { class: "stack", onsubmit: submit, onchange: () => outcome.replaceChildren() },
+    h("div", { class: "fields" }, field("File", { name: "file", type: "file", accept: ".csv,.tsv,.txt,.xlsx", required: true })),
+    checkbox("Import the good rows even if others have faults", "skip_invalid"),
+    h("details", {}, h("summary", {}, "Encoding and headings"),
+      h("div", { class: "fields" },
+        field("Encoding", { name: "encoding", placeholder: "UTF-8" }),
+        Object.entries(HEADINGS).map(([column, label]) => field(label, { name: `heading_${column}` })))),
     h("div", { class: "tools" }, check, h("button", { class: "primary" }, "Import")),
     progress, outcome);
   return form;
@@ -58,18 +75,23 @@ export function importForm() {
     event.preventDefault();
     if (!progress.hidden) return;
     const answers = new FormData(form);
+    const text = (/** @type {string} */ name) => cleaned(String(answers.get(name)));
+    const options = query({
+      dry_run: String(event.submitter === check),
+      skip_invalid: answers.has("skip_invalid") ? "true" : "",
+      encoding: text("encoding"),
+      column: Object.keys(HEADINGS).map((column) => text(`heading_${column}`) && `${column}=${text(`heading_${column}`)}`),
+    });
     progress.removeAttribute("value");
     progress.hidden = false;
-    Object.assign(outcome, { className: "", textContent: "" });
+    outcome.replaceChildren();
     try {
-      const result = await upload(/** @type {File} */ (answers.get("file")), String(answers.get("encoding")).trim(),
-        event.submitter === check, (value, max) => Object.assign(progress, { max, value }));
-      Object.assign(outcome, { className: "notice good", textContent: summary(result) });
+      const result = await upload(await chosenFile(form.file), options, (value, max) => Object.assign(progress, { max, value }));
+      outcome.replaceChildren(importReport(result));
     } catch (error) {
-      const lead = hasCode(error, "invalid_import") ? "Nothing was imported.\n" : "";
-      Object.assign(outcome, { className: "notice bad", textContent: lead + describe(error) });
+      outcome.replaceChildren(importFailure(error));
     }
     progress.hidden = true;
-    events.dispatchEvent(new Event("changed"));
+    refreshAll();
   }
 }

@@ -25,7 +25,7 @@ export function parkedTable(records) {
 
 /** @param {Parked} record */
 function replayButton({ id }) {
-  return button("Replay", () => attempt(() => change("POST", path`/v1/admin/parked/${id}/replay`), "Queued the record again."), { about: id });
+  return button("Replay", () => attempt(() => change("POST", path`/v1/admin/parked/${id}/replay`).then(() => "Queued the record again.")), { about: id });
 }
 
 /** @param {Parked} record */

@@ -1,9 +1,11 @@
 // A product's stock, and the dialogs that change it.
-import { change, newKey, path } from "../lib/api.js";
+import { change, get, newKey, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { number, signed } from "../lib/format.js";
+import { counted, number, signed, withZone } from "../lib/format.js";
+import { hasCode } from "../lib/problem.js";
 import { legend, meter } from "../ui/charts.js";
-import { ask, field } from "../ui/dialog.js";
+import { ask } from "../ui/dialog.js";
+import { numberField, reasonField } from "../ui/fields.js";
 import { badge, button, link } from "../ui/parts.js";
 
 /** @import { Product, Stock } from "../lib/types.js" */
@@ -35,43 +37,94 @@ export function unitsLeft({ available, on_hand, shortfall }) {
 }
 
 /**
- * @param {string} sku
- * @param {string} [name]
+ * Says why a product cannot be added to a cart whatever its stock, if it cannot.
+ * @param {Product} product
  */
-export function productName(sku, name) {
-  return h("div", { class: "named" }, link("product", sku, name ?? sku), name && h("bdi", { class: "quiet" }, sku));
+export function whyNotOnSale({ withdrawn, sale_starts_at, sale_ends_at }) {
+  if (withdrawn) return "it is withdrawn";
+  if (sale_starts_at && Date.now() < Date.parse(sale_starts_at)) return `its sale starts ${withZone(sale_starts_at)}`;
+  if (sale_ends_at && Date.now() >= Date.parse(sale_ends_at)) return `its sale ended ${withZone(sale_ends_at)}`;
+  return undefined;
 }
 
-const reasonField = () => field("Reason (optional)", { name: "reason" });
-
-/** @param {Product} product */
-export function restockButton({ sku, name, stock }) {
-  return button("Restock", () => {
-    const key = newKey(); // one per dialog, so a second try after a lost answer adds nothing twice
-    ask({
-      title: `Restock ${name}`,
-      text: `${number(stock.on_hand)} on hand now. Added units go on sale at once; a negative number takes units away.`,
-      fields: [field("Units to add", { name: "delta", type: "number", step: 1, required: true }), reasonField()],
-      verb: "Restock",
-      async act({ delta, reason }) {
-        await change("POST", path`/v1/admin/stock/${sku}/adjustments`, { delta: Number(delta), reason: reason || undefined }, key);
-        return `${name}: ${signed(Number(delta))} on hand.`;
-      },
-    });
-  }, { about: sku });
+/**
+ * @param {string} sku
+ * @param {Product} [product]
+ */
+export function productName(sku, product) {
+  return h("div", { class: "named" },
+    h("div", { class: "tagged" }, link("product", sku, product?.name ?? sku), product && whyNotOnSale(product) && badge("Not on sale", "warn")),
+    product && h("bdi", { class: "quiet" }, sku));
 }
 
+/**
+ * What a new number on hand would do.
+ * @param {Stock} stock
+ * @param {number} onHand
+ */
+function effectOf({ on_hand, held, locked, paid }, onHand) {
+  if (onHand < 0 || onHand === on_hand) return "";
+  const released = Math.min(held, held + locked + paid - onHand);
+  return [
+    `From ${number(on_hand)} to ${number(onHand)} on hand.`,
+    released > 0 && `That takes ${counted(released, "unit")} out of shoppers’ carts.`,
+    locked + paid > onHand && `Orders would be ${number(locked + paid - onHand)} short.`,
+  ].filter(Boolean).join(" ");
+}
+
+/**
+ * @param {string} sku
+ * @returns {Promise<Stock>}
+ */
+const stockNow = async (sku) => (await get(path`/v1/products/${sku}`)).stock;
+
 /** @param {Product} product */
-export function countButton({ sku, name, stock }) {
-  return button("Set count", () => ask({
-    title: `Count ${name}`,
-    text: "Give what is on the shelf, including units in carts and in unshipped orders. A lower count may empty shoppers’ carts.",
-    fields: [field("On hand", { name: "count", type: "number", min: 0, step: 1, required: true, value: stock.on_hand }), reasonField()],
-    verb: "Set count",
-    async act({ count, reason }) {
-      const body = { on_hand: Number(count), expected_on_hand: stock.on_hand, reason: reason || undefined };
-      await change("PUT", path`/v1/admin/stock/${sku}`, body);
-      return `${name}: ${number(body.on_hand)} on hand.`;
+function restock({ sku, name, stock }) {
+  const key = newKey(); // one per dialog, so a second try after a lost answer adds nothing twice
+  ask({
+    title: `Restock ${name}`,
+    text: "Added units go on sale at once. A negative number takes units away.",
+    fields: [numberField("Units to add", { name: "delta", required: true }), reasonField()],
+    verb: "Restock",
+    preview: ({ delta }) => effectOf(stock, stock.on_hand + Number(delta)) || `${number(stock.on_hand)} on hand now.`,
+    async act({ delta, reason }) {
+      try {
+        const body = { delta: Number(delta), reason: reason || undefined };
+        const after = await change("POST", path`/v1/admin/stock/${sku}/adjustments`, body, key);
+        return `${name}: ${signed(body.delta)}, so ${number(after.stock.on_hand)} on hand.`;
+      } catch (error) {
+        if (!hasCode(error, "insufficient_stock")) throw error;
+        stock = await stockNow(sku);
+        throw new Error(`Only ${number(stock.available + stock.held)} can be taken away. If more are gone, use Set count on the product’s page.`);
+      }
     },
-  }), { about: sku });
+  });
 }
+
+/** @param {Product} product */
+function count({ sku, name, stock }) {
+  ask({
+    title: `Count ${name}`,
+    text: "Give what is on the shelf, including units in carts and in unshipped orders.",
+    fields: [numberField("On hand", { name: "count", min: 0, required: true, value: stock.on_hand }), reasonField()],
+    verb: "Set count",
+    preview: (answers) => (answers.count === "" ? "" : effectOf(stock, Number(answers.count))),
+    async act(answers) {
+      const body = { on_hand: Number(answers.count), expected_on_hand: stock.on_hand, reason: answers.reason || undefined };
+      try {
+        await change("PUT", path`/v1/admin/stock/${sku}`, body);
+        return `${name}: ${number(body.on_hand)} on hand.`;
+      } catch (error) {
+        if (!hasCode(error, "stock_changed")) throw error;
+        stock = await stockNow(sku); // which the next try expects
+        throw new Error(`The stock went from ${number(body.expected_on_hand)} to ${number(stock.on_hand)} meanwhile. If your count is still right, set it again.`);
+      }
+    },
+  });
+}
+
+/** @param {Product} product */
+export const restockButton = (product) => button("Restock", () => restock(product), { about: product.sku });
+
+/** @param {Product} product */
+export const countButton = (product) => button("Set count", () => count(product), { about: product.sku });

@@ -33,8 +33,9 @@ function canvas(width, kind, label, shapes) {
  * @param {string} label
  * @param {Series[]} series
  * @param {string[]} tips What each bar says when pointed at.
+ * @param {number} unknown How many of the first bars have no figures, which is not the same as zero.
  */
-export function stackedBars(label, series, tips) {
+export function stackedBars(label, series, tips, unknown) {
   const totals = tips.map((_, i) => series.reduce((sum, { values }) => sum + values[i], 0));
   const top = roundUp(Math.max(...totals));
   const floors = tips.map(() => HEIGHT);
@@ -49,7 +50,7 @@ export function stackedBars(label, series, tips) {
   const targets = tips.map((tip, x) => svg("rect", { class: "target", x, width: 1, height: HEIGHT }, svg("title", {}, tip)));
   return h("div", { class: "chart" },
     h("div", { class: "y-axis", "aria-hidden": "true" }, [top, top / 2, 0].map((value) => h("span", {}, compact(value)))),
-    canvas(tips.length, "plot", label, [...stacks, ...targets]),
+    canvas(tips.length, "plot", label, [svg("rect", { class: "unknown", width: unknown, height: HEIGHT }), ...stacks, ...targets]),
     h("div", { class: "x-axis", "aria-hidden": "true" }, ["2 min ago", "1 min ago", "now"].map((text) => h("span", {}, text))));
 }
 

@@ -1,7 +1,7 @@
 // The pieces that pages are made of.
-import { describe, hasCode } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { moment, withZone } from "../lib/format.js";
+import { describe, hasCode } from "../lib/problem.js";
 import { address } from "../lib/route.js";
 
 /** @import { Content } from "../lib/dom.js" */
@@ -25,10 +25,10 @@ export function card({ title, hint, tools, size }, ...content) {
  * @template T
  * @param {Feed<T>} feed
  * @param {(data: T) => Content} render
- * @param {Feed<any>} [also] A feed that render reads too, and can do without.
+ * @param {AbortSignal} [signal] The page's, for a feed that outlives the page.
  */
-export function panel(feed, render, also) {
-  const element = h("div", { class: "panel" }, h("div", { class: "loading", role: "img", "aria-label": "Loading" }));
+export function panel(feed, render, signal) {
+  const element = h("div", { class: "panel", tabindex: -1 }, h("div", { class: "loading", role: "img", "aria-label": "Loading" }));
   const draw = () => {
     const { data, error } = feed;
     element.classList.toggle("stale", Boolean(error));
@@ -40,8 +40,8 @@ export function panel(feed, render, also) {
       update(element, [trouble, data !== undefined && h("div", { class: "data", "data-key": "data" }, render(data))]);
     }
   };
-  feed.subscribe(draw);
-  also?.subscribe(draw);
+  feed.subscribe(draw, signal);
+  draw();
   return element;
 }
 
@@ -64,10 +64,10 @@ export function badge(text, tone = "") {
 /**
  * @param {string} text
  * @param {() => unknown} onclick
- * @param {{about?: string, style?: "primary" | "danger" | false}} [options] about tells a row's button from its like.
+ * @param {{about?: string, style?: "primary" | "danger" | false, off?: boolean}} [options] about tells a row's button from its like.
  */
-export function button(text, onclick, { about, style } = {}) {
-  return h("button", { type: "button", onclick, class: style, "aria-label": about && `${text} ${about}` }, text);
+export function button(text, onclick, { about, style, off } = {}) {
+  return h("button", { type: "button", onclick, class: style, "aria-label": about && `${text} ${about}`, "aria-disabled": off && "true" }, text);
 }
 
 /**
@@ -82,7 +82,16 @@ export function link(kind, id, text = id) {
 
 /** @param {string} time */
 export function when(time) {
-  return h("time", { datetime: time, title: time }, moment(time));
+  return h("time", { datetime: time, title: withZone(time) }, moment(time));
+}
+
+/**
+ * A heading within a card.
+ * @param {string} text
+ * @param {Content} [tools]
+ */
+export function section(text, tools) {
+  return h("header", { class: "section", "data-key": text }, h("h3", {}, text), tools);
 }
 
 /**

@@ -1,28 +1,33 @@
-import { describe } from "../lib/api.js";
 import { find, h } from "../lib/dom.js";
+import { describeFailedChange } from "../lib/problem.js";
+import { button } from "./parts.js";
 
-const SHOWN_MS = { good: 4000, bad: 10_000 };
+const SHOWN_MS = 6000;
+const MOST_SHOWN = 4;
 
 /**
+ * Says how something went. A failure stays until it is dismissed.
  * @param {string} text
  * @param {"good" | "bad"} [tone]
  */
 export function toast(text, tone = "good") {
-  const note = h("p", { class: `toast ${tone}` }, text);
-  find("#toasts").append(note);
-  setTimeout(() => note.remove(), SHOWN_MS[tone]);
+  const toasts = find("#toasts");
+  /** @type {HTMLElement} */
+  const note = h("p", { class: `toast ${tone}` }, h("span", {}, text), tone === "bad" && button("Dismiss", () => note.remove()));
+  if (toasts.children.length === MOST_SHOWN) (toasts.querySelector(".good") ?? toasts.children[0]).remove();
+  toasts.append(note);
+  if (tone === "good") setTimeout(() => note.remove(), SHOWN_MS);
 }
 
 /**
- * Does something that needs no question first, and says how it went.
- * @param {() => Promise<unknown>} action
- * @param {string} [done]
+ * Makes a change that needs no question first, and says how it went.
+ * @param {() => Promise<string | void>} action Resolves to what to tell the operator, if anything.
  */
-export async function attempt(action, done) {
+export async function attempt(action) {
   try {
-    await action();
+    const done = await action();
     if (done) toast(done);
   } catch (error) {
-    toast(describe(error), "bad");
+    toast(describeFailedChange(error), "bad");
   }
 }

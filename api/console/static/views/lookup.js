@@ -1,12 +1,18 @@
-import { describe, get, hasCode } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { Feed } from "../lib/feed.js";
-import { FINDERS } from "../panels/finders.js";
-import { eventTable, orderTable } from "../panels/history.js";
-import { More } from "../ui/more.js";
+import { describe, hasCode } from "../lib/problem.js";
+import { order } from "../lookup/order.js";
+import { product, products } from "../lookup/product.js";
+import { request } from "../lookup/request.js";
+import { source } from "../lookup/source.js";
+import { user } from "../lookup/user.js";
+import { History } from "../panels/history.js";
 import { card, empty, panel } from "../ui/parts.js";
 
 const REFRESH_MS = 5000;
+
+/** By the kind that a link names, in the order of their cards. */
+const FINDERS = { request, order, product, products, user, source };
 
 /**
  * @param {AbortSignal} signal
@@ -15,8 +21,11 @@ const REFRESH_MS = 5000;
 export function lookupView(signal, params) {
   const text = params.get("q");
   if (!text) return latest(signal);
-  const more = new More(15);
-  const results = panel(new Feed(signal, REFRESH_MS, () => search(text, params.get("kind"), more)), (cards) => cards);
+  const kind = params.get("kind");
+  const searches = Object.entries(FINDERS)
+    .filter(([name]) => kind === null || name === kind)
+    .map(([name, finder]) => ({ name, find: finder(text, kind !== null) }));
+  const results = panel(new Feed(signal, REFRESH_MS, () => search(text, searches)), (cards) => cards);
   results.classList.add("results");
   return [results];
 }
@@ -25,34 +34,34 @@ export function lookupView(signal, params) {
  * Asks every finder, so that the operator need not know what a pasted ID is.
  * One that fails does not hide what the others found.
  * @param {string} text
- * @param {string | null} kind
- * @param {More} more
+ * @param {{name: string, find: () => Promise<HTMLElement | undefined>}[]} searches
  */
-async function search(text, kind, more) {
-  const finders = Object.entries(FINDERS).filter(([name]) => kind === null || name === kind);
-  const answers = await Promise.allSettled(finders.map(([, finder]) => finder(text, more, kind !== null)));
+async function search(text, searches) {
+  const answers = await Promise.allSettled(searches.map(async ({ name, find }) => {
+    const found = await find();
+    found?.setAttribute("data-key", name);
+    return found;
+  }));
   const cards = answers.flatMap((answer) => (answer.status === "fulfilled" && answer.value) || []);
   const failure = answers.find((answer) => answer.status === "rejected")?.reason;
   const ownProcedure = hasCode(failure, "not_implemented");
+  if (hasCode(failure, "unanswered")) throw failure; // which keeps the last results on show
   if (failure && !ownProcedure) {
     return [h("p", { class: "notice bad" }, `The search is incomplete. ${describe(failure)} Trying again…`), ...cards];
   }
   if (cards.length > 0) return cards;
   const advice = ownProcedure
     ? "Only requests and sources can be looked up here: the shop’s own procedure keeps the inventory."
-    : "Names must match exactly, in case and spaces too. Requests are forgotten after a day by default.";
+    : "A user, source or request must match exactly, in case too. Requests are forgotten after a day by default.";
   return h("div", { class: "card" }, empty(`Nothing was found for “${text}”.`, advice));
 }
 
 /** @param {AbortSignal} signal */
 function latest(signal) {
-  const moreOrders = new More(5);
-  const moreEvents = new More(15);
-  const orders = new Feed(signal, REFRESH_MS, () => get(`/v1/admin/orders?limit=${moreOrders.limit}`));
-  const events = new Feed(signal, REFRESH_MS, () => get(`/v1/admin/events?newest=true&limit=${moreEvents.limit}`));
+  const history = new History({});
+  const events = new Feed(signal, REFRESH_MS, () => history.load());
   return [
-    h("p", { class: "notice" }, "Type a request ID, user ID, order ID or reference, SKU or source in the search box, or follow a link below."),
-    card({ title: "Latest orders" }, panel(orders, (page) => [orderTable(page.items), moreOrders.button(page)])),
-    card({ title: "Latest events" }, panel(events, (page) => [eventTable(page.items), moreEvents.button(page)])),
+    h("p", { class: "notice" }, "Type part of a product’s name or SKU in the search box, or an order, payment, user, request or source. Or follow a link below."),
+    card({ title: "History", tools: history.filter() }, panel(events, ({ content }) => content)),
   ];
 }

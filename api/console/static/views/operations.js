@@ -1,20 +1,22 @@
-import { get } from "../lib/api.js";
 import { Feed } from "../lib/feed.js";
 import { auditCard } from "../panels/audit.js";
-import { CAPACITY, caps } from "../panels/capacity.js";
+import { caps } from "../panels/caps.js";
 import { parkedTable } from "../panels/parked.js";
-import { More } from "../ui/more.js";
+import { Pager } from "../ui/pager.js";
 import { card, panel } from "../ui/parts.js";
 
-/** @param {AbortSignal} signal */
-export function operationsView(signal) {
-  const more = new More(25);
-  const capacity = new Feed(signal, 2000, () => get(CAPACITY));
-  const parked = new Feed(signal, 5000, () => get(`/v1/admin/parked?limit=${more.limit}`));
+/**
+ * @param {AbortSignal} signal
+ * @param {URLSearchParams} _
+ * @param {import("../lib/health.js").Health} health
+ */
+export function operationsView(signal, _, health) {
+  const pager = new Pager(25);
+  const parked = new Feed(signal, 5000, () => pager.load("/v1/admin/parked"));
   return [
     card({ title: "Backend caps", hint: "The most that cartq asks of the database. What does not fit waits in the queue.", size: "half" },
-      panel(capacity, caps)),
+      panel(health.capacity, caps, signal)),
     auditCard(),
-    card({ title: "Parked records" }, panel(parked, (page) => [parkedTable(page.items), more.button(page)])),
+    card({ title: "Parked records" }, panel(parked, (page) => [parkedTable(page.items), page.buttons])),
   ];
 }

@@ -1,14 +1,15 @@
-import { get, query } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { get } from "../lib/api.js";
 import { Feed } from "../lib/feed.js";
-import { number } from "../lib/format.js";
+import { cleaned, number } from "../lib/format.js";
+import { catalogTable } from "../panels/catalog.js";
 import { hotButton, hotTable, loadHot, loadMarks, markButton } from "../panels/hot.js";
 import { importForm } from "../panels/import.js";
-import { productName, restockButton, stockLegend, stockMeter, unitsLeft } from "../panels/stock.js";
-import { More } from "../ui/more.js";
+import { downloadButton } from "../ui/download.js";
+import { searchBox } from "../ui/fields.js";
+import { Pager } from "../ui/pager.js";
 import { card, empty, link, panel, table } from "../ui/parts.js";
 
-/** @import { HotProduct, Page, Product, TopProduct } from "../lib/types.js" */
+/** @import { Page, TopProduct } from "../lib/types.js" */
 
 const REFRESH_MS = 5000;
 const HOT_ROWS = 25;
@@ -21,8 +22,7 @@ export function productsView(signal) {
     card({ title: "Hot products", tools: markButton(), size: "half" }, panel(hot, hotTable)),
     card({ title: "Most requested", size: "half" }, panel(top, topTable)),
     catalogCard(signal),
-    card({ title: "Import", hint: "A sku column, and any of name, unit_price and on_hand. The file is checked whole before anything changes." },
-      importForm()),
+    card({ title: "Import", hint: "A CSV or Excel file, such as your shop’s own export. It is checked whole before anything changes." }, importForm()),
   ];
 }
 
@@ -38,28 +38,16 @@ function topTable({ items }) {
 
 /** @param {AbortSignal} signal */
 function catalogCard(signal) {
-  const more = new More(10);
-  const prefix = h("input", { type: "search", "aria-label": "SKU starts with", placeholder: "SKU starts with…", autocapitalize: "off" });
-  const feed = new Feed(signal, REFRESH_MS, () =>
-    Promise.all([get(`/v1/admin/products?${query({ prefix: prefix.value, limit: String(more.limit) })}`), loadMarks()]));
-  prefix.oninput = feed.refresh;
-
-  /** @param {[Page<Product>, HotProduct[]]} data */
-  function render([page, marks]) {
-    if (page.items.length === 0) {
-      return prefix.value ? empty("No SKU starts with that.", "SKUs are case-sensitive.") : empty("The catalogue is empty.", "Import a file below.");
-    }
-    const hot = new Set(marks.map(({ sku }) => sku));
-    return [
-      table(page.items, ({ sku }) => sku, [
-        { title: "Product", cell: ({ sku, name }) => productName(sku, name) },
-        { title: "Price", kind: "number", cell: ({ unit_price }) => unit_price },
-        { title: "Available", kind: "bar", cell: ({ stock }) => [unitsLeft(stock), stockMeter(stock)] },
-        { title: "Actions", kind: "tools", cell: (product) => [restockButton(product), hotButton(product.sku, hot.has(product.sku))] },
-      ]),
-      more.button(page),
-      stockLegend(),
-    ];
-  }
-  return card({ title: "Catalogue", tools: prefix }, panel(feed, render));
+  const pager = new Pager(10);
+  const feed = new Feed(signal, REFRESH_MS, async () => {
+    const q = cleaned(search.value);
+    const [page, marks] = await Promise.all([pager.load("/v1/admin/products", { q }), loadMarks()]);
+    return { q, page, marks };
+  });
+  const search = searchBox("Part of a name or SKU", feed.refresh);
+  return card({ title: "Catalogue", tools: [search, downloadButton("catalogue", () => "/v1/admin/export")] },
+    panel(feed, ({ q, page, marks }) => {
+      if (page.items.length > 0 || page.buttons) return [...catalogTable(page.items, marks), page.buttons];
+      return q ? empty(`No name or SKU has “${q}”.`) : empty("The catalogue is empty.", "Import a file below.");
+    }));
 }

@@ -1,47 +1,33 @@
 import { change, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { Feed } from "../lib/feed.js";
-import { BLOCK_DURATIONS, askToBlock, sourceTable, unblockButton } from "../panels/sources.js";
-import { ask, choice } from "../ui/dialog.js";
-import { More } from "../ui/more.js";
-import { badge, button, card, empty, link, panel, table, when } from "../ui/parts.js";
+import { AUTO_BLOCK, BLOCK_DURATIONS, askToBlock, blockTable, exemptionTable, loadExemptions } from "../panels/blocks.js";
+import { sourceTable } from "../panels/sources.js";
+import { ask } from "../ui/dialog.js";
+import { choice } from "../ui/fields.js";
+import { Pager } from "../ui/pager.js";
+import { badge, button, card, panel } from "../ui/parts.js";
 import { attempt } from "../ui/toast.js";
 
-/** @import { AutoBlock, Block } from "../lib/types.js" */
+/** @import { AutoBlock } from "../lib/types.js" */
 
-const AUTO_BLOCK = "/v1/admin/auto-block";
 const REFRESH_MS = 2000;
 
 /** @param {AbortSignal} signal */
 export function sourcesView(signal) {
-  const moreSources = new More(15);
-  const moreBlocks = new More(25);
-  const sources = new Feed(signal, REFRESH_MS, () => get(`/v1/admin/sources?limit=${moreSources.limit}`));
-  const blocks = new Feed(signal, REFRESH_MS, () => get(`/v1/admin/blocks?limit=${moreBlocks.limit}`));
-  const automatic = new Feed(signal, REFRESH_MS, () => get(AUTO_BLOCK));
+  const sourcePager = new Pager(15);
+  const blockPager = new Pager(25);
+  const sources = new Feed(signal, REFRESH_MS, () => sourcePager.load("/v1/admin/sources"));
+  const blocks = new Feed(signal, REFRESH_MS, () => blockPager.load("/v1/admin/blocks"));
+  const automatic = new Feed(signal, REFRESH_MS, () => Promise.all([get(AUTO_BLOCK), loadExemptions()]));
   return [
     card({ title: "Busiest sources", hint: "Suspected bots come first.", size: "half" },
-      panel(sources, (page) => [sourceTable(page), moreSources.button(page)])),
+      panel(sources, (page) => [sourceTable(page.items), page.buttons])),
     h("div", { class: "half column" },
-      card({ title: "Automatic blocking" }, panel(automatic, autoBlock)),
       card({ title: "Blocked", tools: button("Block a source…", () => askToBlock()) },
-        panel(blocks, (page) => [blockTable(page.items), moreBlocks.button(page)]))),
+        panel(blocks, (page) => [blockTable(page.items), page.buttons])),
+      card({ title: "Automatic blocking" }, panel(automatic, ([setting, exempt]) => [autoBlock(setting), exemptionTable(exempt)]))),
   ];
-}
-
-/** @param {Block[]} blocks */
-function blockTable(blocks) {
-  if (blocks.length === 0) return empty("No source is blocked.");
-  return table(blocks, ({ source }) => source, [
-    {
-      title: "Source",
-      cell: ({ source, by, reason }) => h("div", { class: "named" },
-        link("source", source), h("bdi", { class: "quiet" }, reason ?? (by === "automatic" ? "Blocked automatically" : "Blocked by an operator"))),
-    },
-    { title: "Since", cell: ({ since }) => when(since) },
-    { title: "Until", cell: ({ expires_at }) => (expires_at ? when(expires_at) : "It is lifted") },
-    { title: "Actions", kind: "tools", cell: ({ source }) => unblockButton(source) },
-  ]);
 }
 
 /** @param {AutoBlock} setting */
@@ -53,9 +39,9 @@ function autoBlock({ enabled, duration }) {
     verb: "Turn on",
     act: (answers) => change("PUT", AUTO_BLOCK, { enabled: true, duration: answers.duration }).then(() => "Automatic blocking is on."),
   });
-  const turnOff = () => attempt(() => change("PUT", AUTO_BLOCK, { enabled: false }), "Automatic blocking is off.");
+  const turnOff = () => attempt(() => change("PUT", AUTO_BLOCK, { enabled: false }).then(() => "Automatic blocking is off."));
   return h("div", { class: "setting" },
     enabled ? badge("On", "good") : badge("Off"),
-    h("p", {}, enabled ? `A source that passes the bot threshold is blocked for ${duration}.` : "Suspected bots are only pointed out."),
+    h("p", {}, enabled ? `A source that passes the bot threshold is blocked for ${duration?.replace(/(?<=\D)(0m)?0s$/, "")}.` : "Suspected bots are only pointed out."),
     enabled ? button("Turn off", turnOff) : button("Turn on…", turnOn));
 }
