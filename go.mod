@@ -31,6 +31,7 @@ require (
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/shopspring/decimal v1.6.0
 	github.com/sirupsen/logrus v1.8.1
+	github.com/standard-webhooks/standard-webhooks/libraries v1.4.2
 	github.com/valkey-io/valkey-go v1.0.80
 	github.com/vmware/vmware-go-kcl-v2 v1.0.0
 	go.opentelemetry.io/otel v1.48.0

@@ -752,6 +752,52 @@ paths:
               schema: { $ref: "#/components/schemas/Problem" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/admin/webhooks:
+    get:
+      operationId: listWebhooks
+      tags: [Events]
+      summary: See how each webhook is doing
+      responses:
+        "200":
+          description: One for each `--webhook-url`, in its order. Each is sent a `WebhookBatch`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/Webhook" } }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/webhooks/{id}/cursor:
+    put:
+      operationId: rewindWebhook
+      tags: [Events]
+      summary: Make a webhook go on from an earlier or a later point
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/WebhookRewind" }
+      responses:
+        "200":
+          description: The webhook.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Webhook" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410":
+          description: "`cursor_expired`: the feed does not have `after`."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/admin/audit:
     get:
       operationId: audit
@@ -1740,6 +1786,35 @@ components:
         quantity: { type: integer, format: int64, description: The units that moved. }
         delta: { type: integer, format: int64, description: The change to `available` less `shortfall`. }
         reason: { type: string }
+    WebhookBatch:
+      description: The body that cartq posts to a webhook, signed as Standard Webhooks specifies.
+      type: object
+      required: [type, data]
+      properties:
+        type: { type: string, enum: [events] }
+        data: { type: array, items: { $ref: "#/components/schemas/Event" } }
+    Webhook:
+      type: object
+      required: [id, origin, types, state, after, lag_seconds, failures]
+      properties:
+        id: { type: string }
+        origin: { type: string, description: The URL's scheme and host. The rest may hold a secret. }
+        types: { type: array, items: { $ref: "#/components/schemas/EventType" } }
+        state: { type: string, enum: [ok, failing, stopped], description: "One that is `stopped` has missed events, and waits to be rewound." }
+        after: { type: string, description: The cursor of the feed up to which all is delivered. Empty for the oldest event kept. }
+        lag_seconds: { type: number, description: The age of the oldest event that is still to be delivered. }
+        sender: { type: string, description: The instance whose turn it is. }
+        delivered_at: { $ref: "#/components/schemas/Time" }
+        failures: { type: integer, description: The attempts since the last that worked. }
+        last_error: { type: string }
+        last_error_at: { $ref: "#/components/schemas/Time" }
+    WebhookRewind:
+      description: Give one of the two.
+      type: object
+      additionalProperties: false
+      properties:
+        after: { type: string, description: "A cursor of the feed, such as an event's `id`." }
+        since: { type: string, format: date-time, description: The time of the first event to send. }
     EventPage:
       type: object
       required: [items]

@@ -101,6 +101,11 @@ var operatorCalls = []call{
 		must(first(f.api.Events(f.ctx, client.EventFilter{OrderID: id})))
 	}),
 	plain("`Follow`", func(f *fixture) { must(first(f.api.Follow(f.ctx, client.EventFilter{}))) }),
+	plain("`Webhooks`", func(f *fixture) { must(f.api.Webhooks(f.ctx)) }),
+	given("`RewindWebhook`, by time", func(f *fixture) string { return must(f.api.Webhooks(f.ctx))[0].ID },
+		func(f *fixture, id string) {
+			must(f.api.RewindWebhook(f.ctx, id, client.WebhookRewind{Since: time.Now()}))
+		}),
 	plain("`Live`", func(f *fixture) { must(f.api.Live(f.ctx)) }),
 	plain("`Capacity`", func(f *fixture) { must(f.api.Capacity(f.ctx)) }),
 	plain("`SetCapacity`", func(f *fixture) {

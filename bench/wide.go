@@ -43,7 +43,7 @@ type fixture struct {
 
 func (r *run) newFixture(d deployment, sizes inputs) *fixture {
 	f := &fixture{
-		run: r, server: d.start(r, "CARTQ_USER_RATE_LIMIT=0"), inputs: sizes, regular: drill.RandomName(),
+		run: r, server: d.start(r, append(r.receive(func(client.Event) {}), "CARTQ_USER_RATE_LIMIT=0")...), inputs: sizes, regular: drill.RandomName(),
 		products: workload{peer.Catalog{Prefix: "item", Count: sizes.products, Units: plenty}},
 		csvPath:  filepath.Join(r.dir, drill.RandomName()+".csv"),
 	}

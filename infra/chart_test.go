@@ -100,6 +100,18 @@ func TestChartPassesOptionsOn(t *testing.T) {
 	}
 }
 
+func TestChartGivesWebhooksToTheBackendAlone(t *testing.T) {
+	r := render(t, defaultValues[0], "--set=webhooks=true")
+	for _, name := range []string{"Deployment/cartq-api", "Deployment/cartq-worker", "Deployment/cartq-backend", "Job/cartq-migrate"} {
+		c := r.pod(t, name).container(map[string]string{"webhook-url": "url", "webhook-secret": "secret"})
+		c.checkSettings(t)
+		if has := c.env["CARTQ_WEBHOOK_URL"] == "url" && c.env["CARTQ_WEBHOOK_SECRET"] == "secret"; has != strings.HasSuffix(name, "backend") {
+			t.Errorf("%s has the variables %v", name, c.env)
+		}
+	}
+	refuse(t, helm(t, "template", "cartq", defaultValues[0], "--set=webhooks=true,procedure=p"), "logs no events")
+}
+
 func TestChartLeavesTimeToDrain(t *testing.T) {
 	const margin = 5 * time.Second // to release leases and send traces
 	eachRelease(t, func(t *testing.T, r release) {

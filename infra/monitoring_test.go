@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
@@ -92,7 +93,10 @@ func TestAlertsAndDashboardFindTheirSeries(t *testing.T) {
 		}
 		return next(call)
 	})
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(receiver.Close)
 	roles := must(localstack.StartRoles(t.Context(), localstack.RolesOptions{
+		Env: []string{"CARTQ_WEBHOOK_URL=" + receiver.URL, "CARTQ_WEBHOOK_SECRET=whsec_" + strings.Repeat("A", 32)},
 		Route: func(name string, aws localstack.Endpoints, backends []string) (localstack.Endpoints, string) {
 			return aws, faults.Listen(name, proxy.Backend, backends...)
 		},

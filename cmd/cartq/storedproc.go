@@ -66,6 +66,7 @@ func isPostgres(url string) bool {
 // backendFlags are those of `storedproc` and `serve`.
 type backendFlags struct {
 	databaseFlags
+	webhookFlags
 	CartHold             time.Duration `default:"30m" help:"How long a cart holds its units, unless the product says otherwise."`
 	PaymentWindow        time.Duration `default:"30m" help:"How long an order may stay unpaid, unless it says otherwise."`
 	MaxTransactions      int           `default:"16" help:"The cap on concurrent database transactions, over all backend instances."`
@@ -78,6 +79,7 @@ type backendFlags struct {
 func (f *backendFlags) check(statuses statusFlags) error {
 	return cmp.Or(
 		statuses.check(),
+		f.webhookFlags.parse(f.Procedure),
 		checkBetween("--cart-hold", f.CartHold, time.Millisecond, rules.MaxHoldSeconds*time.Second),
 		checkBetween("--payment-window", f.PaymentWindow, time.Millisecond, rules.MaxPaymentWindow),
 		checkBetween("--max-transactions", f.MaxTransactions, 1, capacity.MaxTransactions),
@@ -96,6 +98,7 @@ func (f *backendFlags) config(s *server) (inventory.Config, error) {
 		Caps:      capacity.Caps{MaxTransactions: f.MaxTransactions, MaxRequestsPerSecond: f.MaxRequestsPerSecond},
 		Defaults:  rules.Defaults{Hold: f.CartHold, PaymentWindow: f.PaymentWindow},
 		Retention: inventory.Retention{Outcomes: f.OutcomeRetention, Events: f.EventRetention, Orders: f.OrderRetention},
+		Webhooks:  f.webhooks,
 		Log:       s.log, Metrics: s.metrics,
 	}, err
 }

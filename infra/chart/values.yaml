@@ -28,6 +28,11 @@ secretName: cartq
 # The shop's own stored procedure, if it reserves instead of cartq's inventory.
 procedure: ""
 
+# With this on, the backend also reads the Secret's entries webhook-url and
+# webhook-secret. Each is a comma-separated list. To choose the events, set
+# webhook-types in backend.flags.
+webhooks: false
+
 # How long a stopping API or backend keeps answering, while Services and load
 # balancers learn that it is going. The drain comes after that.
 preStopSeconds: 10

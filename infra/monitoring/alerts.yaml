@@ -105,6 +105,22 @@ groups:
           summary: Instances cannot share blocks, hot marks and counts.
           action: Read the cause in the log. Check the hot-product table's throttling and permissions, or the disk of a single machine.
 
+      - alert: CartqWebhookBehind
+        expr: max by (deployment, webhook) (cartq_webhook_lag_seconds) > 60
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A webhook has events that are over a minute old to deliver.
+          action: Read its last error on the console's Operations page, and mend the receiver. It catches up by itself.
+
+      - alert: CartqWebhookStopped
+        expr: max by (deployment, webhook) (cartq_webhook_stopped) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A webhook has missed events, and sends no more.
+          action: Resynchronise the receiver, then rewind the webhook on the console's Operations page.
+
       - alert: CartqBotsSuspected
         expr: max by (deployment) (cartq_suspected_bots) > 0
         for: 5m

@@ -155,6 +155,28 @@ tests:
         expr: 'count without (alertname, alertstate, severity) (ALERTS{alertname="CartqBoardOutOfSync", alertstate="firing"})'
         exp_samples: [{labels: '{deployment="bad"}', value: 1}]
 
+  - name: CartqWebhookBehind
+    interval: 15s
+    input_series:
+      - {series: 'cartq_webhook_lag_seconds{deployment="bad", webhook="a"}', values: 0+15x40}
+      - {series: 'cartq_webhook_lag_seconds{deployment="bad", webhook="b"}', values: 0+15x7 0+0x40}
+    promql_expr_test:
+      - {eval_time: 3m, expr: 'ALERTS{alertname="CartqWebhookBehind", alertstate="firing"}', exp_samples: []}
+      - eval_time: 4m
+        expr: 'count without (alertname, alertstate, severity) (ALERTS{alertname="CartqWebhookBehind", alertstate="firing"})'
+        exp_samples: [{labels: '{deployment="bad", webhook="a"}', value: 1}]
+
+  - name: CartqWebhookStopped
+    interval: 15s
+    input_series:
+      - {series: 'cartq_webhook_stopped{deployment="bad", webhook="a"}', values: 1+0x40}
+      - {series: 'cartq_webhook_stopped{deployment="bad", webhook="b"}', values: 1 0+0x40}
+    promql_expr_test:
+      - {eval_time: 30s, expr: 'ALERTS{alertname="CartqWebhookStopped", alertstate="firing"}', exp_samples: []}
+      - eval_time: 2m
+        expr: 'count without (alertname, alertstate, severity) (ALERTS{alertname="CartqWebhookStopped", alertstate="firing"})'
+        exp_samples: [{labels: '{deployment="bad", webhook="a"}', value: 1}]
+
   - name: CartqBotsSuspected
     interval: 15s
     input_series:

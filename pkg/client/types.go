@@ -53,6 +53,10 @@ type (
 	Exchange     = wire.Exchange
 	StaffOrder   = wire.StaffOrder
 
+	Webhook       = wire.Webhook
+	WebhookRewind = wire.WebhookRewind
+	WebhookBatch  = wire.WebhookBatch
+
 	Mark       = wire.Mark
 	HotProduct = wire.HotProduct
 	TopProduct = wire.TopProduct

@@ -48,6 +48,9 @@ var (
 	GetCapacity = route(Backend, "GET /v1/admin/capacity")
 	SetCapacity = route(Backend, "PUT /v1/admin/capacity")
 
+	ListWebhooks  = route(Backend, "GET /v1/admin/webhooks")
+	RewindWebhook = route(Backend, "PUT /v1/admin/webhooks/:id/cursor")
+
 	GetLive      = route(API, "GET /v1/admin/live")
 	ListParked   = route(API, "GET /v1/admin/parked", "limit", "after")
 	DeleteParked = route(API, "DELETE /v1/admin/parked/:id")

@@ -55,6 +55,9 @@ func (s server) handlers() map[*wire.Route]echo.HandlerFunc {
 		wire.Audit:           plain(s.Audit),
 		wire.GetCapacity:     plain(s.Capacity),
 		wire.SetCapacity:     byBody(s.SetCapacity),
+
+		wire.ListWebhooks:  plain(s.Webhooks.List),
+		wire.RewindWebhook: byNameBody(s.Webhooks.Rewind),
 	}
 }
 

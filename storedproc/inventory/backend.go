@@ -19,6 +19,7 @@ import (
 	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
+	"cartq/storedproc/webhook"
 )
 
 // callTimeout bounds one transaction.
@@ -44,6 +45,7 @@ type Config struct {
 	Caps      capacity.Caps
 	Defaults  rules.Defaults
 	Retention Retention
+	Webhooks  webhook.Settings
 
 	// Reopen, if set, is called after a commit with the SKUs that it put on sale or changed.
 	Reopen func(ctx context.Context, skus []string)
@@ -55,6 +57,9 @@ type Config struct {
 
 // Backend is the cart.Backend of this process.
 type Backend struct {
+	// Webhooks has none to send with a shop's own procedure.
+	Webhooks *webhook.Service
+
 	config    Config
 	capacity  *capacity.Controller
 	reserver  Reserver
@@ -90,6 +95,7 @@ func New(config Config) *Backend {
 			Buckets: prometheus.ExponentialBuckets(0.001, 2.5, 11),
 		}, []string{"lane"}),
 	}
+	b.Webhooks = b.newWebhooks()
 	if config.Store != nil {
 		b.inventory = &inventory{Store: config.Store, defaults: config.Defaults, now: config.Now, reopen: config.Reopen}
 		b.inventory.damage = newDamageReports(config.Log, config.Metrics)

@@ -37,6 +37,7 @@ func (b *Backend) Run(ctx context.Context) error {
 	chores.Go(func() { b.repeat(ctx, "lapsing holds and orders", lapseInterval, b.Lapse) })
 	chores.Go(func() { b.repeat(ctx, "trimming", trimInterval, b.Trim) })
 	if b.inventory != nil {
+		chores.Go(func() { b.Webhooks.Run(ctx) })
 		chores.Go(func() { b.repeat(ctx, "looking for a restore", trimInterval, b.pauseIfRestored) })
 		chores.Go(func() {
 			b.repeat(ctx, "releasing surplus holds", trimInterval, func(ctx context.Context) error {
@@ -75,7 +76,7 @@ func (b *Backend) prepare(ctx context.Context) (err error) {
 	if err != nil || b.inventory == nil {
 		return err
 	}
-	return b.pauseIfRestored(ctx)
+	return errors.Join(b.pauseIfRestored(ctx), b.registerWebhooks(ctx))
 }
 
 // repeat runs a chore until ctx ends. Every instance runs every chore, because

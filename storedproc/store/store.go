@@ -26,6 +26,7 @@ type Store interface {
 	Lists
 	EventLog
 	Upkeep
+	WebhookCursors
 }
 
 // Lists is the queries that go through many products, carts or orders.

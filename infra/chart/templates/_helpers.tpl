@@ -82,8 +82,13 @@ volumeMounts: {{ append .Values.volumeMounts (dict "name" "cartq-tmp" "mountPath
   "worker" (list "backend-key")
   "backend" (list "backend-key" "database-url")
   "migrate" (list "database-url") }}
+{{- if and $.Values.webhooks $.Values.procedure }}
+{{- fail "webhooks cannot go with procedure: cartq then logs no events" }}
+{{- else if $.Values.webhooks }}
+{{- $_ := set $entries "backend" (concat $entries.backend (list "webhook-url" "webhook-secret")) }}
+{{- end }}
 {{- range get $entries $role }}
-- name: CARTQ_{{ trimSuffix "-url" . | replace "-" "_" | upper }}
+- name: CARTQ_{{ replace "database-url" "database" . | replace "-" "_" | upper }}
   valueFrom:
     secretKeyRef: {name: {{ quote $.Values.secretName }}, key: {{ . }}}
 {{- end }}

@@ -27,6 +27,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"events are filtered, and come in order":    (*suite).filtersEvents,
 		"what is due is listed, earliest first":     (*suite).listsDue,
 		"a task is kept until it is finished":       (*suite).keepsTasks,
+		"changes to webhooks take turns":            (*suite).keepsWebhooks,
 		"trims delete only what is old":             (*suite).trims,
 		"a record from the future stops no trim":    (*suite).trimsPastTheFuture,
 	} {
