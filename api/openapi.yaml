@@ -632,19 +632,27 @@ paths:
     post:
       operationId: importProducts
       tags: [Products]
-      summary: Import products and counts from CSV
+      summary: Import products and counts from CSV or a workbook
       description: >-
-        Columns: `sku`, `name`, `unit_price`, `on_hand` and the optional product fields. The whole file is
-        checked before anything changes. Send `Accept: application/x-ndjson` for progress.
+        Columns: `sku`, `name`, `unit_price`, `on_hand` and the optional product fields, or those of a shop
+        platform's export. The whole file is checked before anything changes. Send
+        `Accept: application/x-ndjson` for progress.
       parameters:
         - { name: dry_run, in: query, schema: { type: boolean }, description: "Report what would change, and change nothing." }
         - { name: encoding, in: query, schema: { type: string }, description: "The file's encoding, such as Shift_JIS. The default is UTF-8." }
+        - { name: skip_invalid, in: query, schema: { type: boolean }, description: "Import the rows that pass, and list the others in `warnings`." }
+        - name: column
+          in: query
+          schema: { type: array, items: { type: string } }
+          description: "Which heading is which column, as in `sku=Article`. With no heading, the column is not imported."
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         required: true
         content:
           text/csv:
             schema: { type: string }
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema: { type: string, format: binary }
       responses:
         "200":
           description: The result, or with that `Accept` header one `ImportProgress` a line.
@@ -654,7 +662,7 @@ paths:
             application/x-ndjson:
               schema: { type: string }
         "400":
-          description: "`invalid_import`, naming the line and column."
+          description: "`invalid_import`, with each fault and its line on a line of `detail`, up to 1,000."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }
@@ -1534,14 +1542,37 @@ components:
         items: { type: array, items: { $ref: "#/components/schemas/Availability" } }
     ImportResult:
       type: object
-      required: [rows, created, updated, unchanged, dry_run]
+      required: [warnings, rows, created, updated, unchanged, skipped, invalid, dry_run]
       properties:
+        warnings:
+          description: For a person to read. Unused columns, released holds, skipped faults and doubtful cells, in that order.
+          type: array
+          items: { type: string }
+        layout: { type: string, description: "The platform whose export the file was taken for." }
         rows: { $ref: "#/components/schemas/Count" }
         created: { $ref: "#/components/schemas/Count" }
         updated: { $ref: "#/components/schemas/Count" }
         unchanged: { $ref: "#/components/schemas/Count" }
+        skipped: { type: integer, minimum: 0, description: "Rows that are not imported. `rows` does not count them." }
+        invalid: { type: integer, minimum: 0, description: "The skipped rows that have a fault." }
         dry_run: { type: boolean }
         ignored_columns: { type: array, items: { type: string } }
+        changes:
+          description: In a dry run. Those to existing products come first.
+          type: array
+          maxItems: 1000
+          items: { $ref: "#/components/schemas/ImportChange" }
+        changes_omitted: { $ref: "#/components/schemas/Count" }
+    ImportChange:
+      description: One value, written as in an export. It is empty when not set.
+      type: object
+      required: [sku, field, from, to]
+      properties:
+        sku: { type: string }
+        field: { type: string }
+        location: { type: string }
+        from: { type: string }
+        to: { type: string }
     ImportProgress:
       description: Every line has `done` and `total` but the last, which has `result` or `problem`.
       type: object

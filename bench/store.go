@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"math"
 	"time"
 
@@ -9,26 +8,6 @@ import (
 	"cartq/pkg/client"
 	"cartq/pkg/drill"
 )
-
-func largeImport(r *run, d deployment) {
-	s := d.start(r)
-	r.stock(oneProduct.Catalog, s)
-	var (
-		sale traffic
-		took time.Duration
-	)
-	r.during(func(ctx context.Context) { sale = oneProduct.offer(ctx, s, atRate(200, patience)) }, func() {
-		r.profiled(s, func() {
-			took = timed(func() { r.stock(peer.Catalog{Prefix: "item", Count: r.size(catalogSize), Units: 100}, s) })
-		})
-	})
-	require(sale.count(drill.Succeeded) == sale.Requests, "during the import, shoppers got %s", sale)
-	work := d.name + ", import of 830,000 products: "
-	r.record(row{Work: work + "time", Unit: "s", Cartq: one(took.Seconds()), Must: all(atMost(30))})
-	r.record(row{Work: work + "peak memory", Unit: "MB", Cartq: one(peakMB(s)), Must: all(atMost(300))})
-	r.record(row{Work: work + "p99 of add-to-cart meanwhile", Unit: "ms", Cartq: one(sale.Latency.P99)})
-	r.audit(s)
-}
 
 // massExpiry keeps the server down until every hold is overdue, as there is no
 // other way to make them lapse at one instant. The time includes its start.

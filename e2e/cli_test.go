@@ -92,3 +92,33 @@ func TestAnExportImportsBackUnchanged(t *testing.T) {
 		s.want("the other server's catalogue", other.catalogue(""), want)
 	})
 }
+
+func TestAnOldExportDoesNotPutShippedUnitsBackOnSale(t *testing.T) {
+	onOwnServers(t, nil, func(s *shop, _ *localstack.Serve) {
+		s.wantOutput("2 created", "import", s.file("sku,name,price,qty\nMUG,Mug,9,10\nCAP,Cap,5,4\n"))
+		exported := must(s.cartq("export"))(s)
+		s.move(s.order("MUG", 3), client.Paid, client.Shipped)
+
+		repriced := s.file(strings.Replace(exported, "Cap,5.00", "Cap,6.00", 1))
+		s.wantOutput(`"CAP" unit_price: "5.00" -> "6.00"`, "import", repriced, "--dry-run")
+		s.wantOutput("1 updated, 1 unchanged", "import", repriced)
+		recounted := s.file(strings.NewReplacer("Mug,9.00,10", "Mug,9.00,20", "Cap,5.00,4", "Cap,6.00,8").Replace(exported))
+		if output, err := s.cartq("import", recounted); err == nil || !strings.Contains(output, `expected_on_hand is 10, but sku "MUG" now has 7`) {
+			s.Fatalf("%v\n%s", err, output)
+		}
+		s.wantOutput("Warning: skipped: line 3: expected_on_hand", "import", recounted, "--skip-invalid")
+		s.want("the catalogue", s.catalogue(""), []client.Product{
+			{SKU: "CAP", Name: "Cap", UnitPrice: "6.00", Stock: client.Stock{OnHand: 8, Available: 8}},
+			{SKU: "MUG", Name: "Mug", UnitPrice: "9.00", Stock: client.Stock{OnHand: 7, Available: 7}},
+		})
+	})
+}
+
+func TestColumnsCanBeChosen(t *testing.T) {
+	everywhere(t, func(s *shop) {
+		sku := unique("chosen")
+		s.wantOutput("1 created", "import", s.file("Art.;Label, long;Net\n"+sku+";Pan;2\n"),
+			"--column", "sku=Art.", "--column", "name=Label, long", "--column", "unit_price=Net")
+		s.want("the catalogue", s.catalogue(sku), []client.Product{{SKU: sku, Name: "Pan", UnitPrice: "2.00"}})
+	})
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -17,9 +18,11 @@ import (
 
 type importCmd struct {
 	remote
-	File     string `arg:"" type:"existingfile" help:"A CSV file with a sku column, or - for standard input."`
-	DryRun   bool   `help:"Check the file and count what would change, but change nothing."`
-	Encoding string `placeholder:"CHARSET" help:"The file's charset, such as Shift_JIS, if it is not UTF-8."`
+	File        string   `arg:"" type:"existingfile" help:"A CSV or .xlsx file with a sku column, a shop platform's export, or - for standard input."`
+	DryRun      bool     `help:"Check the file and show what would change, but change nothing."`
+	Encoding    string   `placeholder:"CHARSET" help:"The file's charset, such as Shift_JIS, if it is not UTF-8."`
+	SkipInvalid bool     `help:"Import the rows that pass, and list the others."`
+	Column      []string `sep:"none" placeholder:"COLUMN=HEADING" help:"Say which heading is which column, as in sku=Article. May repeat."`
 }
 
 func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
@@ -38,8 +41,10 @@ func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
 	bar := newImportBar()
 	started := false
 	result, err := server.Import(ctx, file, client.ImportOptions{
-		DryRun:   c.DryRun,
-		Encoding: c.Encoding,
+		DryRun:      c.DryRun,
+		Encoding:    c.Encoding,
+		SkipInvalid: c.SkipInvalid,
+		Columns:     c.Column,
 		// A bar fails only to draw, which is no reason to stop an import.
 		Progress: func(done, total int) {
 			started = true
@@ -50,6 +55,8 @@ func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
 	})
 	_ = bar.Finish()
 	switch {
+	case err == nil && result.Invalid > 0 && !c.SkipInvalid:
+		return errors.Join(printImport(os.Stdout, result), fmt.Errorf("%d rows were skipped, as their products changed during the import", result.Invalid))
 	case err == nil:
 		return printImport(os.Stdout, result)
 	case started && !c.DryRun:
@@ -73,19 +80,40 @@ func newImportBar() *progressbar.ProgressBar {
 	)
 }
 
+// printImport starts with the warnings, and ends with the counts.
 func printImport(w io.Writer, result client.ImportResult) error {
+	var out strings.Builder
+	for _, warning := range result.Warnings {
+		fmt.Fprintf(&out, "Warning: %s\n", warning)
+	}
+	for _, change := range result.Changes {
+		field := change.Field
+		if change.Location != "" {
+			field += fmt.Sprintf(" at %q", change.Location)
+		}
+		fmt.Fprintf(&out, "%q %s: %q -> %q\n", change.SKU, field, change.From, change.To)
+	}
+	if result.ChangesOmitted > 0 {
+		fmt.Fprintf(&out, "and %d more changes\n", result.ChangesOmitted)
+	}
+	if result.Layout != "" {
+		fmt.Fprintf(&out, "Layout: %s.\n", result.Layout)
+	}
 	format := "Imported %d rows: %d created, %d updated, %d unchanged.\n"
 	if result.DryRun {
 		format = "Checked %d rows: %d to create, %d to update, %d unchanged. Nothing was changed.\n"
 	}
-	summary := fmt.Sprintf(format, result.Rows, result.Created, result.Updated, result.Unchanged)
+	fmt.Fprintf(&out, format, result.Rows, result.Created, result.Updated, result.Unchanged)
+	if result.Skipped > 0 {
+		fmt.Fprintf(&out, "Skipped %d rows: %d are no product, %d have faults.\n", result.Skipped, result.Skipped-result.Invalid, result.Invalid)
+	}
 	if len(result.IgnoredColumns) > 0 {
 		quoted := make([]string, len(result.IgnoredColumns))
 		for i, column := range result.IgnoredColumns {
 			quoted[i] = fmt.Sprintf("%q", column)
 		}
-		summary += "Ignored columns: " + strings.Join(quoted, ", ") + ".\n"
+		fmt.Fprintf(&out, "Ignored columns: %s.\n", strings.Join(quoted, ", "))
 	}
-	_, err := io.WriteString(w, summary)
+	_, err := io.WriteString(w, out.String())
 	return err
 }

@@ -13,20 +13,28 @@ import (
 	"cartq/pkg/wire"
 )
 
-// ImportOptions changes how a CSV file is imported.
+// ImportOptions changes how a file is imported.
 type ImportOptions struct {
 	// DryRun checks the file and counts what would change, but changes nothing.
 	DryRun bool
 	// Encoding names the file's charset, such as Shift_JIS, if it is not UTF-8.
 	Encoding string
+	// SkipInvalid imports the rows that pass, and lists the others among the warnings.
+	SkipInvalid bool
+	// Columns says which heading is which column, as in "sku=Article no.".
+	Columns []string
 	// Progress is called now and then with the rows done and the rows in all.
 	Progress func(done, total int)
 }
 
-// Import sends a CSV file of products, once. A file with any mistake is refused
-// whole, with invalid_import. It needs an admin key.
+// Import sends a CSV or .xlsx file of products, once. Without SkipInvalid, a file
+// with any mistake is refused whole, with invalid_import. It needs an admin key.
 func (c *Client) Import(ctx context.Context, csv io.Reader, options ImportOptions) (result ImportResult, err error) {
 	call := to(wire.ImportProducts).where("dry_run", strconv.FormatBool(options.DryRun), "encoding", options.Encoding).noRetry()
+	if options.SkipInvalid {
+		call.query.Set("skip_invalid", "true")
+	}
+	call.query["column"] = options.Columns
 	call.header = http.Header{"Content-Type": {"text/csv"}, "Accept": {"application/x-ndjson"}}
 	call.stream = io.NopCloser(csv) // net/http would otherwise close the caller's file
 	err = c.do(ctx, call, func(body io.Reader) error {

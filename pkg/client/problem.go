@@ -41,7 +41,8 @@ func (u *Undecided) Error() string { return "the outcome is not known: " + u.Err
 
 func (u *Undecided) Unwrap() error { return u.Err }
 
-const maxProblemBytes = 64 << 10
+// maxProblemBytes has room for all the faults that an import lists.
+const maxProblemBytes = 2 << 20
 
 func readProblem(response *http.Response) *Problem {
 	var problem Problem

@@ -89,16 +89,6 @@ type StockAdjustment struct {
 	Location string `json:"location,omitzero"`
 }
 
-// ImportResult counts what an import did.
-type ImportResult struct {
-	Rows           int      `json:"rows"`
-	Created        int      `json:"created"`
-	Updated        int      `json:"updated"`
-	Unchanged      int      `json:"unchanged"`
-	DryRun         bool     `json:"dry_run"`
-	IgnoredColumns []string `json:"ignored_columns"`
-}
-
 // AuditReport lists where the stock counters differ from the carts and orders.
 type AuditReport struct {
 	OK       bool     `json:"ok"`

@@ -39,7 +39,7 @@ var (
 	AdjustStock    = route(Backend, "POST /v1/admin/stock/:sku/adjustments")
 	CountStocks    = route(Backend, "POST /v1/admin/stock-counts").long()
 	DeleteLocation = route(Backend, "DELETE /v1/admin/stock/:sku/locations/:location")
-	ImportProducts = route(Backend, "POST /v1/admin/imports", "dry_run", "encoding").long()
+	ImportProducts = route(Backend, "POST /v1/admin/imports", "dry_run", "encoding", "skip_invalid", "column...").long()
 	ExportProducts = route(Backend, "GET /v1/admin/export").long()
 
 	ListOrders  = route(Backend, "GET /v1/admin/orders", "user_id", "status", "reference", "updated_since", "limit", "after")

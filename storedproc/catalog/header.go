@@ -1,155 +1,192 @@
 package catalog
 
 import (
-	"bytes"
-	"encoding/csv"
-	"fmt"
-	"io"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/currency"
-)
-
-const (
-	separators = ",;\t|"
-	// The header is looked for in this much of the file.
-	headLines = 50
-	headBytes = 64 << 10
 )
 
 // header says what each position of a row holds.
 type header struct {
-	separator rune
-	// The header starts after this many lines and bytes of titles.
-	linesAbove, offset int
-	width              int
-	known              []placedColumn
-	ignored            []string
+	line   int
+	layout *layout
+	// headings ends with the last one that has text.
+	headings, folded []string
+	// places has each field's positions, the one that counts most first.
+	places [fieldCount][]int
+	// shelves are the counts of a file that has a column for each location.
+	shelves []shelf
+	marks   []placedMark
+	used    []bool
+	// perCurrency says that the places of unitPrice are in different currencies.
+	perCurrency bool
+	// fault is why the file cannot be imported with this header.
+	fault error
 }
 
-// placedColumn is a known column at its position in one file, counted from 0.
-type placedColumn struct {
-	*column
+type shelf struct {
+	location string
+	places   []int
+}
+
+type placedMark struct {
+	*mark
 	position int
 }
 
-func (c placedColumn) refuse(line int, format string, args ...any) error {
-	return refuse("line %d, column %d: %s", line, c.position+1, fmt.Sprintf(format, args...))
-}
-
-// find returns the index in known of the named column, or -1.
-func (h *header) find(name string) int {
-	return slices.IndexFunc(h.known, func(c placedColumn) bool { return c.name == name })
-}
-
-// findHeader takes the first line that, split at one of the separators, names
-// the SKU and another known column. What is above it is a title.
-func findHeader(head []byte) (header, error) {
-	if len(bytes.TrimSpace(head)) == 0 {
-		return header{}, refuse("the file is empty")
+// newHeader matches a row's cells to fields. The user's choice comes first, then
+// a column's own name, then the layout, then the aliases.
+func newHeader(line int, cells []string, choices choices) *header {
+	h := &header{line: line}
+	for position, heading := range cells {
+		h.headings, h.folded = append(h.headings, readable(strings.TrimSpace(heading))), append(h.folded, fold(heading))
+		if hasText(heading) {
+			h.used = append(h.used, make([]bool, position+1-len(h.used))...)
+		}
 	}
-	failure := refuse("line 1: no header with a sku column was found in the first %d lines; the file must be CSV text "+
-		"that starts like \"sku,name,unit_price,on_hand\", and it starts %s", headLines, excerpt(string(head)))
-	var linesAbove, offset int
-	for line := range bytes.Lines(head) {
-		for _, separator := range separators {
-			headings, err := newCSVReader(bytes.NewReader(head[offset:]), separator).Read()
-			if err != nil || isLineBreak(line) {
-				continue
-			}
-			h := header{separator: separator, linesAbove: linesAbove, offset: offset}
-			err = h.place(headings)
-			if h.find(skuColumn) >= 0 && (len(h.known) > 1 || err != nil) {
-				return h, err
-			}
-			if h.find(skuColumn) >= 0 {
-				failure = refuse("line %d: the header %s has nothing to import beside sku; the other columns are %s",
-					linesAbove+1, excerpt(string(bytes.TrimSpace(line))), strings.Join(columnNames()[1:], ", "))
+	h.headings, h.folded = h.headings[:len(h.used)], h.folded[:len(h.used)]
+	h.layout = &layouts[slices.IndexFunc(layouts, h.fits)]
+
+	var settled [fieldCount]bool
+	for _, find := range []func(field) (positions []int, final bool){
+		func(f field) ([]int, bool) { return h.findChosen(f, choices) }, h.findOwnName, h.findInLayout, h.findAlias,
+	} {
+		for f := range fieldCount {
+			if !settled[f] {
+				h.places[f], settled[f] = find(f)
+				h.use(h.places[f]...)
 			}
 		}
-		if linesAbove, offset = linesAbove+1, offset+len(line); linesAbove == headLines {
-			break
+	}
+	if !settled[onHand] {
+		h.findShelves()
+	}
+	for i := range h.layout.noProduct {
+		for _, position := range h.find(h.layout.noProduct[i].headings...) {
+			h.marks = append(h.marks, placedMark{&h.layout.noProduct[i], position})
+			h.use(position)
 		}
 	}
-	return header{}, failure
+	return h
 }
 
-// isLineBreak spots the lines that a csv.Reader skips by itself.
-func isLineBreak(line []byte) bool { return len(bytes.TrimRight(line, "\r\n")) == 0 }
-
-func newCSVReader(r io.Reader, separator rune) *csv.Reader {
-	reader := csv.NewReader(r)
-	reader.Comma = separator
-	reader.FieldsPerRecord = -1
-	reader.ReuseRecord = true
-	reader.TrimLeadingSpace = separator != '\t' // it would swallow empty cells
-	return reader
+func (h *header) fits(l layout) bool {
+	return !slices.ContainsFunc(l.signs, func(oneOf []string) bool { return len(h.find(oneOf...)) == 0 })
 }
 
-// place matches headings to columns. A column's own name beats an alias; two
-// headings with an equal claim are an error.
-func (h *header) place(headings []string) (clash error) {
-	folded := make([]string, len(headings))
-	for position, heading := range headings {
-		folded[position] = fold(heading)
+func (h *header) use(positions ...int) {
+	for _, position := range positions {
+		h.used[position] = true
 	}
-	for position, heading := range headings {
-		if heading = strings.TrimSpace(heading); heading == "" {
-			continue
-		}
-		h.width = position + 1
-		named := columnsByHeading[folded[position]]
-		if named == nil || folded[position] != fold(named.name) && slices.Contains(folded, fold(named.name)) {
-			h.ignored = append(h.ignored, strings.ToValidUTF8(heading, string(unicode.ReplacementChar)))
-			continue
-		}
-		placed := placedColumn{column: named, position: position}
-		if at := h.find(named.name); at < 0 {
-			h.known = append(h.known, placed)
-		} else if first := h.known[at].position; clash == nil {
-			clash = placed.refuse(h.linesAbove+1, "%s and %s in column %d both mean %s; remove or rename one",
-				excerpt(heading), excerpt(headings[first]), first+1, named.name)
-		}
-	}
-	return clash
 }
 
-var columnsByHeading = func() map[string]*column {
-	index := map[string]*column{}
-	for i := range columns {
-		index[fold(columns[i].name)] = &columns[i]
-		for _, alias := range columns[i].aliases {
-			index[fold(alias)] = &columns[i]
+// find returns the positions of the headings, in the order that they are given.
+func (h *header) find(headings ...string) (positions []int) {
+	for _, heading := range headings {
+		want := fold(heading)
+		for position, folded := range h.folded {
+			if folded == want {
+				positions = append(positions, position)
+			}
 		}
 	}
-	return index
-}()
-
-func columnNames() []string {
-	names := make([]string, len(columns))
-	for i := range columns {
-		names[i] = columns[i].name
-	}
-	return names
+	return positions
 }
 
-var bracketedCode = regexp.MustCompile(`[(\[]([A-Z]{3})[)\]]`)
+func (h *header) findUnused(headings ...string) []int {
+	return slices.DeleteFunc(h.find(headings...), func(position int) bool { return h.used[position] })
+}
 
-// fold makes "Unit Price (EUR)" and "unit_price" the same. Any other note in
-// brackets stays, as "Price (cents)" is another thing.
-func fold(heading string) string {
-	if match := bracketedCode.FindStringSubmatch(heading); match != nil {
-		if _, err := currency.ParseISO(match[1]); err == nil {
-			heading = strings.Replace(heading, match[0], "", 1)
+func (h *header) findChosen(f field, choices choices) ([]int, bool) {
+	heading, chosen := choices[f]
+	if heading == "" {
+		return nil, chosen
+	}
+	// "Price (EUR)" and "Price (USD)" fold alike, so the exact heading comes first.
+	if position := slices.Index(h.headings, heading); position >= 0 {
+		return []int{position}, true
+	}
+	positions := h.find(heading)
+	if len(positions) == 0 {
+		h.fail(refuse("line %d: the header has no %s to take as %s", h.line, excerpt(heading), columns[f].name))
+	}
+	return h.onlyOne(f, positions), true
+}
+
+func (h *header) findOwnName(f field) ([]int, bool) {
+	if f >= salePrice {
+		return nil, false
+	}
+	positions := h.onlyOne(f, h.findUnused(columns[f].name))
+	return positions, len(positions) > 0
+}
+
+func (h *header) findInLayout(f field) ([]int, bool) {
+	headings, listed := h.layout.headings[f]
+	positions := h.findUnused(headings...)
+	if f == unitPrice {
+		for position, heading := range h.headings {
+			if _, priced := cutHeading(heading, h.layout.perCurrency...); priced && currencyOf(heading) != "" && !h.used[position] {
+				positions, h.perCurrency = append(positions, position), true
+			}
 		}
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
+	return positions, len(positions) > 0 || listed && len(headings) == 0
+}
+
+func (h *header) findAlias(f field) ([]int, bool) {
+	positions := h.onlyOne(f, h.findUnused(columns[f].aliases...))
+	return positions, len(positions) > 0
+}
+
+// onlyOne refuses two headings that fit a field equally well.
+func (h *header) onlyOne(f field, positions []int) []int {
+	if slices.Sort(positions); len(positions) > 1 {
+		first, second := positions[0], positions[1]
+		h.fail(refuse("line %d, column %d: %s and %s in column %d both mean %s; remove one, or choose with %s",
+			h.line, second+1, excerpt(h.headings[second]), excerpt(h.headings[first]), first+1, columns[f].name, columnOption(f, h.headings[first])))
+	}
+	return positions
+}
+
+func (h *header) fail(fault error) { h.fault = cmp.Or(h.fault, fault) }
+
+func (h *header) findShelves() {
+	for _, start := range h.layout.perLocation {
+		for position, heading := range h.headings {
+			if location, found := cutHeading(heading, start); found {
+				h.shelve(location, position)
+			}
 		}
-		return -1
-	}, heading)
+	}
+	if after := h.find(h.layout.locationsAfter); h.layout.locationsAfter != "" && len(after) > 0 && len(h.places[location]) == 0 {
+		for position := after[0] + 1; position < len(h.headings); position++ {
+			if h.headings[position] != "" {
+				h.shelve(h.headings[position], position)
+			}
+		}
+	}
+}
+
+func (h *header) shelve(location string, position int) {
+	if h.used[position] {
+		return
+	}
+	at := slices.IndexFunc(h.shelves, func(s shelf) bool { return strings.EqualFold(s.location, location) })
+	if at < 0 {
+		h.shelves, at = append(h.shelves, shelf{location: location}), len(h.shelves)
+	}
+	h.shelves[at].places = append(h.shelves[at].places, position)
+	h.use(position)
+}
+
+func (h *header) hasCounts() bool { return len(h.places[onHand])+len(h.shelves) > 0 }
+
+// checkOneCurrency refuses a file that has prices in several, as a shop has one.
+func (h *header) checkOneCurrency(filled []bool) error {
+	if !h.perCurrency {
+		return nil
+	}
+	h.onlyOne(unitPrice, slices.DeleteFunc(slices.Clone(h.places[unitPrice]), func(position int) bool { return !filled[position] }))
+	return h.fault
 }

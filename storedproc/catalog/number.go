@@ -7,42 +7,60 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"cartq/storedproc/rules"
 )
 
-// notation is what a file's numbers show of how they are written. A number
-// such as 1,250 has two readings, and takes the one that the others use.
+// notation is what a file shows of how its numbers and dates are written. A
+// number such as 1,250 has two readings, and takes the one that the others use.
 type notation struct {
-	commaSeparated             bool
+	// ownFormat is set where 1.250 is how cartq or a workbook would write a price.
+	ownFormat                  bool
 	decimalPoint, decimalComma bool
-	currency                   rune // the first sign seen
+	dayFirst, monthFirst       bool
+	// currency is the first sign or code seen, and implied that of a price with none.
+	currency, implied string
 }
 
-var scientific = regexp.MustCompile(`^[0-9.,]+[eE][+-]?[0-9]+$`)
+var (
+	scientific  = regexp.MustCompile(`^[0-9.,]+[eE][+-]?[0-9]+$`)
+	errNegative = errors.New("is negative")
+)
 
 // numeral is a number's digits on each side of its decimal mark.
 type numeral struct{ whole, fraction string }
 
-func (n *notation) observe(cell string) {
+func (n *notation) observe(f field, cell string) {
+	switch {
+	case f == salePriceFrom || f == salePriceTo:
+		n.observeDate(cell)
+	case columns[f].kind == numberKind:
+		n.observeNumber(cell, f == unitPrice || f == salePrice)
+	}
+}
+
+func (n *notation) observeNumber(cell string, isPrice bool) {
 	digits, sign := cutCurrency(cell)
-	n.currency = cmp.Or(n.currency, sign)
-	_, byPoint := split(digits, '.', ',')
-	_, byComma := split(digits, ',', '.')
+	pointed, byPoint := split(digits, '.', ',')
+	commaed, byComma := split(digits, ',', '.')
+	if isPrice {
+		n.currency = cmp.Or(n.currency, sign)
+		if byPoint && byComma && pointed != commaed && hasNoDecimals(cmp.Or(sign, n.implied)) {
+			byPoint, byComma = strings.Contains(digits, ","), strings.Contains(digits, ".")
+		}
+	}
 	n.decimalPoint = n.decimalPoint || byPoint && !byComma
 	n.decimalComma = n.decimalComma || byComma && !byPoint
 }
 
 func (n *notation) price(cell string) (rules.Price, error) {
 	digits, sign := cutCurrency(cell)
-	if sign != 0 && sign != n.currency {
-		return 0, fmt.Errorf("is not in %c like the prices above it; a shop has one currency", n.currency)
+	if sign != "" && sign != n.currency {
+		return 0, fmt.Errorf("is not in %s like the prices above it; a shop has one currency", n.currency)
 	}
-	// 1.250 between commas is cartq's own format, and needs no other evidence.
 	marks := *n
-	if n.commaSeparated && !n.decimalComma && !strings.Contains(digits, ",") {
+	if n.ownFormat && !n.decimalComma && !strings.Contains(digits, ",") {
 		marks.decimalPoint = true
 	}
 	number, err := marks.read(digits)
@@ -72,7 +90,7 @@ func (n *notation) read(digits string) (numeral, error) {
 	commaed, byComma := split(digits, ',', '.')
 	switch {
 	case strings.HasPrefix(digits, "-") && len(digits) > 1:
-		return numeral{}, errors.New("is negative")
+		return numeral{}, errNegative
 	case !byPoint && !byComma && scientific.MatchString(digits):
 		return numeral{}, errors.New("is in scientific notation, which a spreadsheet saves rounded; format the column as plain numbers")
 	case !byPoint && !byComma:
@@ -132,16 +150,3 @@ func ungroup(text string, thousands rune) (string, bool) {
 func isDigits(text string) bool { return !strings.ContainsFunc(text, isNotDigit) }
 
 func isNotDigit(r rune) bool { return r < '0' || r > '9' }
-
-// cutCurrency takes a sign such as $ or € off either end. Cents are left on,
-// to be refused.
-func cutCurrency(cell string) (digits string, sign rune) {
-	isSign := func(r rune) bool { return unicode.Is(unicode.Sc, r) && r != '¢' }
-	if first, size := utf8.DecodeRuneInString(cell); isSign(first) {
-		return strings.TrimSpace(cell[size:]), first
-	}
-	if last, size := utf8.DecodeLastRuneInString(cell); isSign(last) {
-		return strings.TrimSpace(cell[:len(cell)-size]), last
-	}
-	return cell, 0
-}

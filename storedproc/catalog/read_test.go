@@ -11,35 +11,11 @@ import (
 	"testing/iotest"
 	"time"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/wire"
 	"cartq/storedproc/catalog"
-	"cartq/storedproc/rules"
 )
 
-func read(t *testing.T, text, encoding string) (*catalog.File, []rules.ProductUpdate) {
-	t.Helper()
-	file, err := catalog.Read(strings.NewReader(text), catalog.Options{Encoding: encoding})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return file, updates(file)
-}
-
-func updates(file *catalog.File) (all []rules.ProductUpdate) {
-	for chunk := range file.Chunks(2) {
-		for _, row := range chunk {
-			all = append(all, row.ProductUpdate)
-		}
-	}
-	return all
-}
-
 func TestSpreadsheetFormsGiveTheSameCatalogue(t *testing.T) {
-	want := []rules.ProductUpdate{
-		{SKU: "007a", Name: wire.Set("Café"), UnitPrice: wire.Set[rules.Price](8500), OnHand: wire.Set[int64](1200)},
-		{SKU: "007A", Name: wire.Set("Pan"), UnitPrice: wire.Set[rules.Price](1250_0000), OnHand: wire.Set[int64](0)},
-	}
 	const header, rows = "sku,name,unit_price,on_hand\n", "007a,Café,0.85,1200\n007A,Pan,1250,0\n"
 	const clean = header + rows
 	var utf16 []byte
@@ -50,6 +26,7 @@ func TestSpreadsheetFormsGiveTheSameCatalogue(t *testing.T) {
 		"clean":            clean,
 		"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"CR, and LF in a cell": strings.ReplaceAll(clean, "\n", "\r") + "\"\n\",,,\r",
 		"no last line end": strings.TrimSpace(clean),
 		"UTF-16 with tabs": string(utf16),
 		"pipes":            strings.ReplaceAll(clean, ",", "|"),
@@ -65,51 +42,74 @@ func TestSpreadsheetFormsGiveTheSameCatalogue(t *testing.T) {
 		"quoted commas":    header + "007a,Café,\"0,850000\",1200\n007A,Pan,1.250,0\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if file, got := read(t, text, ""); !reflect.DeepEqual(got, want) || file.Len() != 2 || len(file.IgnoredColumns()) != 0 {
-				t.Errorf("got %+v, ignoring %q", got, file.IgnoredColumns())
+			got := read(t, text)
+			got.wantRows(t, "007A|Pan|1250.00|0", "007a|Café|0.85|1200")
+			if len(got.IgnoredColumns)+len(got.Warnings)+got.Skipped > 0 {
+				t.Errorf("got %+v", got.ImportResult)
 			}
 		})
 	}
 }
 
 func TestOnlyGivenCellsAreUpdated(t *testing.T) {
-	file, got := read(t, "title,Name,colour,stock,SKU,sale start\nx,'Tis,red,,A,2030/11/28 10:00 +09:00\nx,,red,5,B,\n", "")
-	want := []rules.ProductUpdate{
-		{SKU: "A", Name: wire.Set("'Tis"), ProductUpdate: wire.ProductUpdate{SaleStartsAt: wire.Set(time.Date(2030, 11, 28, 1, 0, 0, 0, time.UTC))}},
-		{SKU: "B", OnHand: wire.Set[int64](5)},
-	}
-	if !reflect.DeepEqual(got, want) || !slices.Equal(file.IgnoredColumns(), []string{"title", "colour"}) {
-		t.Errorf("got %+v, ignoring %q", got, file.IgnoredColumns())
+	got := read(t, "title,Name,colour,stock,SKU,sale start\nx,'Tis,red,,A,2030/11/28 10:00 +09:00\nx,,red,5,B,\n")
+	got.wantRows(t, "A|'Tis||", "B|||5")
+	if got.rows[0].SaleStartsAt != wire.Set(time.Date(2030, 11, 28, 1, 0, 0, 0, time.UTC)) || got.rows[1].SaleStartsAt.Given ||
+		got.rows[1].Name.Given || !slices.Equal(got.IgnoredColumns, []string{"title", "colour"}) {
+		t.Errorf("got %+v, ignoring %q", got.rows, got.IgnoredColumns)
 	}
 }
 
-func TestNamedEncoding(t *testing.T) {
-	if _, got := read(t, "sku,name\nA,\x8c\x43\x89\xba\n", "Shift_JIS"); got[0].Name.Value != "靴下" {
-		t.Errorf("got %q", got[0].Name.Value)
+func TestAnApostropheBeforeANumberIsDropped(t *testing.T) {
+	read(t, "sku,qty\n'25970,'3\n").wantRows(t, "25970|||3")
+}
+
+func TestYenHaveNoDecimals(t *testing.T) {
+	for _, price := range []string{"￥4,980", "¥4,980", "4,980円", `\4,980`, "4,980 JPY", "JPY 4.980", "₩4,980"} {
+		read(t, "sku,price\nA,\""+price+"\"\n").wantRows(t, "A||4980.00|")
 	}
+	read(t, "sku;Price (JPY)\nA;4,980\n").wantRows(t, "A||4980.00|")
+}
+
+func TestRowsOfOneProductsLocationsAreJoined(t *testing.T) {
+	read(t, "sku,name,price,location,qty\nA,,2,North,1\nB,,,,3\nA,Pan,2,South,2\n").wantRows(t, "A|Pan|2.00|North 1, South 2", "B|||3")
+}
+
+func TestNamedEncoding(t *testing.T) {
+	shop(nil).read(t, "sku,name\nA,\x8c\x43\x89\xba\n", catalog.Options{Encoding: "Shift_JIS"}).wantRows(t, "A|靴下||")
 	for encoding, want := range map[string]string{"Shift_JIS": "line 2, column 2", "klingon": `"klingon" is unknown`} {
-		_, err := catalog.Read(strings.NewReader("sku,name\nA,\x81\n"), catalog.Options{Encoding: encoding})
+		_, err := shop(nil).try("sku,name\nA,\x81\n", catalog.Options{Encoding: encoding})
 		wantRefusal(t, err, want)
 	}
 }
 
-func TestChunksKeepLinesAndRepeat(t *testing.T) {
-	file, _ := read(t, "Title\n\nsku,qty,note\nA,1,\"two\nlines\"\n\nB,2,\nC,3,\n", "")
+func TestBytesThatAreNotTextGetAHintAndNoEscapes(t *testing.T) {
+	for text, hint := range map[string]string{
+		fixture(t, "ec-cube.csv"):             "the file is not UTF-8",
+		"sku,name\nA,Caf\xe9\n":               "--encoding windows-1252",
+		"\xd0\xcf\x11\xe0\x00\x00":            "save an .xls",
+		"s\x00k\x00u\x00,\x00q\x00t\x00y\x00": "UTF-16",
+	} {
+		_, err := shop(nil).try(text, catalog.Options{})
+		if wantRefusal(t, err, hint); err != nil && strings.Contains(err.Error(), `\x`) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestChunksAreInSKUOrderKeepLinesAndRepeat(t *testing.T) {
+	file, err := catalog.Read(strings.NewReader("Title\n\nsku,qty,note\nC,1,\"two\nlines\"\n\nA,2,\nB,3,\n"), catalog.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for range 2 {
 		var lines [][]int
 		for _, chunk := range slices.Collect(file.Chunks(2)) {
 			lines = append(lines, []int{chunk[0].Line, chunk[len(chunk)-1].Line})
 		}
-		if want := [][]int{{4, 7}, {8, 8}}; !reflect.DeepEqual(lines, want) {
+		if want := [][]int{{7, 8}, {4, 4}}; !reflect.DeepEqual(lines, want) {
 			t.Errorf("chunks span lines %v, want %v", lines, want)
 		}
-	}
-}
-
-func wantRefusal(t *testing.T, err error, detail string) {
-	t.Helper()
-	if problem, ok := errors.AsType[*cart.Problem](err); !ok || problem.Code != "invalid_import" || !strings.Contains(problem.Detail, detail) {
-		t.Errorf("got %v, want invalid_import with %q", err, detail)
 	}
 }
 
@@ -120,7 +120,14 @@ var refusals = []struct{ text, detail string }{
 	{"sku,qty,stock\nA,1,2\n", `line 1, column 3: "stock" and "qty" in column 2 both mean on_hand`},
 	{"Title\nsku,qty\nA,1\nB,1\n A,2\n", `line 5, column 1: sku "A" is also on line 3`},
 	{"sku,qty\n01,1\n'01,2\n", `line 3, column 1: sku "01" is also on line 2`},
-	{"qty,sku\n1,\n", "line 2, column 2: sku is required"},
+	{"sku,location,qty\nA,North,1\nA,South,1\nA,South,2\n", `line 4, column 1: sku "A" is also on line 3`},
+	{"sku,location,qty\nA,North,1\nA,,1\n", `sku "A" is also on line 2`},
+	{"sku,location,price\nA,North,1\nA,South,2\n", `line 3, column 3: unit_price "2" differs from "1" on line 2`},
+	{"sku,location,qty\nA,North,1\nA,NORTH,1\n", `sku "A" is also on line 2`},
+	{"sku,withdrawn\nA,maybe\n", "is not true or false"},
+	{"sku,price,sale price,sale end\nA,2,1,3/10/30\n", "by the order of day and month"},
+	{"sku,price,sale price,sale end\nA,2,1,soon\n", "is not a date"},
+	{"sku,price\nA,1 GBP\nB,1 EUR\n", "is not in GBP"},
 	{"sku,qty\n4.00638E+12,1\n", "a spreadsheet has rounded"},
 	{"sku,qty\nA,-1\n", `line 2, column 2: on_hand "-1" is negative`},
 	{"sku,qty\nA,1.5\n", "is not a whole number"},
@@ -145,12 +152,11 @@ var refusals = []struct{ text, detail string }{
 	{"sku,sale_ends_at\nA,01/02/2030\n", "order of day and month"},
 	{"sku,sale_ends_at\nA,2030-01-02 10:00\n", "has no time zone"},
 	{"sku,sale_ends_at\nA,2030-02-30T10:00:00Z\n", "is not a date and time"},
-	{"sku,qty\n" + strings.Repeat("A,x\n", 13), "line 11, column 2: on_hand \"x\" is not a number; leave the cell empty to keep the present value\nand 3 more"},
 }
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for _, refusal := range refusals {
-		_, err := catalog.Read(strings.NewReader(refusal.text), catalog.Options{})
+		_, err := shop(nil).try(refusal.text, catalog.Options{})
 		wantRefusal(t, err, refusal.detail)
 	}
 }

@@ -1,15 +1,14 @@
 package catalog
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 )
 
 // An apostrophe in front of a cell makes a spreadsheet keep it as text. An
-// import takes it off only where an export would have put it on, so a name
-// such as 'Tis the Season comes through from anyone's file.
+// import takes it off only before a number or where an export would have put it
+// on, so a name such as 'Tis the Season comes through from anyone's file.
 const apostrophe = "'"
 
 // formulaStarts has the full-width forms too, which Japanese Excel obeys.
@@ -24,12 +23,12 @@ var (
 )
 
 // needsGuard reports whether text would be run or changed by a spreadsheet,
-// or trimmed by an import.
+// or by an import.
 func needsGuard(text string) bool {
-	text = strings.TrimLeft(text, apostrophe)
-	first, _ := utf8.DecodeRuneInString(text)
-	return strings.ContainsRune(formulaStarts, first) || text != strings.TrimSpace(text) ||
-		numberLike.MatchString(text) && !keptNumber.MatchString(text)
+	bare := strings.TrimLeft(text, apostrophe)
+	first, _ := utf8.DecodeRuneInString(bare)
+	return strings.ContainsRune(formulaStarts, first) || bare != strings.TrimSpace(bare) ||
+		numberLike.MatchString(bare) && !keptNumber.MatchString(text)
 }
 
 func guard(text string) string {
@@ -56,10 +55,6 @@ func tidy(cell string) string {
 	return strings.TrimSpace(cell)
 }
 
-func parseSKU(cell string) (string, error) {
-	if strings.Contains(cell, "E+") && roundedNumber.MatchString(cell) {
-		return "", errors.New("looks like a long number that a spreadsheet has rounded; " +
-			"format the column as text and enter it again, or put an apostrophe in front if it is right")
-	}
-	return unguard(cell), nil
+func isRounded(cell string) bool {
+	return strings.Contains(cell, "E+") && roundedNumber.MatchString(strings.TrimSpace(cell))
 }

@@ -8,33 +8,40 @@ import (
 	"cartq/storedproc/rules"
 )
 
-// Writer writes a catalogue that Read gives back unchanged, and in which a
-// spreadsheet finds no formula.
-type Writer struct {
-	csv    *csv.Writer
-	record []string
-}
+// sheet is a CSV file for a spreadsheet to open.
+type sheet struct{ csv *csv.Writer }
 
-// NewWriter starts a file. Nothing reaches w before the first Write or Flush.
-func NewWriter(w io.Writer) *Writer {
+// newSheet starts a file. Nothing reaches w before the first row or Flush.
+func newSheet(w io.Writer, headings []string) sheet {
 	// Both writes fit the buffer, which the csv.Writer adopts, so neither can fail.
 	buffer := bufio.NewWriterSize(w, 32<<10)
 	_, _ = buffer.WriteRune('\ufeff') // without it Excel does not read UTF-8
-	writer := &Writer{csv: csv.NewWriter(buffer), record: columnNames()}
-	_ = writer.csv.Write(writer.record)
-	return writer
-}
-
-// Write adds a product.
-func (w *Writer) Write(product rules.Product) error {
-	for i := range columns {
-		w.record[i] = columns[i].format(&product)
-	}
-	return w.csv.Write(w.record)
+	s := sheet{csv.NewWriter(buffer)}
+	_ = s.csv.Write(headings)
+	return s
 }
 
 // Flush writes out what is buffered.
-func (w *Writer) Flush() error {
-	w.csv.Flush()
-	return w.csv.Error()
+func (s sheet) Flush() error {
+	s.csv.Flush()
+	return s.csv.Error()
+}
+
+// Writer writes a catalogue that Read gives back unchanged, and in which a
+// spreadsheet finds no formula.
+type Writer struct{ sheet }
+
+// NewWriter starts a file. Nothing reaches w before the first Write or Flush.
+func NewWriter(w io.Writer) *Writer { return &Writer{newSheet(w, columnNames(sku, salePrice))} }
+
+// Write adds a product.
+func (w *Writer) Write(product *rules.Product) error {
+	var cells [salePrice]string
+	for f := range location {
+		if cells[f] = columns[f].format(product); columns[f].kind == textKind {
+			cells[f] = guard(cells[f])
+		}
+	}
+	cells[expectedOnHand] = cells[onHand]
+	return w.csv.Write(cells[:])
 }

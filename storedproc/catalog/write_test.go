@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ func export(t testing.TB, products []rules.Product) []byte {
 	var out bytes.Buffer
 	writer := catalog.NewWriter(&out)
 	for _, product := range products {
-		if err := writer.Write(product); err != nil {
+		if err := writer.Write(&product); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -33,12 +34,13 @@ func export(t testing.TB, products []rules.Product) []byte {
 	return out.Bytes()
 }
 
-func products(file *catalog.File) (all []rules.Product) {
-	for _, u := range updates(file) {
+func products(o outcome) (all []rules.Product) {
+	for _, row := range o.rows {
+		u := row.Judge(nil).Update
 		all = append(all, rules.Product{
 			SKU: u.SKU, Name: u.Name.Value, UnitPrice: u.UnitPrice.Value.String(), PerUserLimit: u.PerUserLimit.Value,
 			LimitGroup: u.LimitGroup.Value, HoldSeconds: u.HoldSeconds.Value, SaleStartsAt: u.SaleStartsAt.Value,
-			SaleEndsAt: u.SaleEndsAt.Value, Stock: rules.Stock{OnHand: u.OnHand.Value},
+			SaleEndsAt: u.SaleEndsAt.Value, Withdrawn: u.Withdrawn.Value, Stock: rules.Stock{OnHand: u.OnHand.Value},
 		})
 	}
 	return all
@@ -47,7 +49,8 @@ func products(file *catalog.File) (all []rules.Product) {
 func checkRoundTrip(t *testing.T, want []rules.Product) {
 	t.Helper()
 	text := export(t, want)
-	file, err := catalog.Read(bytes.NewReader(text), catalog.Options{})
+	slices.SortFunc(want, func(a, b rules.Product) int { return strings.Compare(a.SKU, b.SKU) })
+	file, err := shop(nil).try(string(text), catalog.Options{})
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, text)
 	}
@@ -86,7 +89,7 @@ func TestExportImportsBackUnchanged(t *testing.T) {
 			if random.IntN(2) == 0 {
 				product.LimitGroup, product.PerUserLimit, product.HoldSeconds = text(), 1+random.Int64N(5000), 1+random.Int64N(5000)
 				product.SaleStartsAt = time.UnixMilli(1 + random.Int64N(4e12)).UTC()
-				product.SaleEndsAt = product.SaleStartsAt.Add(time.Hour)
+				product.SaleEndsAt, product.Withdrawn = product.SaleStartsAt.Add(time.Hour), true
 			}
 			if !seen[product.SKU] {
 				seen[product.SKU], want = true, append(want, product)
@@ -99,10 +102,10 @@ func TestExportImportsBackUnchanged(t *testing.T) {
 func TestExportGuardsWhatASpreadsheetWouldChange(t *testing.T) {
 	for sku, cell := range map[string]string{
 		"10002": "10002", "TEE-M": "TEE-M", "85123E": "85123E", "'Tis": "'Tis",
-		"007": "'007", "4006381333931": "'4006381333931", "3-4": "'3-4", "12E3": "'12E3", "=1+1": "'=1+1", "'=1": "''=1",
+		"007": "'007", "4006381333931": "'4006381333931", "3-4": "'3-4", "12E3": "'12E3", "=1+1": "'=1+1", "'=1": "''=1", "'25970": "''25970",
 	} {
 		text := string(export(t, []rules.Product{{SKU: sku, Name: "Pan", UnitPrice: "19.90"}}))
-		if want := "\n" + cell + ",Pan,19.90,0,,,,,\n"; !strings.HasSuffix(text, want) {
+		if want := "\n" + cell + ",Pan,19.90,0,,,,,,false,,0\n"; !strings.HasSuffix(text, want) {
 			t.Errorf("got %q, want it to end %q", text, want)
 		}
 	}
@@ -114,7 +117,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(refusal.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := catalog.Read(strings.NewReader(text), catalog.Options{})
+		file, err := shop(nil).try(text, catalog.Options{})
 		if err == nil {
 			checkRoundTrip(t, products(file))
 		} else if problem, ok := errors.AsType[*cart.Problem](err); !ok || !utf8.ValidString(problem.Detail) {

@@ -18,8 +18,9 @@ const jsonLines = "application/x-ndjson"
 
 func (s server) importProducts(c echo.Context) error {
 	dryRun, dryRunErr := web.Flag(c, "dry_run")
+	skipInvalid, skipErr := web.Flag(c, "skip_invalid")
 	key, keyErr := web.IdempotencyKey(c)
-	if err := cmp.Or(dryRunErr, keyErr); err != nil {
+	if err := cmp.Or(dryRunErr, skipErr, keyErr); err != nil {
 		return err
 	}
 	r := c.Request()
@@ -28,7 +29,8 @@ func (s server) importProducts(c echo.Context) error {
 	}
 	out := importAnswer{c, strings.Contains(r.Header.Get(echo.HeaderAccept), jsonLines)}
 	return out.finish(s.Import(r.Context(), key, r.Body, inventory.ImportOptions{
-		Options: catalog.Options{Encoding: c.QueryParam("encoding")}, DryRun: dryRun, Progress: out.progress,
+		Options: catalog.Options{Encoding: c.QueryParam("encoding"), Columns: c.QueryParams()["column"]},
+		DryRun:  dryRun, SkipInvalid: skipInvalid, Progress: out.progress,
 	}))
 }
 

@@ -22,23 +22,24 @@ const (
 	importTurnWait = 30 * time.Second
 )
 
-func count(r *wire.ImportResult, effect rules.Effect) {
-	switch effect {
-	case rules.Created:
-		r.Created++
-	case rules.Updated:
-		r.Updated++
-	case rules.Unchanged:
-		r.Unchanged++
-	}
-}
-
 // ImportOptions changes how a file is imported.
 type ImportOptions struct {
 	catalog.Options
 	DryRun bool
+	// SkipInvalid imports the rows that pass, where a fault would refuse the file.
+	SkipInvalid bool
 	// Progress is called after each transaction.
 	Progress func(done, total int)
+}
+
+// fingerprint leaves out the later options when they are not used, so that a key
+// that an earlier release stored still matches.
+func (o ImportOptions) fingerprint(digest []byte) []any {
+	parts := []any{digest, o.Encoding, o.DryRun}
+	if o.SkipInvalid || len(o.Columns) > 0 {
+		parts = append(parts, o.SkipInvalid, o.Columns)
+	}
+	return parts
 }
 
 // Import checks a whole file of products, and then applies it.
@@ -55,11 +56,12 @@ func (b *Backend) Import(ctx context.Context, key string, body io.Reader, option
 	case <-time.After(importTurnWait):
 		return nil, cart.Overloaded(importTurnWait, "another import is running")
 	}
+	options.Now = b.config.Now()
 	file, err := catalog.Read(upload.content(), options.Options)
 	if err != nil {
 		return nil, err
 	}
-	c := call{class: capacity.Admin}.once(key, "import", "", []any{upload.digest, options.Encoding, options.DryRun})
+	c := call{class: capacity.Admin}.once(key, "import", "", options.fingerprint(upload.digest))
 	earlier, err := view(ctx, b, c, func(state *rules.State) (earlier *wire.ImportResult, err error) {
 		_, err = c.replay(state, &earlier)
 		return earlier, err
@@ -68,18 +70,20 @@ func (b *Backend) Import(ctx context.Context, key string, body io.Reader, option
 		return earlier, err
 	}
 
-	result, err := b.checkImport(ctx, file)
-	if result.DryRun = options.DryRun; err != nil || options.DryRun {
-		return result, err
+	checked, err := b.checkImport(ctx, file, options)
+	if err != nil || options.DryRun {
+		return checked, err
 	}
 	// A checked file is applied to its end, even if the client leaves.
 	ctx = context.WithoutCancel(ctx)
-	if err = b.applyImport(ctx, file, options.Progress); err != nil {
+	result, err := b.applyImport(ctx, file, func(done int) { options.Progress(done, checked.Rows) })
+	if err != nil {
 		b.config.Log.Error("an import stopped part-way", "error", err)
 		return nil, cart.Refuse(http.StatusInternalServerError, "internal_error",
 			"the import stopped part-way; send the same file again to finish it")
 	}
-	b.config.Log.Info("imported a catalogue", "created", result.Created, "updated", result.Updated, "unchanged", result.Unchanged)
+	b.config.Log.Info("imported a catalogue", "created", result.Created, "updated", result.Updated, "unchanged", result.Unchanged,
+		"skipped", result.Skipped)
 	return change(ctx, b, c, func(*rules.State) (*wire.ImportResult, error) { return result, nil })
 }
 
@@ -92,51 +96,57 @@ func rowsCall(rows []catalog.Row) call {
 }
 
 // checkImport tries every row against the catalogue, changing nothing.
-func (b *Backend) checkImport(ctx context.Context, file *catalog.File) (*wire.ImportResult, error) {
-	result := &wire.ImportResult{Rows: file.Len(), IgnoredColumns: file.IgnoredColumns()}
+func (b *Backend) checkImport(ctx context.Context, file *catalog.File, options ImportOptions) (*wire.ImportResult, error) {
+	report := file.NewReport(options.DryRun)
 	var odd oddGroups
 	for rows := range file.Chunks(importRows) {
 		if err := odd.allowRows(ctx, b, rows); err != nil {
-			return result, err
+			return nil, err
 		}
 		products, err := view(ctx, b, rowsCall(rows), func(state *rules.State) (map[string]*rules.Product, error) { return state.Products, nil })
 		if err != nil {
-			return result, err
+			return nil, err
 		}
 		for i := range rows {
-			_, effect, err := rows[i].Preview(products[rows[i].SKU])
-			if err != nil {
-				return result, cart.Refuse(http.StatusBadRequest, "invalid_import", "line %d: %s", rows[i].Line, err)
-			}
-			count(result, effect)
+			verdict := rows[i].Judge(products[rows[i].SKU])
+			report.Add(&verdict)
 		}
 	}
-	return result, nil
+	if err := report.Refusal(options.SkipInvalid); err != nil {
+		return nil, err
+	}
+	return new(report.Result()), nil
 }
 
-func (b *Backend) applyImport(ctx context.Context, file *catalog.File, progress func(done, total int)) error {
-	done := 0
+// applyImport judges each row again while its product is locked, as the stock
+// may have moved since the check. A row that no longer passes is skipped.
+func (b *Backend) applyImport(ctx context.Context, file *catalog.File, progress func(done int)) (*wire.ImportResult, error) {
+	report, verdicts := file.NewReport(false), make([]catalog.Verdict, importRows)
 	var odd oddGroups
 	for rows := range file.Chunks(importRows) {
 		if err := odd.allowRows(ctx, b, rows); err != nil {
-			return err
+			return nil, err
 		}
 		_, err := change(ctx, b, rowsCall(rows), func(state *rules.State) (any, error) {
 			for i := range rows {
-				if _, _, err := state.PutProduct(&rows[i].ProductUpdate, "import"); err != nil {
-					return nil, err
+				if verdicts[i] = rows[i].Judge(state.Products[rows[i].SKU]); verdicts[i].Changes() {
+					if _, _, err := state.PutProduct(&verdicts[i].Update, "import"); err != nil {
+						return nil, err
+					}
 				}
 			}
 			return nil, nil
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		done += len(rows)
-		progress(done, file.Len())
+		for i := range rows {
+			report.Add(&verdicts[i])
+		}
+		progress(report.Rows())
 	}
 	// Once for the whole file, as finding the holds reads every cart.
-	return b.releaseDueHolds(ctx, capacity.Admin, b.config.Now().Add(time.Hour))
+	return new(report.Result()), b.releaseDueHolds(ctx, capacity.Admin, b.config.Now().Add(time.Hour))
 }
 
 // Export writes the catalogue as CSV. It reads a page at a time, so that a slow
@@ -149,7 +159,7 @@ func (b *Backend) Export(ctx context.Context, w io.Writer) error {
 			return err
 		}
 		for _, p := range products {
-			if err := out.Write(*p); err != nil {
+			if err := out.Write(p); err != nil {
 				return err
 			}
 			after = p.SKU

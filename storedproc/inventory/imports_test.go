@@ -1,11 +1,15 @@
 package inventory_test
 
 import (
+	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 
+	"cartq/pkg/cart"
 	"cartq/pkg/client"
+	inv "cartq/storedproc/inventory"
 )
 
 func TestAStalledUploadHoldsUpNoOtherImport(t *testing.T) {
@@ -25,4 +29,32 @@ func TestAStalledUploadHoldsUpNoOtherImport(t *testing.T) {
 	check(t, err)
 	check(t, <-finished)
 	v.want("the price of the late product", must(v.api().Product(t.Context(), "SLOW"))(t).UnitPrice, "2.00")
+}
+
+func TestStockThatMovesAfterTheCheckIsNotOverwritten(t *testing.T) {
+	onBothDatabases(t, func(v *inventory) {
+		v.stockProduct("z", 10, client.ProductUpdate{})
+		file := "sku,name,unit_price,on_hand,expected_on_hand\nz,,,20,10\n"
+		for i := range 1000 { // they fill the first transaction
+			file += fmt.Sprintf("a%d,Pan,1,1,\n", i)
+		}
+		var sell sync.Once
+		result := must(v.instances[0].Import(v.Context(), "", strings.NewReader(file), inv.ImportOptions{Progress: func(int, int) {
+			sell.Do(func() { must(v.api().SetStock(v.Context(), "z", client.StockCount{OnHand: 7}))(v) })
+		}}))(v)
+		v.want("created and invalid", []int{result.Created, result.Invalid}, []int{1000, 1})
+		v.want("on hand", must(v.api().Product(v.Context(), "z"))(v).Stock.OnHand, int64(7))
+	})
+}
+
+func TestAnImportsOptionsBelongToItsKey(t *testing.T) {
+	v := onSQLite(t)
+	send := func(options inv.ImportOptions) (*client.ImportResult, error) {
+		options.Progress = func(int, int) {}
+		return v.instances[0].Import(t.Context(), "key", strings.NewReader("sku,name,unit_price\nA,Pan,1\nB,Pot,x\n"), options)
+	}
+	first := must(send(inv.ImportOptions{SkipInvalid: true}))(t)
+	v.want("the replay", must(send(inv.ImportOptions{SkipInvalid: true}))(t), first)
+	_, err := send(inv.ImportOptions{})
+	v.want("with other options", err, error(cart.KeyReused()))
 }
