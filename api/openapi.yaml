@@ -470,6 +470,7 @@ paths:
       summary: List products
       parameters:
         - { name: prefix, in: query, schema: { type: string }, description: "Only SKUs that start with this." }
+        - { name: q, in: query, schema: { type: string }, description: "Only products with this in their name or SKU. Case, width, accents and spaces around it do not matter." }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/After"
       responses:
@@ -719,6 +720,10 @@ paths:
         - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" }, description: "Only orders in this status." }
         - { name: reference, in: query, schema: { type: string }, description: "Only orders with this reference." }
         - { name: updated_since, in: query, schema: { $ref: "#/components/schemas/Time" }, description: "Only orders changed since then." }
+        - name: q
+          in: query
+          schema: { type: string }
+          description: Only orders with this ID, last six characters of an ID, reference, or `details` of a payment, refused or not.
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/After"
       responses:
@@ -727,6 +732,30 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/OrderPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/orders/export:
+    get:
+      operationId: exportOrders
+      tags: [Orders]
+      summary: Export orders as CSV
+      parameters:
+        - { name: user_id, in: query, schema: { type: string }, description: "Only this user's orders." }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/OrderStatus" }, description: "Only orders in this status." }
+        - { name: reference, in: query, schema: { type: string }, description: "Only orders with this reference." }
+        - { name: updated_since, in: query, schema: { $ref: "#/components/schemas/Time" }, description: "Only orders changed since then." }
+        - name: q
+          in: query
+          schema: { type: string }
+          description: Only orders with this ID, last six characters of an ID, reference, or `details` of a payment, refused or not.
+      responses:
+        "200":
+          description: A row for each item, oldest order first.
+          content:
+            text/csv:
+              schema: { type: string }
         "400": { $ref: "#/components/responses/BadRequest" }
         "501": { $ref: "#/components/responses/NotImplemented" }
         default: { $ref: "#/components/responses/Problem" }

@@ -134,6 +134,12 @@ var operatorCalls = []call{
 	plain("`GET /healthz`", func(f *fixture) { f.call(f.server, http.MethodGet, "/healthz", "") }),
 	plain("`GET /openapi.yaml`", func(f *fixture) { f.call(f.server, http.MethodGet, "/openapi.yaml", "") }),
 	plain("`Export`", func(f *fixture) { check(f.api.Export(f.ctx, io.Discard)) }),
+	plain("`ExportOrders`", func(f *fixture) { check(f.api.ExportOrders(f.ctx, io.Discard, client.OrderFilter{})) }),
+	plain("`SearchProducts` for what all have", func(f *fixture) { must(first(f.api.SearchProducts(f.ctx, "Cotton"))) }),
+	plain("`SearchProducts` for what none has", func(f *fixture) { must(client.Collect(f.api.SearchProducts(f.ctx, "cotton socks"))) }),
+	given("`Orders` with a short ID", anOrder(), func(f *fixture, id string) {
+		must(first(f.api.Orders(f.ctx, client.OrderFilter{Search: id[len(id)-6:]})))
+	}),
 	plain("`Audit`", func(f *fixture) { f.audit(f.server) }),
 }
 
@@ -146,6 +152,7 @@ var commands = []call{
 		f.command("export", f.csvPath+".exported")
 		check(os.Remove(f.csvPath + ".exported"))
 	}),
+	plain("`cartq export --orders`", func(f *fixture) { f.command("export", "--orders") }),
 	plain("`cartq audit`", func(f *fixture) { f.command("audit") }),
 	plain("`cartq drill --duration 100ms --shoppers 200`", func(f *fixture) { f.command("drill", "--duration", "100ms", "--shoppers", "200") }),
 	plain("`cartq serve`, stopping and starting", func(f *fixture) {

@@ -3,7 +3,10 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -29,9 +32,27 @@ func largeImport(r *run, d deployment) {
 	})
 	r.record(row{Work: work + "peak memory", Unit: "MB", Cartq: one(shuffled.peakMB), Beside: beside(inOrder.peakMB), Must: all(atMost(300))})
 	r.record(row{Work: work + "p99 of add-to-cart meanwhile", Unit: "ms", Cartq: one(shuffled.p99), Beside: beside(inOrder.p99)})
+	r.record(row{Work: d.name + ", the slowest search of 830,000 products", Unit: "ms", Cartq: shuffled.searchMS, Must: all(atMost(300))})
 }
 
-type importFigures struct{ seconds, peakMB, p99 float64 }
+type importFigures struct {
+	seconds, peakMB, p99 float64
+	searchMS             samples
+}
+
+// slowestSearch times the first page of searches that find all, one and no products.
+func (r *run) slowestSearch(s *server) (slowest samples) {
+	for _, text := range []string{"COTTON", fmt.Sprint("shirt ", r.size(catalogSize)-1), "cotton socks", "靴下"} {
+		var took samples
+		for range r.rounds {
+			took = append(took, 1000*timed(func() { r.call(s, http.MethodGet, "/v1/admin/products?q="+url.QueryEscape(text), "") }).Seconds())
+		}
+		if slowest == nil || took.median() > slowest.median() {
+			slowest = took
+		}
+	}
+	return slowest
+}
 
 func (r *run) importDuringSale(d deployment, csv []byte) importFigures {
 	s := d.start(r)
@@ -46,7 +67,7 @@ func (r *run) importDuringSale(d deployment, csv []byte) importFigures {
 		})
 	})
 	require(sale.count(drill.Succeeded) == sale.Requests, "during the import, shoppers got %s", sale)
-	figures := importFigures{took.Seconds(), peakMB(s), sale.Latency.P99}
+	figures := importFigures{took.Seconds(), peakMB(s), sale.Latency.P99, r.slowestSearch(s)}
 	r.audit(s)
 	check(s.processes[0].Stop())
 	return figures

@@ -43,7 +43,7 @@ var promises = []scenario{
 	{"bots", "three bots among 5,000 shoppers, on serve and the split roles", bots},
 	{"users", "memory over five million users", on(serveSQLite, manyUsers)},
 	{"users-split", "the same on the split roles", on(splitRoles, manyUsers)},
-	{"import", "importing 830,000 products during a sale, sorted and shuffled", on(serveSQLite, largeImport)},
+	{"import", "importing 830,000 products during a sale, sorted and shuffled, and searching them", on(serveSQLite, largeImport)},
 	{"import-postgres", "the same on PostgreSQL", on(servePostgres, largeImport)},
 	{"recount", "an import that releases holds in 100,000 carts", on(serveSQLite, recount)},
 	{"recount-postgres", "the same on PostgreSQL", on(servePostgres, recount)},

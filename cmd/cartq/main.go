@@ -21,7 +21,7 @@ type commands struct {
 	Storedproc storedprocCmd `cmd:"" group:"Servers" help:"Run the inventory backend, on a database."`
 
 	Import importCmd `cmd:"" group:"Clients of a running server" help:"Create and update products and stock from a CSV file."`
-	Export exportCmd `cmd:"" group:"Clients of a running server" help:"Write the catalogue as CSV."`
+	Export exportCmd `cmd:"" group:"Clients of a running server" help:"Write the catalogue or the orders as CSV."`
 	Audit  auditCmd  `cmd:"" group:"Clients of a running server" help:"Recompute the stock counters from carts and orders, and report any difference."`
 	Drill  drillCmd  `cmd:"" group:"Clients of a running server" help:"Rehearse a sale on throwaway products."`
 

@@ -71,7 +71,11 @@ func readImport(body io.Reader, progress func(done, total int)) (ImportResult, e
 // Export writes the catalogue to w as CSV that imports back unchanged. After an
 // error, what was written is incomplete. It needs an admin key.
 func (c *Client) Export(ctx context.Context, w io.Writer) error {
-	return c.do(ctx, to(wire.ExportProducts).noRetry(), func(body io.Reader) error {
+	return c.download(ctx, to(wire.ExportProducts), w)
+}
+
+func (c *Client) download(ctx context.Context, call *call, w io.Writer) error {
+	return c.do(ctx, call.noRetry(), func(body io.Reader) error {
 		_, err := io.Copy(w, body)
 		return err
 	})

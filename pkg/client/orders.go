@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"io"
 	"iter"
 	"time"
 
@@ -13,6 +14,8 @@ type OrderFilter struct {
 	Status    OrderStatus
 	Reference string
 	UserID    string
+	// Search is an order's ID or its last six characters, its reference, or the details of a payment.
+	Search string
 	// UpdatedSince also turns the list to oldest first.
 	UpdatedSince time.Time
 }
@@ -40,10 +43,19 @@ func (c *Client) UserOrders(ctx context.Context, userID string) iter.Seq2[Order,
 
 // Orders lists everyone's orders, latest update first. It needs an admin key.
 func (c *Client) Orders(ctx context.Context, filter OrderFilter) iter.Seq2[Order, error] {
+	return list[Order](ctx, c, filter.on(wire.ListOrders))
+}
+
+// ExportOrders writes orders to w as CSV, with a row for each item. After an error,
+// what was written is incomplete. It needs an admin key.
+func (c *Client) ExportOrders(ctx context.Context, w io.Writer, filter OrderFilter) error {
+	return c.download(ctx, filter.on(wire.ExportOrders), w)
+}
+
+func (f OrderFilter) on(route *wire.Route) *call {
 	var since string
-	if !filter.UpdatedSince.IsZero() {
-		since = filter.UpdatedSince.UTC().Format(time.RFC3339Nano)
+	if !f.UpdatedSince.IsZero() {
+		since = f.UpdatedSince.UTC().Format(time.RFC3339Nano)
 	}
-	return list[Order](ctx, c, to(wire.ListOrders).where(
-		"status", string(filter.Status), "reference", filter.Reference, "user_id", filter.UserID, "updated_since", since))
+	return to(route).where("status", string(f.Status), "reference", f.Reference, "user_id", f.UserID, "q", f.Search, "updated_since", since)
 }

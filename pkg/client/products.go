@@ -36,6 +36,12 @@ func (c *Client) Products(ctx context.Context, prefix string) iter.Seq2[Product,
 	return list[Product](ctx, c, to(wire.ListProducts).where("prefix", prefix))
 }
 
+// SearchProducts lists by SKU the products that have text in their name or SKU,
+// in any case or width. It needs an admin key.
+func (c *Client) SearchProducts(ctx context.Context, text string) iter.Seq2[Product, error] {
+	return list[Product](ctx, c, to(wire.ListProducts).where("q", text))
+}
+
 // PutProduct creates or changes a product. It needs an admin key.
 func (c *Client) PutProduct(ctx context.Context, sku string, update ProductUpdate) (Product, error) {
 	return fetch[Product](ctx, c, to(wire.PutProduct, sku).with(update))

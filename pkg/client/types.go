@@ -26,7 +26,7 @@ type (
 	ProductUpdate   = wire.ProductUpdate
 	StockCount      = wire.StockCount
 	StockAdjustment = wire.StockAdjustment
-	ImportChange = wire.ImportChange
+	ImportChange    = wire.ImportChange
 	ImportResult    = wire.ImportResult
 	Locations       = wire.Locations
 	StockCounts     = wire.StockCounts

@@ -63,7 +63,7 @@ func Open(url string, setUp ...string) (*DB, error) {
 
 // Migrate applies the migrations in a folder of files, and refuses a database
 // from a newer release. Several instances may run it at once.
-func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string) error {
+func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string, options ...goose.ProviderOption) error {
 	files, err := fs.Sub(files, folder)
 	if err != nil {
 		return err
@@ -79,5 +79,5 @@ func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable str
 	}
 	plain := sql.OpenDB(connector)
 	defer plain.Close()
-	return schema.Migrate(ctx, plain, goose.DialectPostgres, files, versionTable, goose.WithSessionLocker(locker))
+	return schema.Migrate(ctx, plain, goose.DialectPostgres, files, versionTable, append(options, goose.WithSessionLocker(locker))...)
 }

@@ -101,14 +101,14 @@ func connect(path string, pragmas ...string) (*sql.DB, error) {
 
 // Migrate applies the migrations in a folder of files, and refuses a store from
 // a newer release.
-func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string) error {
+func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string, options ...goose.ProviderOption) error {
 	files, err := fs.Sub(files, folder)
 	if err != nil {
 		return err
 	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	return schema.Migrate(ctx, db.pool, goose.DialectSQLite3, files, versionTable)
+	return schema.Migrate(ctx, db.pool, goose.DialectSQLite3, files, versionTable, options...)
 }
 
 // Close waits for the transaction in flight, and releases the data folder.

@@ -32,7 +32,7 @@ var (
 	ListUserOrders  = route(Backend, "GET /v1/users/:user_id/orders", "limit", "after")
 	ListUserActions = route(Backend, "GET /v1/users/:user_id/actions", "limit", "after")
 
-	ListProducts   = route(Backend, "GET /v1/admin/products", "prefix", "limit", "after")
+	ListProducts   = route(Backend, "GET /v1/admin/products", "prefix", "q", "limit", "after")
 	PutProduct     = route(Backend, "PUT /v1/admin/products/:sku")
 	DeleteProduct  = route(Backend, "DELETE /v1/admin/products/:sku")
 	CountStock     = route(Backend, "PUT /v1/admin/stock/:sku")
@@ -42,11 +42,12 @@ var (
 	ImportProducts = route(Backend, "POST /v1/admin/imports", "dry_run", "encoding", "skip_invalid", "column...").long()
 	ExportProducts = route(Backend, "GET /v1/admin/export").long()
 
-	ListOrders  = route(Backend, "GET /v1/admin/orders", "user_id", "status", "reference", "updated_since", "limit", "after")
-	ListEvents  = route(Backend, "GET /v1/admin/events", "limit", "after", "wait", "type...", "sku", "user_id", "order_id", "newest")
-	Audit       = route(Backend, "GET /v1/admin/audit").long()
-	GetCapacity = route(Backend, "GET /v1/admin/capacity")
-	SetCapacity = route(Backend, "PUT /v1/admin/capacity")
+	ListOrders   = route(Backend, "GET /v1/admin/orders", "user_id", "status", "reference", "updated_since", "q", "limit", "after")
+	ExportOrders = route(Backend, "GET /v1/admin/orders/export", "user_id", "status", "reference", "updated_since", "q").long()
+	ListEvents   = route(Backend, "GET /v1/admin/events", "limit", "after", "wait", "type...", "sku", "user_id", "order_id", "newest")
+	Audit        = route(Backend, "GET /v1/admin/audit").long()
+	GetCapacity  = route(Backend, "GET /v1/admin/capacity")
+	SetCapacity  = route(Backend, "PUT /v1/admin/capacity")
 
 	ListWebhooks  = route(Backend, "GET /v1/admin/webhooks")
 	RewindWebhook = route(Backend, "PUT /v1/admin/webhooks/:id/cursor")

@@ -19,7 +19,7 @@ const (
 	headBytes = 64 << 10
 
 	encodingAdvice = "save the file as UTF-8, or name its encoding, as in --encoding Shift_JIS or --encoding windows-1252"
-	notText = "has bytes that are not text in the file's encoding (UTF-8 unless named); " + encodingAdvice
+	notText        = "has bytes that are not text in the file's encoding (UTF-8 unless named); " + encodingAdvice
 )
 
 // decodedText is a file as UTF-8, with lines that end in a line feed.

@@ -15,7 +15,7 @@ type Report struct {
 	result                   wire.ImportResult
 	faults, losses, warnings notes
 	updates, creations       []wire.ImportChange
-	changes int
+	changes                  int
 	// incomplete says that a new product lacks its name or price.
 	incomplete bool
 }

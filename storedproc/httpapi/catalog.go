@@ -2,6 +2,8 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"net/http"
 	"strings"
 
@@ -66,9 +68,19 @@ func (a importAnswer) writeLine(line any) {
 	}
 }
 
-func (s server) exportProducts(c echo.Context) error {
+func (s server) exportProducts(c echo.Context) error { return s.answerCSV(c, s.Export) }
+
+func (s server) exportOrders(c echo.Context) error {
+	filter, err := orderFilter(c)
+	if err != nil {
+		return err
+	}
+	return s.answerCSV(c, func(ctx context.Context, w io.Writer) error { return s.ExportOrders(ctx, filter, w) })
+}
+
+func (s server) answerCSV(c echo.Context, write func(context.Context, io.Writer) error) error {
 	c.Response().Header().Set(echo.HeaderContentType, "text/csv; charset=utf-8")
-	err := s.Export(c.Request().Context(), c.Response())
+	err := write(c.Request().Context(), c.Response())
 	if err != nil && c.Response().Committed {
 		// Breaking the connection is the only way left to say that the file is not whole.
 		s.log.Warn("an export stopped part-way", "error", err)

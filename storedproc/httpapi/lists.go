@@ -26,7 +26,7 @@ func paged[T, Position any](c echo.Context, position func(T) Position, list func
 
 func (s server) listProducts(c echo.Context) (wire.Page[*wire.Product], error) {
 	return paged(c, func(p *wire.Product) string { return p.SKU }, func(after string, limit int) ([]*wire.Product, error) {
-		return s.Products(c.Request().Context(), c.QueryParam("prefix"), after, limit)
+		return s.Products(c.Request().Context(), rules.ProductFilter{Prefix: c.QueryParam("prefix"), Search: c.QueryParam("q"), After: after, Limit: limit})
 	})
 }
 
@@ -36,14 +36,24 @@ func (s server) listUserOrders(c echo.Context) (orderPage, error) {
 	return pagedOrders(c, s.UserOrders, rules.OrderFilter{UserID: name(c, 0)})
 }
 
-func (s server) listOrders(c echo.Context) (page orderPage, err error) {
-	filter := rules.OrderFilter{UserID: c.QueryParam("user_id"), Status: wire.OrderStatus(c.QueryParam("status")), Reference: c.QueryParam("reference")}
-	if since := c.QueryParam("updated_since"); since != "" {
-		if filter.UpdatedSince, err = time.Parse(time.RFC3339, since); err != nil {
-			return page, cart.Invalid("updated_since must be an RFC 3339 time, such as 2030-01-02T15:04:05Z (write a + as %%2B)")
-		}
+func (s server) listOrders(c echo.Context) (orderPage, error) {
+	filter, err := orderFilter(c)
+	if err != nil {
+		return orderPage{}, err
 	}
 	return pagedOrders(c, s.Orders, filter)
+}
+
+func orderFilter(c echo.Context) (filter rules.OrderFilter, err error) {
+	filter = rules.OrderFilter{
+		UserID: c.QueryParam("user_id"), Status: wire.OrderStatus(c.QueryParam("status")), Reference: c.QueryParam("reference"), Search: c.QueryParam("q"),
+	}
+	if since := c.QueryParam("updated_since"); since != "" {
+		if filter.UpdatedSince, err = time.Parse(time.RFC3339, since); err != nil {
+			return filter, cart.Invalid("updated_since must be an RFC 3339 time, such as 2030-01-02T15:04:05Z (write a + as %%2B)")
+		}
+	}
+	return filter, nil
 }
 
 func pagedOrders(c echo.Context, list func(context.Context, rules.OrderFilter) ([]*wire.Order, error), filter rules.OrderFilter) (orderPage, error) {

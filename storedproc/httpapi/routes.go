@@ -42,6 +42,7 @@ func (s server) handlers() map[*wire.Route]echo.HandlerFunc {
 		wire.SetOrderStatus: byNameKeyBody(s.SetOrderStatus),
 		wire.ListUserOrders: handle(s.listUserOrders),
 		wire.ListOrders:     handle(s.listOrders),
+		wire.ExportOrders:   s.exportOrders,
 
 		wire.UpdateOrder:        byNameKeyBody(s.UpdateOrder),
 		wire.CancelOrderItems:   byNameKeyBody(s.CancelItems),

@@ -23,7 +23,7 @@ func (odd *oddGroups) allow(ctx context.Context, b *Backend, update *rules.Produ
 		if after == "" {
 			*odd = oddGroups{}
 		}
-		products, err := b.Products(ctx, "", after, exportRows)
+		products, err := b.Products(ctx, rules.ProductFilter{After: after, Limit: productsPerPage})
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func (odd *oddGroups) allow(ctx context.Context, b *Backend, update *rules.Produ
 				(*odd)[p.LimitGroup] = true
 			}
 		}
-		more = len(products) == exportRows
+		more = len(products) == productsPerPage
 	}
 	update.GroupExists = (*odd)[update.LimitGroup.Value]
 	return nil

@@ -17,7 +17,6 @@ const (
 	// importRows is the rows in one transaction. It is small enough that an
 	// add-to-cart waits only some milliseconds behind it.
 	importRows = 1000
-	exportRows = 5000
 	// importTurnWait is how long an import waits for the one before it.
 	importTurnWait = 30 * time.Second
 )
@@ -147,25 +146,4 @@ func (b *Backend) applyImport(ctx context.Context, file *catalog.File, progress 
 	}
 	// Once for the whole file, as finding the holds reads every cart.
 	return new(report.Result()), b.releaseDueHolds(ctx, capacity.Admin, b.config.Now().Add(time.Hour))
-}
-
-// Export writes the catalogue as CSV. It reads a page at a time, so that a slow
-// reader holds no transaction.
-func (b *Backend) Export(ctx context.Context, w io.Writer) error {
-	out := catalog.NewWriter(w)
-	for after := ""; ; {
-		products, err := b.Products(ctx, "", after, exportRows)
-		if err != nil {
-			return err
-		}
-		for _, p := range products {
-			if err := out.Write(p); err != nil {
-				return err
-			}
-			after = p.SKU
-		}
-		if len(products) < exportRows {
-			return out.Flush()
-		}
-	}
 }

@@ -6,10 +6,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/client"
 	inv "cartq/storedproc/inventory"
+	"cartq/storedproc/rules"
 )
 
 func TestAStalledUploadHoldsUpNoOtherImport(t *testing.T) {
@@ -57,4 +59,37 @@ func TestAnImportsOptionsBelongToItsKey(t *testing.T) {
 	v.want("the replay", must(send(inv.ImportOptions{SkipInvalid: true}))(t), first)
 	_, err := send(inv.ImportOptions{})
 	v.want("with other options", err, error(cart.KeyReused()))
+}
+
+// changingWriter calls change each time that the export writes to it.
+type changingWriter struct {
+	strings.Builder
+	change func()
+}
+
+func (r *changingWriter) Write(p []byte) (int, error) {
+	r.change()
+	return r.Builder.Write(p)
+}
+
+func TestAnOrderThatChangesDuringAnExportComesOnce(t *testing.T) {
+	onBothDatabases(t, func(v *inventory) {
+		v.stockProduct("tee", 1000, client.ProductUpdate{})
+		var ids []string
+		for i := range 210 { // more than a page, and than the writer's buffer
+			user := fmt.Sprintf("%0100d", i)
+			v.reserve(v.request(user, cart.Item{SKU: "tee", Quantity: 1}))
+			ids = append(ids, must(v.api().CreateOrder(v.Context(), client.Checkout{UserID: user}))(v).ID)
+			v.advance(time.Millisecond)
+		}
+		out := changingWriter{change: func() {
+			for _, id := range []string{ids[0], ids[len(ids)-1]} {
+				must(v.api().SetOrderStatus(v.Context(), id, client.StatusChange{Status: client.Paid}))(v)
+			}
+		}}
+		check(v, v.instances[0].ExportOrders(v.Context(), rules.OrderFilter{}, &out))
+		for _, id := range ids {
+			v.want("the rows of "+id, strings.Count(out.String(), id), 1)
+		}
+	})
 }

@@ -50,14 +50,19 @@ func (b *Backend) Orders(ctx context.Context, filter rules.OrderFilter) ([]*wire
 }
 
 func (b *Backend) orders(ctx context.Context, class capacity.Class, filter rules.OrderFilter) (listed []*wire.Order, err error) {
-	err = cmp.Or(cart.CheckText("user_id", filter.UserID, cart.MaxNameBytes), cart.CheckText("reference", filter.Reference, maxReferenceBytes), rules.CheckStatus("status", filter.Status),
-		cart.CheckText("after", filter.After.ID, cart.MaxNameBytes))
-	if err != nil {
-		return nil, err
-	}
-	orders, err := query(ctx, b, class, func(ctx context.Context) ([]*rules.Order, error) { return b.inventory.Orders(ctx, filter) })
+	orders, err := b.storedOrders(ctx, class, filter)
 	for _, order := range orders {
 		listed = append(listed, &order.Order)
 	}
 	return listed, err
+}
+
+func (b *Backend) storedOrders(ctx context.Context, class capacity.Class, filter rules.OrderFilter) ([]*rules.Order, error) {
+	filter.Search = trimPasted(filter.Search)
+	err := cmp.Or(cart.CheckText("user_id", filter.UserID, cart.MaxNameBytes), cart.CheckText("reference", filter.Reference, maxReferenceBytes),
+		cart.CheckText("q", filter.Search, maxNoteBytes), rules.CheckStatus("status", filter.Status), cart.CheckText("after", filter.After.ID, cart.MaxNameBytes))
+	if err != nil {
+		return nil, err
+	}
+	return query(ctx, b, class, func(ctx context.Context) ([]*rules.Order, error) { return b.inventory.Orders(ctx, filter) })
 }

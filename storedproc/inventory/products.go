@@ -3,6 +3,8 @@ package inventory
 import (
 	"cmp"
 	"context"
+	"strings"
+	"unicode"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/wire"
@@ -29,14 +31,20 @@ func (b *Backend) Product(ctx context.Context, sku string) (*wire.Product, error
 	return view(ctx, b, c, func(state *rules.State) (*wire.Product, error) { return state.Product(sku) })
 }
 
-// Products lists the products whose SKU starts with prefix and sorts behind after.
-func (b *Backend) Products(ctx context.Context, prefix, after string, limit int) ([]*wire.Product, error) {
-	if err := cmp.Or(cart.CheckText("prefix", prefix, cart.MaxNameBytes), cart.CheckText("after", after, cart.MaxNameBytes)); err != nil {
+// Products lists the products that a filter picks.
+func (b *Backend) Products(ctx context.Context, filter rules.ProductFilter) ([]*wire.Product, error) {
+	filter.Search = trimPasted(filter.Search)
+	err := cmp.Or(cart.CheckText("prefix", filter.Prefix, cart.MaxNameBytes), cart.CheckText("q", filter.Search, rules.MaxProductNameBytes),
+		cart.CheckText("after", filter.After, cart.MaxNameBytes))
+	if err != nil {
 		return nil, err
 	}
-	return query(ctx, b, capacity.Admin, func(ctx context.Context) ([]*wire.Product, error) {
-		return b.inventory.Products(ctx, prefix, after, limit)
-	})
+	return query(ctx, b, capacity.Admin, func(ctx context.Context) ([]*wire.Product, error) { return b.inventory.Products(ctx, filter) })
+}
+
+// trimPasted drops the spaces and invisible characters that copying brings along.
+func trimPasted(search string) string {
+	return strings.TrimFunc(search, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }
 
 // PutProduct creates or changes a product.

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,6 +40,14 @@ func TestWhatAReleaseStoredOpensWhole(t *testing.T) {
 				v.want(released.Path, withOnlyFieldsOf(released.Answer, today), released.Answer)
 			}
 			v.wantCleanAudit()
+			for _, product := range must(client.Collect(v.api().Products(t.Context(), "")))(t) {
+				found := must(client.Collect(v.api().SearchProducts(t.Context(), strings.ToUpper(product.Name))))(t)
+				v.want("whether a search finds "+product.SKU, slices.ContainsFunc(found, func(p client.Product) bool { return p.SKU == product.SKU }), true)
+			}
+			for _, user := range []string{"paid", "paid_late"} {
+				found := must(client.Collect(v.api().Orders(t.Context(), client.OrderFilter{UserID: user, Search: "by card"})))(t)
+				v.want("the orders of "+user+" that a search finds by their payment", len(found), 1)
+			}
 
 			tee := cart.Item{SKU: "tee", Quantity: 1}
 			v.want("one more for a cart", v.reserve(v.request("ann", tee)), cart.Outcome{})

@@ -92,6 +92,9 @@ func (s *State) PutProduct(update *ProductUpdate, reason string) (*Product, Effe
 		s.restock(p, Stock{OnHand: update.OnHand.Value}, Event{Type: ProductCreated, Reason: reason})
 		return p, effect, nil
 	}
+	if next.Name != p.Name {
+		s.changes.RenamedProducts = append(s.changes.RenamedProducts, p)
+	}
 	if next != *p {
 		s.log(Event{Type: ProductUpdated, SKU: p.SKU, Reason: reason, Changes: productChanges(p, &next)})
 		*p = next

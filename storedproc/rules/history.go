@@ -44,6 +44,14 @@ func (o *Order) payment() *wire.OrderStep {
 	return nil
 }
 
+// PaymentDetails returns the details of the payment that the order took, if any.
+func (o *Order) PaymentDetails() string {
+	if payment := o.payment(); payment != nil {
+		return payment.Details
+	}
+	return ""
+}
+
 // lapsed reports whether the order was cancelled for not being paid in time. Every
 // call lapses an overdue order first, so nothing else cancels one that late.
 func (o *Order) lapsed() bool {

@@ -68,12 +68,16 @@ type Order struct {
 // OrderFilter picks orders. With UpdatedSince they come by last change, oldest first.
 // Otherwise the newest come first: a user's by creation, and others by last change.
 type OrderFilter struct {
-	UserID       string
-	Status       OrderStatus
-	Reference    string
+	UserID    string
+	Status    OrderStatus
+	Reference string
+	// Search is an order's ID or the end of it, its reference, or the details of a payment.
+	Search       string
 	UpdatedSince time.Time
-	After        OrderPosition
-	Limit        int
+	// ByID puts the list in the order of the IDs instead.
+	ByID  bool
+	After OrderPosition
+	Limit int
 }
 
 // OrderPosition is an order's place in a list.

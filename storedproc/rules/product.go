@@ -21,6 +21,14 @@ type Product = wire.Product
 // Stock is a product's counters.
 type Stock = wire.Stock
 
+// ProductFilter picks products, which come by SKU.
+type ProductFilter struct {
+	// Prefix starts the SKU, and Search is a part of the SKU or the name.
+	Prefix, Search string
+	After          string
+	Limit          int
+}
+
 // ProductUpdate creates a product or changes some of its fields.
 type ProductUpdate struct {
 	wire.ProductUpdate

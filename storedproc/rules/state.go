@@ -78,8 +78,10 @@ type State struct {
 
 // Changes is what a store must write for a rule, in one transaction.
 type Changes struct {
-	NewProducts     []*Product
-	Products        []*Product
+	NewProducts []*Product
+	Products    []*Product
+	// RenamedProducts are among Products too.
+	RenamedProducts []*Product
 	DeletedProducts []string
 	Carts           []*Cart
 	DeletedCarts    []*Cart

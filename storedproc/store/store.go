@@ -31,8 +31,9 @@ type Store interface {
 
 // Lists is the queries that go through many products, carts or orders.
 type Lists interface {
-	// Products lists by SKU those that have a prefix and come after a SKU.
-	Products(ctx context.Context, prefix, after string, limit int) ([]*rules.Product, error)
+	// A search matches a product by its SearchText, and an order by its reference,
+	// its PaymentKeys or its IDEnding.
+	Products(ctx context.Context, filter rules.ProductFilter) ([]*rules.Product, error)
 	Orders(ctx context.Context, filter rules.OrderFilter) ([]*rules.Order, error)
 	// Holders shows use every readable cart that holds one of the SKUs, and perhaps
 	// others. It may read all carts, and locks none.

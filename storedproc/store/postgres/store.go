@@ -39,13 +39,14 @@ type Store struct {
 // New returns the inventory in db, which was opened with NoticeRestore.
 func New(db *postgres.DB) *Store {
 	s := &Store{db: db}
-	s.Shared = sqlstore.Shared{Pool: session{db}, Transact: s.transact}
+	// A search scans its table, as going by the index would jump from page to page.
+	s.Shared = sqlstore.Shared{Pool: session{db}, Transact: s.transact, SearchOrder: "sku || ''"}
 	return s
 }
 
 // Migrate makes or migrates the tables. Several instances may run it at once.
 func (s *Store) Migrate(ctx context.Context) error {
-	return s.db.Migrate(ctx, migrations, "migrations", sqlstore.VersionTable)
+	return s.db.Migrate(ctx, migrations, "migrations", sqlstore.VersionTable, sqlstore.FillSearch(7))
 }
 
 // IsDamage implements store.Store.

@@ -218,7 +218,7 @@ func TestStockIsNeverReadFromBeforeACommitThatShows(t *testing.T) {
 		}
 	})
 	<-committed
-	products, err := s.Products(t.Context(), "", "", 1)
+	products, err := s.Products(t.Context(), rules.ProductFilter{Limit: 1})
 	close(read)
 	if s.check(err); products[0].Stock.OnHand != 2 {
 		t.Errorf("read %+v", products[0].Stock)

@@ -32,7 +32,7 @@ type Store struct {
 // Open opens the inventory in db, making or migrating its tables.
 func Open(ctx context.Context, db *embedded.DB) (*Store, error) {
 	isNew := version(ctx, db.Reader) == 0
-	if err := db.Migrate(ctx, migrations, "migrations", sqlstore.VersionTable); err != nil {
+	if err := db.Migrate(ctx, migrations, "migrations", sqlstore.VersionTable, sqlstore.FillSearch(7)); err != nil {
 		return nil, err
 	}
 	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id", keyindex.LargeFilter)
@@ -43,7 +43,7 @@ func Open(ctx context.Context, db *embedded.DB) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{db: db, carts: carts, outcomes: outcomes, events: events, journal: journal}
-	s.Shared = sqlstore.Shared{Pool: session{db.Reader, s}, Transact: s.transact}
+	s.Shared = sqlstore.Shared{Pool: session{db.Reader, s}, Transact: s.transact, SearchOrder: "sku"}
 	return s, s.noticeRestore(ctx, isNew)
 }
 

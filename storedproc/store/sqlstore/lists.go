@@ -11,25 +11,26 @@ import (
 )
 
 // Products implements store.Lists.
-func (s *Shared) Products(ctx context.Context, prefix, after string, limit int) (products []*rules.Product, err error) {
+func (s *Shared) Products(ctx context.Context, filter rules.ProductFilter) (products []*rules.Product, err error) {
 	// One lower bound, so that the index is entered at the right place.
-	from := "sku > $1"
-	if prefix > after {
-		from, after = "sku >= $1", prefix
+	from, sku := "> $1", filter.After
+	if filter.Prefix > filter.After {
+		from, sku = ">= $1", filter.Prefix
 	}
-	err = readProducts(ctx, s.Pool, appendTo(&products), "WHERE "+from+" ORDER BY sku LIMIT $2", after, limit)
-	return slices.DeleteFunc(products, func(p *rules.Product) bool { return !strings.HasPrefix(p.SKU, prefix) }), err
+	if filter.Search != "" {
+		products, err = s.searchProducts(ctx, filter, from, sku)
+	} else {
+		err = readProducts(ctx, s.Pool, appendTo(&products), "WHERE sku "+from+" ORDER BY sku LIMIT $2", sku, filter.Limit)
+	}
+	return slices.DeleteFunc(products, func(p *rules.Product) bool { return !strings.HasPrefix(p.SKU, filter.Prefix) }), err
 }
 
 // Orders implements store.Lists.
 func (s *Shared) Orders(ctx context.Context, filter rules.OrderFilter) (orders []*rules.Order, err error) {
 	var args arguments
-	where, column, direction, beyond := "WHERE TRUE", "updated_at", " DESC", " < "
+	where := "WHERE TRUE"
 	if filter.UserID != "" {
 		where += " AND user_id = " + args.add(filter.UserID)
-	}
-	if filter.ByCreation() {
-		column = "created_at"
 	}
 	if filter.Status != "" {
 		where += " AND status = " + args.add(string(filter.Status))
@@ -37,19 +38,38 @@ func (s *Shared) Orders(ctx context.Context, filter rules.OrderFilter) (orders [
 	if filter.Reference != "" {
 		where += " AND reference <> '' AND reference = " + args.add(filter.Reference)
 	}
-	after := filter.After
+	if filter.Search != "" {
+		where += " AND " + foundOrders(filter.Search, &args)
+	}
+	where += ordersInTurn(filter, &args)
+	err = readOrders(ctx, s.Pool, appendTo(&orders), where+" LIMIT "+args.add(filter.Limit), args...)
+	return orders, err
+}
+
+// ordersInTurn is the last condition of a list of orders, and its ORDER BY.
+func ordersInTurn(filter rules.OrderFilter, args *arguments) (clauses string) {
+	after, since := filter.After, store.Micros(filter.UpdatedSince)
+	if filter.ByID {
+		// The sum keeps the database from reading by that column's index, and sorting again for each page.
+		return " AND updated_at + 0 >= " + args.add(since) + " AND id > " + args.add(after.ID) + " ORDER BY id"
+	}
+	column, direction, beyond := "updated_at", " DESC", " < "
+	if filter.ByCreation() {
+		column = "created_at"
+	}
+	if filter.Search != "" {
+		column += " + 0" // or the database may go through all orders by that index
+	}
 	if !filter.UpdatedSince.IsZero() {
 		direction, beyond = "", " > "
-		if since := store.Micros(filter.UpdatedSince); after.ID == "" || after.Micros < since {
+		if after.ID == "" || after.Micros < since {
 			after = rules.OrderPosition{Micros: since}
 		}
 	}
 	if after != (rules.OrderPosition{}) {
-		where += " AND (" + column + ", id)" + beyond + "(" + args.add(after.Micros) + ", " + args.add(after.ID) + ")"
+		clauses = " AND (" + column + ", id)" + beyond + "(" + args.add(after.Micros) + ", " + args.add(after.ID) + ")"
 	}
-	clauses := where + " ORDER BY " + column + direction + ", id" + direction + " LIMIT " + args.add(filter.Limit)
-	err = readOrders(ctx, s.Pool, appendTo(&orders), clauses, args...)
-	return orders, err
+	return clauses + " ORDER BY " + column + direction + ", id" + direction
 }
 
 // Audit shows a snapshot to an audit. It goes on past records that are unreadable.

@@ -42,7 +42,9 @@ var (
 
 // Save writes a rule's changes.
 func Save(ctx context.Context, tx Tx, changes *rules.Changes) error {
-	for _, save := range []func(Tx, *rules.Changes) error{deleteProducts, saveOrders, savePurchases, saveTasks, saveCall} {
+	for _, save := range []func(Tx, *rules.Changes) error{
+		deleteProducts, saveSearchTexts, saveOrders, savePayments, savePurchases, saveTasks, saveCall,
+	} {
 		if err := save(tx, changes); err != nil {
 			return err
 		}

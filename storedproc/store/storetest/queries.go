@@ -27,9 +27,8 @@ func (s *suite) eventUsers(filter rules.EventFilter) []string {
 
 func (s *suite) lists() {
 	s.stock(wire.ProductUpdate{}, "b2", "a", "B", "b1", "b3", "c")
-	skus := keysOf(s, func(p *rules.Product) string { return p.SKU })
-	s.want("the first products", skus(s.store.Products(s.Context(), "", "", 3)), []string{"B", "a", "b1"})
-	s.want("the rest of a prefix", skus(s.store.Products(s.Context(), "b", "b1", 9)), []string{"b2", "b3"})
+	s.want("the first products", s.skus(rules.ProductFilter{Limit: 3}), []string{"B", "a", "b1"})
+	s.want("the rest of a prefix", s.skus(rules.ProductFilter{Prefix: "b", After: "b1"}), []string{"b2", "b3"})
 
 	first := s.order("1", "ann", "a")
 	second := s.order("2", "bob", "a", rules.Paid)

@@ -22,6 +22,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"limits see purchases and their groups":     (*suite).loadsLimits,
 		"products and orders are listed in pages":   (*suite).lists,
 		"a user's orders are loaded in pages":       (*suite).pagesOrders,
+		"a product is found by its name or SKU":     (*suite).findsProducts,
+		"an order is found by its ID or payment":    (*suite).findsOrders,
 		"holders are found":                         (*suite).findsHolders,
 		"an event keeps old and new values":         (*suite).keepsChanges,
 		"events are filtered, and come in order":    (*suite).filtersEvents,

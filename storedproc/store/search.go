@@ -1,0 +1,55 @@
+package store
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"cartq/pkg/cart"
+	"cartq/storedproc/rules"
+)
+
+// What these functions return is stored, so a change to one needs a migration.
+
+// SearchText is what a product is found by: its folded text has the folded query in it.
+func SearchText(sku, name string) string { return Fold(sku) + "\n" + Fold(name) }
+
+// Fold removes what a person does not mind when searching: case, width, runs of
+// spaces, and accents, which capitals often go without.
+func Fold(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		text = norm.NFC.String(strings.Map(dropAccent, cases.Fold().String(norm.NFKD.String(text))))
+	}
+	return strings.Join(strings.Fields(strings.ToLower(text)), " ")
+}
+
+// dropAccent keeps the marks of other scripts, such as kana's, which make another letter.
+func dropAccent(r rune) rune {
+	if r >= '\u0300' && r <= '\u036f' {
+		return -1
+	}
+	return r
+}
+
+// PaymentKey is what an order is found by, for a payment with these details.
+func PaymentKey(details string) int64 { return cart.Fingerprint(details) }
+
+// PaymentKeys has the key of an order's payment and of those that it refused, each once.
+func PaymentKeys(o *rules.Order) []int64 {
+	keys := slices.Clone(o.RefusedPayments)
+	if details := o.PaymentDetails(); details != "" && !slices.Contains(keys, PaymentKey(details)) {
+		keys = append(keys, PaymentKey(details))
+	}
+	return keys
+}
+
+// ShortIDLength is how much of the end of an order's ID the console shows.
+const ShortIDLength = 6
+
+// IDEnding returns the end of an order's ID that a query such as "Order …4F2A9C" names.
+func IDEnding(query string) string {
+	return strings.TrimLeft(strings.TrimPrefix(Fold(query), "order"), ". #")
+}
