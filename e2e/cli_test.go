@@ -79,6 +79,8 @@ func TestAnExportImportsBackUnchanged(t *testing.T) {
 			}))(s)
 			s.count(text, 1000)
 		}
+		s.wantOutput("1 updated", "import", s.file("Handle,Title,Option1 Value,SKU,Location,On hand (current),On hand (new)\nh,T,S,'007,Quay,7,\nh,T,S,'007,Mill,2,5\n"))
+		s.want("the locations", s.stock("007").Locations.Units(), map[string]int64{"Quay": 7, "Mill": 5})
 		want := s.catalogue("")
 		if !slices.ContainsFunc(want, func(p client.Product) bool { return p.SKU == "007" && p.Name == "靴下" }) {
 			s.Fatalf("the Shift_JIS product is not in %+v", want)

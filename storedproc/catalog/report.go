@@ -33,7 +33,7 @@ func (r *Report) Add(v *Verdict) {
 	if len(v.faults) > 0 {
 		r.result.Invalid += v.row.lines
 		r.faults.add(v.faults...)
-		r.incomplete = r.incomplete || v.before.SKU == "" && (!v.Update.Name.Given || !v.Update.UnitPrice.Given)
+		r.incomplete = r.incomplete || v.before.SKU == "" && (!v.row.Name.Given || !v.row.UnitPrice.Given)
 		return
 	}
 	r.result.Rows++

@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +78,39 @@ func TestACountFromAnExportIsConditional(t *testing.T) {
 		if !slices.Equal(got.Changes, want) {
 			t.Errorf("%s changes %+v", cells, got.Changes)
 		}
+	}
+}
+
+func TestCountsByLocation(t *testing.T) {
+	type units = map[string]int64
+	const header = "sku,location,on_hand,expected_on_hand\n"
+	two := units{"North": 6, "South": 4}
+	for _, test := range []struct {
+		rows          string
+		before, after units
+	}{
+		{"MUG,NORTH,1,\nMUG,East,2,\n", two, units{"North": 1, "South": 4, "East": 2}},
+		{"MUG,North,9,9\nMUG,South,5,4\n", two, units{"North": 6, "South": 5}},
+		{"MUG,,10,\n", two, two},
+		{"MUG,,12,12\n", two, two},
+		{"MUG,,3,10\n", units{"North": 10}, units{"North": 3}},
+		{"MUG,North,7,\nMUG,South,5,\n", nil, units{"North": 7, "South": 5}},
+		{"MUG,South,4,\nMUG,North,12,12\n", nil, units{"North": 10, "South": 4}},
+	} {
+		stocked := mugs(rules.Stock{OnHand: 10, Locations: wire.NewLocations(test.before)})
+		got := importInto(t, stocked.read(t, header+test.rows, catalog.Options{}), *stocked["MUG"])[0].Stock.Locations.Units()
+		if !maps.Equal(got, test.after) {
+			t.Errorf("%q leaves %v, want %v", test.rows, got, test.after)
+		}
+	}
+	stocked := mugs(rules.Stock{OnHand: 10, Locations: wire.NewLocations(two)})
+	for rows, detail := range map[string]string{"MUG,,3,\n": `line 2: location is required, as sku "MUG" has several`, "MUG,South,8,5\n": `is 5, but sku "MUG" now has 4`} {
+		_, err := stocked.try(header+rows, catalog.Options{})
+		wantRefusal(t, err, detail)
+	}
+	want := []wire.ImportChange{{SKU: "MUG", Field: "on_hand", Location: "South", From: "4", To: "5"}}
+	if got := stocked.read(t, header+"MUG,North,6,\nMUG,south,5,\n", catalog.Options{}).Changes; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"cartq/pkg/cart"
@@ -54,12 +55,24 @@ func (f *File) Chunks(size int) iter.Seq[[]Row] {
 					f.merge(row, &product, &other, seen)
 				}
 				f.parse(row, &product)
+				// The first location that is named takes the stock so far, which an exported row describes.
+				slices.SortStableFunc(row.Counts, exportedFirst)
 			}
 			if !yield(chunk) {
 				return
 			}
 		}
 	}
+}
+
+func exportedFirst(a, b Count) int {
+	switch {
+	case a.Expected.Given == b.Expected.Given:
+		return 0
+	case a.Expected.Given:
+		return -1
+	}
+	return 1
 }
 
 func (f *File) start(row *Row, r *record) {

@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"encoding/csv"
 	"io"
+	"maps"
+	"slices"
+	"strconv"
 
 	"cartq/storedproc/rules"
 )
@@ -34,7 +37,8 @@ type Writer struct{ sheet }
 // NewWriter starts a file. Nothing reaches w before the first Write or Flush.
 func NewWriter(w io.Writer) *Writer { return &Writer{newSheet(w, columnNames(sku, salePrice))} }
 
-// Write adds a product.
+// Write adds a product, with a row for each of its locations. Only the first has
+// the product's other fields, so that each is edited in one place.
 func (w *Writer) Write(product *rules.Product) error {
 	var cells [salePrice]string
 	for f := range location {
@@ -42,6 +46,18 @@ func (w *Writer) Write(product *rules.Product) error {
 			cells[f] = guard(cells[f])
 		}
 	}
-	cells[expectedOnHand] = cells[onHand]
-	return w.csv.Write(cells[:])
+	if product.Stock.Locations.IsZero() {
+		cells[expectedOnHand] = cells[onHand]
+		return w.csv.Write(cells[:])
+	}
+	units := product.Stock.Locations.Units()
+	for _, place := range slices.Sorted(maps.Keys(units)) {
+		count := strconv.FormatInt(units[place], 10)
+		cells[location], cells[onHand], cells[expectedOnHand] = guard(place), count, count
+		if err := w.csv.Write(cells[:]); err != nil {
+			return err
+		}
+		clear(cells[name:])
+	}
+	return nil
 }

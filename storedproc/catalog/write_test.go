@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"cartq/pkg/cart"
+	"cartq/pkg/wire"
 	"cartq/storedproc/catalog"
 	"cartq/storedproc/rules"
 )
@@ -34,14 +36,21 @@ func export(t testing.TB, products []rules.Product) []byte {
 	return out.Bytes()
 }
 
-func products(o outcome) (all []rules.Product) {
+// importInto applies the rows to a catalogue, and returns its products by SKU.
+func importInto(t *testing.T, o outcome, products ...rules.Product) (all []rules.Product) {
+	t.Helper()
+	state := rules.NewState(rules.Scope{})
+	for _, p := range products {
+		state.Products[p.SKU] = &p
+	}
 	for _, row := range o.rows {
-		u := row.Judge(nil).Update
-		all = append(all, rules.Product{
-			SKU: u.SKU, Name: u.Name.Value, UnitPrice: u.UnitPrice.Value.String(), PerUserLimit: u.PerUserLimit.Value,
-			LimitGroup: u.LimitGroup.Value, HoldSeconds: u.HoldSeconds.Value, SaleStartsAt: u.SaleStartsAt.Value,
-			SaleEndsAt: u.SaleEndsAt.Value, Withdrawn: u.Withdrawn.Value, Stock: rules.Stock{OnHand: u.OnHand.Value},
-		})
+		verdict := row.Judge(state.Products[row.SKU])
+		if err := verdict.Apply(state); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, sku := range slices.Sorted(maps.Keys(state.Products)) {
+		all = append(all, *state.Products[sku])
 	}
 	return all
 }
@@ -50,11 +59,11 @@ func checkRoundTrip(t *testing.T, want []rules.Product) {
 	t.Helper()
 	text := export(t, want)
 	slices.SortFunc(want, func(a, b rules.Product) int { return strings.Compare(a.SKU, b.SKU) })
-	file, err := shop(nil).try(string(text), catalog.Options{})
+	file, err := shop{}.try(string(text), catalog.Options{})
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, text)
 	}
-	if got := products(file); !reflect.DeepEqual(got, want) {
+	if got := importInto(t, file); !reflect.DeepEqual(got, want) {
 		t.Fatalf("got  %+v\nwant %+v\nfrom\n%s", got, want, text)
 	}
 	records, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
@@ -91,7 +100,12 @@ func TestExportImportsBackUnchanged(t *testing.T) {
 				product.SaleStartsAt = time.UnixMilli(1 + random.Int64N(4e12)).UTC()
 				product.SaleEndsAt, product.Withdrawn = product.SaleStartsAt.Add(time.Hour), true
 			}
-			if !seen[product.SKU] {
+			if units := product.Stock.OnHand; random.IntN(3) == 0 {
+				product.Stock.Locations = wire.NewLocations(map[string]int64{"=North": units / 3, "007": units - units/3, "Empty, for now": 0})
+			}
+			product.Stock = product.Stock.Balanced()
+			if !seen[product.SKU] && cart.CheckNewName("sku", product.SKU) == nil && cart.CheckNewName("group", "x"+product.LimitGroup) == nil &&
+				cart.CheckNewName("group", product.LimitGroup+"x") == nil {
 				seen[product.SKU], want = true, append(want, product)
 			}
 		}
@@ -119,7 +133,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := shop(nil).try(text, catalog.Options{})
 		if err == nil {
-			checkRoundTrip(t, products(file))
+			checkRoundTrip(t, importInto(t, file))
 		} else if problem, ok := errors.AsType[*cart.Problem](err); !ok || !utf8.ValidString(problem.Detail) {
 			t.Fatalf("not a problem that can be sent: %q", err)
 		}

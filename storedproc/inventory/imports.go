@@ -128,10 +128,9 @@ func (b *Backend) applyImport(ctx context.Context, file *catalog.File, progress 
 		}
 		_, err := change(ctx, b, rowsCall(rows), func(state *rules.State) (any, error) {
 			for i := range rows {
-				if verdicts[i] = rows[i].Judge(state.Products[rows[i].SKU]); verdicts[i].Changes() {
-					if _, _, err := state.PutProduct(&verdicts[i].Update, "import"); err != nil {
-						return nil, err
-					}
+				verdicts[i] = rows[i].Judge(state.Products[rows[i].SKU])
+				if err := verdicts[i].Apply(state); err != nil {
+					return nil, err
 				}
 			}
 			return nil, nil

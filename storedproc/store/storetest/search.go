@@ -44,8 +44,8 @@ func (s *suite) findsProducts() {
 func (s *suite) notify(id string, status wire.OrderStatus, details string) {
 	s.Helper()
 	s.update(rules.Scope{Orders: []string{id}}, func(state *rules.State) error {
-		_ = state.SetStatus(state.Orders[0], wire.StatusChange{Status: status, Details: details}) // a refusal is stored too
-		return nil
+		_, err := state.SetStatus(state.Orders[0], wire.StatusChange{Status: status, Details: details}) // a refusal is stored too
+		return err
 	})
 }
 
