@@ -17,6 +17,7 @@ tags:
   - { name: Carts, description: What a user holds. }
   - { name: Orders, description: Checkout and what follows. }
   - { name: Products, description: The catalogue and its stock. }
+  - { name: Draws, description: Giving out scarce products in an order that speed cannot buy. }
   - { name: Events, description: What happened and when. }
   - { name: Traffic, description: Hot products and bots. }
   - { name: Operations, description: Watching and steering a sale. }
@@ -514,7 +515,7 @@ paths:
         "204":
           description: Deleted.
         "409":
-          description: "`product_in_use`: units are held, locked or paid."
+          description: "`product_in_use`: units are held, locked or paid, or it is in a draw that has not ended."
           content:
             application/problem+json:
               schema: { $ref: "#/components/schemas/Problem" }
@@ -757,6 +758,233 @@ paths:
             text/csv:
               schema: { type: string }
         "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/draws/{id}:
+    get:
+      operationId: getDraw
+      tags: [Draws]
+      summary: Read a draw
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+      responses:
+        "200":
+          description: The draw.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Draw" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/draws/{id}/entries:
+    post:
+      operationId: enterDraw
+      tags: [Draws]
+      summary: Enter a user for one unit
+      description: >-
+        Safe to repeat. Before the draw, entering again changes the choices and nothing else. A later entry joins
+        the back of the line. Blocks and the user's rate limit apply.
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewEntry" }
+      responses:
+        "200":
+          description: The entry, which is stored.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Entry" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`draw_not_open` before `opens_at` and after the end, or `draw_full` at 2,000,000 entries."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "429": { $ref: "#/components/responses/RateLimited" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/draws/{id}/entries/{user_id}:
+    get:
+      operationId: getEntry
+      tags: [Draws]
+      summary: Read a user's entry
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+        - $ref: "#/components/parameters/UserID"
+      responses:
+        "200":
+          description: The entry.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Entry" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: withdrawEntry
+      tags: [Draws]
+      summary: Withdraw a user's entry
+      description: >-
+        A winner gives the unit to the line, if it is still in the cart.
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+        - $ref: "#/components/parameters/UserID"
+      responses:
+        "200":
+          description: The entry.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Entry" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/draws:
+    get:
+      operationId: listDraws
+      tags: [Draws]
+      summary: List the draws
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: By ID.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DrawPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/draws/{id}:
+    put:
+      operationId: putDraw
+      tags: [Draws]
+      summary: Make a draw, or replace its settings
+      description: >-
+        The seed is fixed when the draw is made. From then on only the draw can take its products.
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/DrawSettings" }
+      responses:
+        "200":
+          description: The draw.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Draw" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`draw_fixed`: with entries, or once drawn, only `ends_at` and `hold_seconds` can change. `product_in_use`: a SKU is in another draw."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: endDraw
+      tags: [Draws]
+      summary: End a draw now
+      description: >-
+        Before `draws_at` this calls it off. A draw that is being drawn is finished first. Winners keep their holds.
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+      responses:
+        "200":
+          description: The draw.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Draw" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/draws/{id}/entries:
+    get:
+      operationId: listEntries
+      tags: [Draws]
+      summary: List a draw's entries
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/EntryStatus" } }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: In drawn order once it is drawn, and until then as they arrived.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ListedEntryPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/draws/{id}/summary:
+    get:
+      operationId: getDrawSummary
+      tags: [Draws]
+      summary: Count a draw's entries by status, product and source
+      description: >-
+        It reads every entry, which takes seconds for a million.
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+      responses:
+        "200":
+          description: The counts.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DrawSummary" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "501": { $ref: "#/components/responses/NotImplemented" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/admin/draws/{id}/disqualifications:
+    post:
+      operationId: disqualify
+      tags: [Draws]
+      summary: Disqualify a user or a source
+      description: >-
+        Holds that they won and have not ordered go to the line. A source's later entries are disqualified too.
+        Safe to repeat.
+      parameters:
+        - $ref: "#/components/parameters/DrawID"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Disqualification" }
+      responses:
+        "200":
+          description: How many entries the user or source has.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DisqualificationResult" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409":
+          description: "`draw_full`: 1,000 sources are disqualified already."
+          content:
+            application/problem+json:
+              schema: { $ref: "#/components/schemas/Problem" }
         "501": { $ref: "#/components/responses/NotImplemented" }
         default: { $ref: "#/components/responses/Problem" }
 
@@ -1218,6 +1446,7 @@ components:
 
   parameters:
     ID: { name: id, in: path, required: true, schema: { type: string } }
+    DrawID: { name: id, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     SKU: { name: sku, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     UserID: { name: user_id, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     Source: { name: source, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
@@ -1369,6 +1598,10 @@ components:
             - stock_changed
             - insufficient_stock
             - product_in_use
+            - draw_not_open
+            - draw_fixed
+            - draw_full
+            - draw_only
             - too_many_marks
             - unreadable_record
             - cursor_expired
@@ -1403,7 +1636,7 @@ components:
           items: { $ref: "#/components/schemas/Item" }
         source: { $ref: "#/components/schemas/Name" }
     CartRequest:
-      description: An early answer has only `status`, `reason`, `sku`, `may_return` and `lane`.
+      description: An early answer has only `status`, `reason`, `sku`, `may_return`, `draw_id` and `lane`.
       type: object
       required: [status, lane]
       properties:
@@ -1414,8 +1647,9 @@ components:
           enum: [is_queuing, is_requested, succeeded, rejected, timed_out]
         reason:
           type: string
-          enum: [sold_out, limit_exceeded, not_on_sale, unknown_sku, cart_full, cart_changed, failed]
+          enum: [sold_out, limit_exceeded, not_on_sale, unknown_sku, cart_full, cart_changed, draw_only, failed]
         sku: { type: string, description: The item that caused the rejection. }
+        draw_id: { type: string, description: "With `draw_only`: the draw that keeps the product." }
         may_return: { type: boolean, description: "With `sold_out`: units are in other carts or unpaid orders." }
         lane: { $ref: "#/components/schemas/Lane" }
         user_id: { $ref: "#/components/schemas/Name" }
@@ -1440,6 +1674,8 @@ components:
         per_user_limit: { $ref: "#/components/schemas/Quantity" }
         limit_group: { $ref: "#/components/schemas/Name" }
         hold_seconds: { type: integer, minimum: 1 }
+        draw_id: { type: string, description: The unfinished draw that it is in. }
+        draw_only: { type: boolean, description: Present and true while only that draw can take a unit. }
         withdrawn: { type: boolean, description: Present and true while the product is off sale. }
         sale_starts_at: { $ref: "#/components/schemas/Time" }
         sale_ends_at: { $ref: "#/components/schemas/Time" }
@@ -1561,6 +1797,7 @@ components:
       properties:
         sku: { $ref: "#/components/schemas/Name" }
         available: { $ref: "#/components/schemas/Count" }
+        draw_id: { type: string, description: Present while only this draw can take a unit. }
         may_return: { type: boolean, description: Units are in carts or unpaid orders. Left out when false. }
         sale_starts_at: { type: string, format: date-time }
         sale_ends_at: { type: string, format: date-time }
@@ -1804,6 +2041,125 @@ components:
         for_sku: { $ref: "#/components/schemas/Name" }
         details: { type: string }
 
+    DrawSettings:
+      description: With `opens_at` equal to `draws_at` it is a plain waiting list. Without `ends_at` the line lasts until the draw is ended.
+      type: object
+      additionalProperties: false
+      required: [skus, opens_at, draws_at]
+      properties:
+        skus: { type: array, minItems: 1, maxItems: 200, items: { $ref: "#/components/schemas/Name" } }
+        opens_at: { $ref: "#/components/schemas/Time" }
+        draws_at: { $ref: "#/components/schemas/Time" }
+        ends_at: { $ref: "#/components/schemas/Time" }
+        hold_seconds: { type: integer, minimum: 1, maximum: 2592000, description: "How long a winner has to check out. The default is the product's." }
+        entries_per_source: { type: integer, minimum: 1, maximum: 2000000, description: "This many of each source, by default 3, come before all others." }
+    Draw:
+      type: object
+      required: [id, skus, opens_at, draws_at, entries_per_source, state, entries, seed_hash]
+      properties:
+        id: { $ref: "#/components/schemas/Name" }
+        skus: { type: array, minItems: 1, maxItems: 200, items: { $ref: "#/components/schemas/Name" } }
+        opens_at: { $ref: "#/components/schemas/Time" }
+        draws_at: { $ref: "#/components/schemas/Time" }
+        ends_at: { $ref: "#/components/schemas/Time" }
+        hold_seconds: { type: integer }
+        entries_per_source: { type: integer }
+        state:
+          description: It is `open` until the first winners hold their units.
+          type: string
+          enum: [scheduled, open, drawn, ended]
+        entries: { type: integer, format: int64, description: Withdrawn and disqualified ones count too. }
+        seed_hash: { type: string, description: "The SHA-256 of the seed's text, in hex." }
+        seed: { type: string, description: "64 hex digits, shown once it is drawn." }
+    DrawPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Draw" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    NewEntry:
+      type: object
+      additionalProperties: false
+      required: [user_id, skus]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        skus: { type: array, minItems: 1, maxItems: 20, items: { $ref: "#/components/schemas/Name" }, description: "The choices, best first." }
+        source: { type: string, maxLength: 128, description: "The best identity that the shop has, such as a verified phone. The default is `user_id`." }
+    EntryStatus: { type: string, enum: [entered, won, waiting, lost, withdrawn, disqualified] }
+    Entry:
+      type: object
+      required: [user_id, skus, status]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        skus: { type: array, items: { $ref: "#/components/schemas/Name" } }
+        status: { $ref: "#/components/schemas/EntryStatus" }
+        sku: { type: string, description: "What it won, which was put in the user's cart." }
+        position: { type: integer, minimum: 1, description: "With `waiting`: its place among all the draw's waiting entries." }
+    ListedEntry:
+      description: An Entry, with all that is needed to check the draw.
+      type: object
+      required: [user_id, skus, status, source, entered_at]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        skus: { type: array, items: { $ref: "#/components/schemas/Name" } }
+        status: { $ref: "#/components/schemas/EntryStatus" }
+        sku: { type: string }
+        position: { type: integer, minimum: 1 }
+        source: { $ref: "#/components/schemas/Name" }
+        entered_at: { $ref: "#/components/schemas/Time" }
+        late: { type: boolean, description: It was made after the draw closed. }
+        left_before_draw: { type: boolean, description: "It was withdrawn or disqualified by then, and took none of its source's picks." }
+        drawn_as: { type: string, description: "The user ID that gave it its place, if a merge has moved it since." }
+        passed_over: { type: array, items: { $ref: "#/components/schemas/Name" }, description: The choices that a limit forbade when its turn came. }
+    ListedEntryPage:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/ListedEntry" } }
+        next: { $ref: "#/components/schemas/Cursor" }
+    DrawSummary:
+      type: object
+      required: [statuses, skus, sources, source_count]
+      properties:
+        statuses: { type: object, additionalProperties: { $ref: "#/components/schemas/Count" } }
+        skus:
+          type: array
+          items:
+            type: object
+            required: [sku, first_choice, any_choice, won, waiting]
+            properties:
+              sku: { $ref: "#/components/schemas/Name" }
+              first_choice: { $ref: "#/components/schemas/Count" }
+              any_choice: { $ref: "#/components/schemas/Count" }
+              won: { $ref: "#/components/schemas/Count" }
+              waiting: { $ref: "#/components/schemas/Count" }
+        sources:
+          description: The 100 with the most entries.
+          type: array
+          items:
+            type: object
+            required: [source, entries, won]
+            properties:
+              source: { $ref: "#/components/schemas/Name" }
+              entries: { $ref: "#/components/schemas/Count" }
+              won: { $ref: "#/components/schemas/Count" }
+              disqualified: { type: boolean }
+        source_count: { $ref: "#/components/schemas/Count" }
+    Disqualification:
+      description: Give either `user_id` or `source`.
+      type: object
+      additionalProperties: false
+      required: [reason]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        source: { $ref: "#/components/schemas/Name" }
+        reason: { type: string, minLength: 1, maxLength: 1024 }
+    DisqualificationResult:
+      type: object
+      required: [disqualified]
+      properties:
+        disqualified: { $ref: "#/components/schemas/Count" }
+
     EventType:
       type: string
       enum:
@@ -1832,6 +2188,10 @@ components:
         - product_created
         - product_updated
         - product_deleted
+        - draw_drawn
+        - draw_won
+        - draw_disqualified
+        - draw_ended
     Event:
       type: object
       required: [id, at, type, delta]
@@ -1843,6 +2203,7 @@ components:
         user_id: { $ref: "#/components/schemas/Name" }
         order_id: { type: string }
         request_id: { type: string }
+        draw_id: { type: string }
         quantity: { type: integer, format: int64, description: The units that moved. }
         delta: { type: integer, format: int64, description: The change to `available` less `shortfall`. }
         reason: { type: string }

@@ -25,6 +25,7 @@ func (s *Server) routes() http.Handler {
 		wire.SubmitCartRequest:   s.traced("submit", s.postRequest),
 		wire.GetCartRequest:      s.getRequest,
 		wire.SetCartItemQuantity: s.traced("set quantity", s.patchLine),
+		wire.EnterDraw:           s.enterDraw,
 		wire.GetAvailability:     s.getAvailability,
 
 		wire.GetLive:            s.getLive,
@@ -48,7 +49,7 @@ func (s *Server) routes() http.Handler {
 	for _, route := range wire.Routes {
 		handle := handlers[route]
 		// Only these reach the backend, so a client cannot call its internal routes.
-		if route.Role == wire.Backend {
+		if route.Role == wire.Backend && handle == nil {
 			handle = s.passToInventory
 		}
 		web.Add(e, route, handle, func(next echo.HandlerFunc) echo.HandlerFunc {

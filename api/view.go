@@ -21,7 +21,7 @@ type requestView struct {
 
 func viewOf(item *cart.StatusItem) *requestView {
 	view := &requestView{Result: wire.Result{
-		ID: item.ID, Status: item.Status, Reason: item.Outcome.Reason, SKU: item.Outcome.SKU, Lane: item.Lane,
+		ID: item.ID, Status: item.Status, Reason: item.Outcome.Reason, SKU: item.Outcome.SKU, DrawID: item.Outcome.DrawID, Lane: item.Lane,
 		UserID: item.UserID, Source: item.Source, AcceptedAt: item.AcceptedAt.UTC(), TimedOutAt: item.TimedOutAt.UTC(),
 	}}
 	if item.Outcome.Reason == cart.SoldOut {

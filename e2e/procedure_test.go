@@ -47,6 +47,8 @@ func TestServeInFrontOfAShopsOwnProcedure(t *testing.T) {
 
 	_, err := s.api.Cart(s.Context(), "u")
 	s.wantProblem(err, http.StatusNotImplemented, "not_implemented")
+	_, err = s.api.EnterDraw(s.Context(), "drop", client.NewEntry{UserID: "u", SKUs: []string{"TEE"}})
+	s.wantProblem(err, http.StatusNotImplemented, "not_implemented")
 	_, err = s.api.SetQuantity(s.Context(), client.QuantityChange{UserID: "u", SKU: "TEE", Quantity: 2})
 	s.wantProblem(err, http.StatusNotImplemented, "not_implemented")
 

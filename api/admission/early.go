@@ -40,6 +40,8 @@ func (s *Stock) sureToLose(ctx context.Context, now time.Time, item cart.Item, h
 func judge(now time.Time, item cart.Item, r *reading) (outcome cart.Outcome, lost bool) {
 	switch {
 	case !r.known:
+	case r.DrawID != "":
+		return cart.Outcome{Reason: cart.DrawOnly, SKU: item.SKU, DrawID: r.DrawID}, true
 	case !r.OnSale(cart.Stamp(now)):
 		return cart.Outcome{Reason: cart.NotOnSale, SKU: item.SKU}, true
 	case item.Quantity > r.Available:

@@ -120,7 +120,7 @@ func (p *Policy) Check(ctx context.Context, now time.Time, arrival Arrival) Verd
 		verdict.Lane = cart.Hot
 	}
 	if p.Sources.isBlocked(now, arrival.Source) {
-		return verdict.refuse(cluster.Blocked, cart.Refuse(http.StatusForbidden, "blocked", "source is blocked"))
+		return verdict.refuse(cluster.Blocked, blocked())
 	}
 	if p.Users.OverLimit(now, arrival.UserID) {
 		return p.Users.TooFast(now, arrival.UserID, verdict)
@@ -138,6 +138,10 @@ func (p *Policy) Check(ctx context.Context, now time.Time, arrival Arrival) Verd
 		return verdict.Full(wait - allowed)
 	}
 	return verdict
+}
+
+func blocked() *cart.Problem {
+	return cart.Refuse(http.StatusForbidden, "blocked", "source is blocked")
 }
 
 // Full turns a verdict into the 503.

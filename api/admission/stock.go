@@ -84,7 +84,7 @@ func (s *Stock) Reopen(skus []string) {
 func (s *Stock) Observe(now time.Time, items []cart.StatusItem) {
 	for i := range items {
 		item := &items[i]
-		closed := item.Outcome.Reason == cart.SoldOut || item.Outcome.Reason == cart.NotOnSale
+		closed := item.Outcome.Reason == cart.SoldOut || item.Outcome.Reason == cart.NotOnSale || item.Outcome.Reason == cart.DrawOnly
 		if !closed || now.Sub(item.AcceptedAt) > watchFor {
 			continue
 		}
@@ -93,7 +93,7 @@ func (s *Stock) Observe(now time.Time, items []cart.StatusItem) {
 		p.watchedUntil = now.Add(watchFor)
 		// A reading that let this request in is out of date: waiting for the next
 		// refresh would let in thousands more.
-		if r := p.reading; r != nil && (r.Available > 0 || !r.known) && r.at.Before(item.AcceptedAt) {
+		if r := p.reading; r != nil && (r.Available > 0 && r.DrawID == "" || !r.known) && r.at.Before(item.AcceptedAt) {
 			p.reading = nil
 		}
 		s.mu.Unlock()

@@ -57,6 +57,8 @@ type Availability struct {
 	SaleStartsAt time.Time `json:"sale_starts_at,omitzero"`
 	SaleEndsAt   time.Time `json:"sale_ends_at,omitzero"`
 	Withdrawn    bool      `json:"withdrawn,omitzero"`
+	// DrawID is set while only that draw can take a unit.
+	DrawID string `json:"draw_id,omitzero"`
 }
 
 // OnSale reports whether at is inside the sale window of a product that is not withdrawn.

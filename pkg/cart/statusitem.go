@@ -31,6 +31,7 @@ const (
 	UnknownSKU    Reason = "unknown_sku"
 	CartFull      Reason = "cart_full"
 	CartChanged   Reason = "cart_changed"
+	DrawOnly      Reason = "draw_only"
 	Failed        Reason = "failed"
 )
 
@@ -41,6 +42,8 @@ type Outcome struct {
 	SKU string `json:"sku,omitzero"`
 	// MayReturn says that sold-out units are in carts or unpaid orders.
 	MayReturn bool `json:"may_return,omitzero"`
+	// DrawID names the draw that keeps the SKU.
+	DrawID string `json:"draw_id,omitzero"`
 	// Forgotten means no decision at all: the request is older than the
 	// backend's memory of outcomes, or that is damaged, so it may or may not have been reserved.
 	// It must never be written to a status item.

@@ -58,6 +58,17 @@ type (
 	WebhookRewind = wire.WebhookRewind
 	WebhookBatch  = wire.WebhookBatch
 
+	Draw                   = wire.Draw
+	DrawSettings           = wire.DrawSettings
+	DrawState              = wire.DrawState
+	DrawSummary            = wire.DrawSummary
+	NewEntry               = wire.NewEntry
+	Entry                  = wire.Entry
+	EntryStatus            = wire.EntryStatus
+	ListedEntry            = wire.ListedEntry
+	Disqualification       = wire.Disqualification
+	DisqualificationResult = wire.DisqualificationResult
+
 	Mark       = wire.Mark
 	HotProduct = wire.HotProduct
 	TopProduct = wire.TopProduct

@@ -29,6 +29,7 @@ type storedItem struct {
 	Reason       cart.Reason `dynamodbav:"reason,omitempty"`
 	SKU          string      `dynamodbav:"sku,omitempty"`
 	MayReturn    bool        `dynamodbav:"may_return,omitempty"`
+	DrawID       string      `dynamodbav:"draw_id,omitempty"`
 	// IndexedSource repeats Source in the items that the source index lists.
 	IndexedSource string `dynamodbav:"indexed_source,omitempty"`
 	ExpiresAt     int64  `dynamodbav:"expires_at"`
@@ -40,7 +41,7 @@ func (s *Statuses) encode(t cart.StatusItem) (awsconf.Item, error) {
 		ID: t.ID, Version: formatVersion, Status: t.Status, Nonce: t.Nonce, Fingerprint: t.Fingerprint,
 		UserID: t.UserID, Source: t.Source, Lane: t.Lane, LineRevision: t.LineRevision,
 		AcceptedAt: t.AcceptedAt.UnixMilli(), Deadline: t.Deadline.UnixMilli(),
-		Reason: t.Outcome.Reason, SKU: t.Outcome.SKU, MayReturn: t.Outcome.MayReturn,
+		Reason: t.Outcome.Reason, SKU: t.Outcome.SKU, MayReturn: t.Outcome.MayReturn, DrawID: t.Outcome.DrawID,
 		ExpiresAt: ttl(t.AcceptedAt.Add(s.retention)),
 	}
 	if s.sample.admits(t) {
@@ -66,7 +67,7 @@ func decode(stored awsconf.Item, now time.Time) (cart.StatusItem, error) {
 			AcceptedAt: fromMillis(item.AcceptedAt), Deadline: fromMillis(item.Deadline),
 		},
 		Status:     item.Status,
-		Outcome:    cart.Outcome{Reason: item.Reason, SKU: item.SKU, MayReturn: item.MayReturn},
+		Outcome:    cart.Outcome{Reason: item.Reason, SKU: item.SKU, MayReturn: item.MayReturn, DrawID: item.DrawID},
 		TimedOutAt: fromMillis(item.TimedOutAt),
 	}, nil
 }

@@ -30,6 +30,8 @@ type Result struct {
 	// Reason and SKU say why it was rejected, and over which item.
 	Reason cart.Reason `json:"reason,omitzero"`
 	SKU    string      `json:"sku,omitzero"`
+	// DrawID comes with the reason draw_only.
+	DrawID string `json:"draw_id,omitzero"`
 	// MayReturn says that sold-out units are in other carts or unpaid orders.
 	MayReturn  bool      `json:"may_return,omitzero"`
 	Lane       cart.Lane `json:"lane,omitzero"`

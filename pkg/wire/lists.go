@@ -18,6 +18,7 @@ type Event struct {
 	UserID    string `json:"user_id,omitzero"`
 	OrderID   string `json:"order_id,omitzero"`
 	RequestID string `json:"request_id,omitzero"`
+	DrawID    string `json:"draw_id,omitzero"`
 	// Quantity is the units that the event is about. Delta is the change to
 	// available minus shortfall, so the deltas of a SKU sum to that.
 	Quantity int64  `json:"quantity,omitzero"`

@@ -17,8 +17,11 @@ type Product struct {
 	SaleStartsAt time.Time `json:"sale_starts_at,omitzero"`
 	SaleEndsAt   time.Time `json:"sale_ends_at,omitzero"`
 	// Withdrawn says that the product is not on sale, whatever its window.
-	Withdrawn bool  `json:"withdrawn,omitzero"`
-	Stock     Stock `json:"stock"`
+	Withdrawn bool `json:"withdrawn,omitzero"`
+	// DrawID names the unfinished draw that it is in. DrawOnly says that nothing else can take a unit now.
+	DrawID   string `json:"draw_id,omitzero"`
+	DrawOnly bool   `json:"draw_only,omitzero"`
+	Stock    Stock  `json:"stock"`
 	// PriceChanges counts the changes of UnitPrice. Each changes the version of
 	// every cart that holds the product.
 	PriceChanges int64 `json:"price_changes,omitzero"`
@@ -26,7 +29,7 @@ type Product struct {
 
 // Availability is what decides whether a request for the product can succeed.
 func (p *Product) Availability() cart.Availability {
-	return cart.Availability{
+	a := cart.Availability{
 		SKU:          p.SKU,
 		Available:    p.Stock.Available,
 		MayReturn:    p.Stock.Held+p.Stock.Locked > 0,
@@ -34,6 +37,10 @@ func (p *Product) Availability() cart.Availability {
 		SaleEndsAt:   p.SaleEndsAt,
 		Withdrawn:    p.Withdrawn,
 	}
+	if p.DrawOnly {
+		a.DrawID = p.DrawID
+	}
+	return a
 }
 
 // Stock always satisfies OnHand + Shortfall = Available + Held + Locked + Paid.

@@ -42,6 +42,17 @@ var (
 	ImportProducts = route(Backend, "POST /v1/admin/imports", "dry_run", "encoding", "skip_invalid", "column...").long()
 	ExportProducts = route(Backend, "GET /v1/admin/export").long()
 
+	GetDraw        = route(Backend, "GET /v1/draws/:id")
+	EnterDraw      = route(Backend, "POST /v1/draws/:id/entries")
+	GetEntry       = route(Backend, "GET /v1/draws/:id/entries/:user_id")
+	WithdrawEntry  = route(Backend, "DELETE /v1/draws/:id/entries/:user_id")
+	ListDraws      = route(Backend, "GET /v1/admin/draws", "limit", "after")
+	PutDraw        = route(Backend, "PUT /v1/admin/draws/:id")
+	EndDraw        = route(Backend, "DELETE /v1/admin/draws/:id")
+	ListEntries    = route(Backend, "GET /v1/admin/draws/:id/entries", "status", "limit", "after")
+	GetDrawSummary = route(Backend, "GET /v1/admin/draws/:id/summary").long()
+	Disqualify     = route(Backend, "POST /v1/admin/draws/:id/disqualifications").long()
+
 	ListOrders   = route(Backend, "GET /v1/admin/orders", "user_id", "status", "reference", "updated_since", "q", "limit", "after")
 	ExportOrders = route(Backend, "GET /v1/admin/orders/export", "user_id", "status", "reference", "updated_since", "q").long()
 	ListEvents   = route(Backend, "GET /v1/admin/events", "limit", "after", "wait", "type...", "sku", "user_id", "order_id", "newest")

@@ -21,6 +21,7 @@ const (
 	Normal
 	Checkout // checkout and order statuses
 	Shopper  // the storefront's other calls
+	Draw     // entries for draws, and reads of them
 	Admin
 	Upkeep // expiry, trimming, availability and heartbeats
 	Queue  // status items and the queue, when they are in the inventory's database

@@ -11,7 +11,7 @@ import (
 
 // shares is the part of the rate that each class is sure of. What a class does
 // not use goes to whichever asks, so a lone hot lane gets nearly all of it.
-var shares = [classCount]float64{Hot: 0.40, Normal: 0.25, Checkout: 0.20, Shopper: 0.15}
+var shares = [classCount]float64{Hot: 0.40, Normal: 0.25, Checkout: 0.20, Shopper: 0.10, Draw: 0.05}
 
 const (
 	// A class can save up burstSeconds of its share. What overflows goes to a spare

@@ -84,3 +84,15 @@ func (s server) listEvents(c echo.Context) (page wire.Page[wire.Event], err erro
 	}
 	return s.Events(c.Request().Context(), filter, c.QueryParam("after"), wait)
 }
+
+func (s server) listDraws(c echo.Context) (wire.Page[wire.Draw], error) {
+	return paged(c, func(d wire.Draw) string { return d.ID }, func(after string, limit int) ([]wire.Draw, error) {
+		return s.Draws(c.Request().Context(), after, limit)
+	})
+}
+
+func (s server) listEntries(c echo.Context) (wire.Page[rules.ListedEntry], error) {
+	return paged(c, func(e rules.ListedEntry) rules.EntryCursor { return e.Next }, func(after rules.EntryCursor, limit int) ([]rules.ListedEntry, error) {
+		return s.DrawEntries(c.Request().Context(), name(c, 0), wire.EntryStatus(c.QueryParam("status")), after, limit)
+	})
+}

@@ -51,6 +51,17 @@ func (s server) handlers() map[*wire.Route]echo.HandlerFunc {
 		wire.ExchangeOrderItems: byNameKeyBody(s.ExchangeItems),
 		wire.CreateStaffOrder:   created(byKeyBody(s.CreateStaffOrder)),
 
+		wire.GetDraw:        byName(s.Draw),
+		wire.EnterDraw:      byNameBody(s.EnterDraw),
+		wire.GetEntry:       byNames(s.Entry),
+		wire.WithdrawEntry:  byNames(s.WithdrawEntry),
+		wire.ListDraws:      handle(s.listDraws),
+		wire.PutDraw:        byNameBody(s.PutDraw, "skus", "opens_at", "draws_at"),
+		wire.EndDraw:        byName(s.EndDraw),
+		wire.ListEntries:    handle(s.listEntries),
+		wire.GetDrawSummary: byName(s.DrawSummary),
+		wire.Disqualify:     byNameBody(s.Disqualify),
+
 		wire.ListUserActions: handle(s.listUserActions),
 		wire.ListEvents:      handle(s.listEvents),
 		wire.Audit:           plain(s.Audit),

@@ -65,6 +65,7 @@ type Backend struct {
 	reserver  Reserver
 	inventory *inventory // nil with a shop's own procedure
 	lapsers   []*lapser
+	draws     *draws
 
 	// importing and following are semaphores. They bound the imports that run
 	// and the calls that wait on the event feed.
@@ -99,6 +100,7 @@ func New(config Config) *Backend {
 	if config.Store != nil {
 		b.inventory = &inventory{Store: config.Store, defaults: config.Defaults, now: config.Now, reopen: config.Reopen}
 		b.inventory.damage = newDamageReports(config.Log, config.Metrics)
+		b.draws, b.inventory.committed = b.newDraws(), b.serveSoon
 		b.reserver, b.lapsers = b.inventory, b.inventory.newLapsers()
 	}
 	return b

@@ -114,6 +114,20 @@ func change[T any](ctx context.Context, b *Backend, c call, rule func(*rules.Sta
 	return answer, cmp.Or(err, after.err)
 }
 
+// apply is change for a rule that has no answer and cannot refuse.
+func apply(ctx context.Context, b *Backend, c call, rule func(*rules.State)) error {
+	_, err := change(ctx, b, c, func(state *rules.State) (struct{}, error) {
+		rule(state)
+		return struct{}{}, nil
+	})
+	return err
+}
+
+// load is view for a caller that wants the state itself.
+func load(ctx context.Context, b *Backend, c call) (*rules.State, error) {
+	return view(ctx, b, c, func(state *rules.State) (*rules.State, error) { return state, nil })
+}
+
 // view loads a call's scope without locking it, and returns what show makes of it.
 func view[T any](ctx context.Context, b *Backend, c call, show func(*rules.State) (T, error)) (answer T, err error) {
 	if c.invalid != nil {

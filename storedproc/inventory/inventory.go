@@ -17,13 +17,15 @@ type inventory struct {
 	defaults rules.Defaults
 	now      func() time.Time
 	reopen   func(context.Context, []string)
+	// committed hears of the changes of each transaction.
+	committed func(*rules.Changes)
 }
 
 var errNeedsMore = errors.New("the rule needs a wider scope")
 
 // update runs a rule in a transaction, and again for as long as it needs more locked.
 func (v *inventory) update(ctx context.Context, scope rules.Scope, rule func(*rules.State) error) error {
-	var reopened []string
+	var changes *rules.Changes
 	err := errNeedsMore
 	for errors.Is(err, errNeedsMore) {
 		err = v.Update(ctx, scope, func(state *rules.State) error {
@@ -34,19 +36,24 @@ func (v *inventory) update(ctx context.Context, scope rules.Scope, rule func(*ru
 			if wider, again := state.Wider(); again {
 				scope, err = wider, errNeedsMore
 			}
-			reopened = reopenedBy(state.Changes().Events)
+			changes = state.Changes()
 			return err
 		})
 	}
-	if err == nil && len(reopened) > 0 && v.reopen != nil {
+	if err != nil {
+		return err
+	}
+	v.committed(changes)
+	if reopened := reopenedBy(changes); len(reopened) > 0 && v.reopen != nil {
 		v.reopen(ctx, reopened)
 	}
-	return err
+	return nil
 }
 
-// reopenedBy returns the SKUs whose early answer the events may have changed.
-func reopenedBy(events []rules.Event) (skus []string) {
-	for _, e := range events {
+// reopenedBy returns the SKUs whose early answer a commit may have changed.
+func reopenedBy(changes *rules.Changes) []string {
+	skus := slices.Clone(changes.BackOnSale)
+	for _, e := range changes.Events {
 		if e.Delta > 0 || e.Type == rules.ProductUpdated || e.Type == rules.ProductDeleted || e.Type == rules.OrderPaid {
 			skus = append(skus, e.SKU)
 		}

@@ -17,6 +17,9 @@ func (b *Backend) MergeCart(ctx context.Context, userID, key string, merge wire.
 	if merge.From == userID {
 		c = c.check(cart.Invalid("from must be another user than user_id"))
 	}
+	if err := b.mergeEntries(ctx, c, userID, merge.From); err != nil {
+		return nil, err
+	}
 	c.scope.Users, c.scope.Limits = []string{userID, merge.From}, true
 	next := rules.OrderPage{UserID: merge.From}
 	for begun := false; ; begun = true {

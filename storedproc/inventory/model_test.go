@@ -20,6 +20,7 @@ type model struct {
 	lines    map[lineKey]*modelLine
 	orders   []*modelOrder
 	lost     []modelLoss
+	draw     *modelDraw
 	// refunds has the order and the details of each payment that could not be used.
 	refunds map[[2]string]bool
 }
@@ -162,6 +163,10 @@ func (m *model) refusals(user string, items, givenUp []cart.Item, accepted time.
 		product := m.products[item.SKU]
 		if product == nil {
 			allowed = append(allowed, cart.Outcome{Reason: cart.UnknownSKU, SKU: item.SKU})
+			continue
+		}
+		if m.draw.keeps(item.SKU) {
+			allowed = append(allowed, cart.Outcome{Reason: cart.DrawOnly, SKU: item.SKU, DrawID: m.draw.id})
 			continue
 		}
 		if accepted != anyTime && (accepted.Before(product.starts) || !product.ends.IsZero() && !accepted.Before(product.ends)) {

@@ -139,6 +139,7 @@ func (g *game) mergeAny() (user, guest string) {
 	for _, item := range got.Released {
 		released[item.SKU] += item.Quantity
 	}
+	g.model.mergeEntries(user, guest)
 	moved, cancelled, listed := g.model.mergeOrders(user, guest)
 	g.wantMerge(got, cancelled, listed)
 	g.want("what the merge released", released, g.model.mergeHolds(user, guest, moved))

@@ -41,6 +41,8 @@ type game struct {
 	moves []string
 	// carts has each user's as it was last seen.
 	carts map[string]client.Cart
+	// draws is nil in a game without them.
+	draws *drawGate
 }
 
 type toldRequest struct {
@@ -95,9 +97,13 @@ func (g *game) play(moves int) {
 		g.at = pick(g.dice, g.instances...)
 		g.pass(time.Second)
 		check(g, g.at.Lapse(g.Context()))
-		pick(g.dice, g.add, g.add, g.add, g.add, g.setQuantity, g.setQuantity, g.remove, g.merge, g.checkOut,
+		move := pick(g.dice, g.add, g.add, g.add, g.add, g.setQuantity, g.setQuantity, g.remove, g.merge, g.checkOut,
 			g.addWhileSigningIn, g.raiseTwice, g.moveOrder, g.moveOrder, g.moveOrder, g.changeOrder, g.changeOrder, g.changeOrder,
-			g.changeShelves, g.changeProduct, g.wait)()
+			g.changeShelves, g.changeProduct, g.wait)
+		if g.draws != nil {
+			move = g.amongDraws(move)
+		}
+		move()
 		g.compare()
 	}
 	for _, order := range g.model.orders {
@@ -111,6 +117,9 @@ func (g *game) play(moves int) {
 func (g *game) pass(d time.Duration) {
 	g.advance(d)
 	g.model.advance(d)
+	if g.model.draw.due(g.now()) {
+		g.serveLine()
+	}
 }
 
 // wait lets things fall due, sometimes to the very instant, and makes a move

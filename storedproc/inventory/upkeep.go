@@ -38,6 +38,7 @@ func (b *Backend) Run(ctx context.Context) error {
 	chores.Go(func() { b.repeat(ctx, "trimming", trimInterval, b.Trim) })
 	if b.inventory != nil {
 		chores.Go(func() { b.Webhooks.Run(ctx) })
+		chores.Go(func() { b.runDraws(ctx) })
 		chores.Go(func() { b.repeat(ctx, "looking for a restore", trimInterval, b.pauseIfRestored) })
 		chores.Go(func() {
 			b.repeat(ctx, "releasing surplus holds", trimInterval, func(ctx context.Context) error {

@@ -120,6 +120,9 @@ func (s *State) DeleteProduct(sku string) error {
 	if inUse := p.Stock.Held + p.Stock.Locked + p.Stock.Paid; inUse > 0 {
 		return cart.Conflict("product_in_use", "%d units of sku %q are in carts or in orders that have not shipped", inUse, sku)
 	}
+	if p.DrawID != "" {
+		return cart.Conflict("product_in_use", "sku %q is in draw %q, which has not ended", sku, p.DrawID)
+	}
 	delete(s.Products, sku)
 	s.changes.DeletedProducts = append(s.changes.DeletedProducts, sku)
 	s.log(Event{Type: ProductDeleted, SKU: sku, Delta: -p.Stock.Available})

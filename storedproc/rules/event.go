@@ -32,6 +32,11 @@ const (
 	ProductCreated      EventType = "product_created"
 	ProductUpdated      EventType = "product_updated"
 	ProductDeleted      EventType = "product_deleted"
+
+	DrawDrawn        EventType = "draw_drawn"
+	DrawWon          EventType = "draw_won"
+	DrawDisqualified EventType = "draw_disqualified"
+	DrawEnded        EventType = "draw_ended"
 )
 
 // EventTypes lists every type.
@@ -40,6 +45,7 @@ var EventTypes = []EventType{
 	OrderCreated, OrderPaid, OrderShipped, OrderDelivered, OrderCancelled, OrderOverLimit,
 	OrderRevived, OrderUpdated, OrderItemsAdded, OrderItemsCancelled, OrderItemsShipped, OrderItemsReturned, PaymentRefused,
 	StockCounted, StockAdjusted, ProductCreated, ProductUpdated, ProductDeleted,
+	DrawDrawn, DrawWon, DrawDisqualified, DrawEnded,
 }
 
 // Event is one entry in the log. The store gives it its ID.

@@ -28,6 +28,7 @@ type Scope struct {
 	Limits bool
 	// Call adds the stored answer with this ID.
 	Call string
+	Draw DrawScope
 }
 
 // RequestKey identifies one acceptance of a request.
@@ -66,6 +67,7 @@ type State struct {
 	// Groups is the limit group of SKUs that users have but that are not in Products.
 	Groups map[string]string
 	Call   *Call
+	DrawState
 
 	scope           Scope
 	needs           needs
@@ -91,6 +93,7 @@ type Changes struct {
 	Events          []Event
 	Tasks           []Task
 	Call            *Call
+	DrawChanges
 }
 
 // Purchase is a change to the units of a SKU that a user has ordered.
@@ -124,8 +127,8 @@ func (s *State) Changes() *Changes { return &s.changes }
 
 // Empty reports whether there is nothing to write.
 func (c *Changes) Empty() bool {
-	// Products and orders never change without an event.
-	return len(c.Events)+len(c.Outcomes)+len(c.Carts)+len(c.DeletedCarts)+len(c.Orders)+len(c.Tasks) == 0 && c.Call == nil
+	// Products and orders never change without an event or a draw.
+	return len(c.Events)+len(c.Outcomes)+len(c.Carts)+len(c.DeletedCarts)+len(c.Orders)+len(c.Tasks) == 0 && c.Call == nil && c.Draw == nil
 }
 
 // CartsByNovelty splits Carts into those that are not stored yet and the others.
@@ -159,7 +162,9 @@ func (s *State) HeldSKUs() []string {
 	return slices.Collect(maps.Keys(skus))
 }
 
+// productChanged must come after the change.
 func (s *State) productChanged(p *Product) {
+	s.scheduleServing(p)
 	if !s.changedProducts[p.SKU] {
 		s.changedProducts[p.SKU] = true
 		s.changes.Products = append(s.changes.Products, p)

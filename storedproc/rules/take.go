@@ -6,7 +6,7 @@ import (
 	"cartq/pkg/cart"
 )
 
-// taking is a user's claim on available units.
+// taking is a request by a user for available units.
 type taking struct {
 	// cart is the user's. Its holds count against the limits.
 	cart *Cart
@@ -18,6 +18,8 @@ type taking struct {
 	// at is when the units were asked for, which is what a sale's window judges.
 	at                        time.Time
 	ignoreWindow, ignoreLimit bool
+	// byDraw says that the units were won in the draw that keeps them.
+	byDraw bool
 	// into is the status of the order that gets the units, or empty for the cart.
 	into OrderStatus
 	// event is logged for each item.
@@ -57,6 +59,8 @@ func (s *State) refusal(t taking) cart.Outcome {
 			sale.SaleStartsAt, sale.SaleEndsAt = time.Time{}, time.Time{}
 		}
 		switch {
+		case p.DrawOnly && !t.byDraw:
+			return cart.Outcome{Reason: cart.DrawOnly, SKU: item.SKU, DrawID: p.DrawID}
 		case !sale.OnSale(t.at):
 			return cart.Outcome{Reason: cart.NotOnSale, SKU: item.SKU}
 		case s.overLimit(item.SKU, wanted):
@@ -100,6 +104,8 @@ func (s *State) problemOf(refusal cart.Outcome) *cart.Problem {
 	switch sku := refusal.SKU; refusal.Reason {
 	case cart.UnknownSKU:
 		return cart.NotFound("sku %q is not in the catalogue", sku)
+	case cart.DrawOnly:
+		return cart.Conflict(string(cart.DrawOnly), "sku %q is kept for draw %q", sku, refusal.DrawID)
 	case cart.NotOnSale:
 		return cart.Conflict(string(cart.NotOnSale), "sku %q is not on sale", sku)
 	case cart.LimitExceeded:

@@ -10,6 +10,12 @@ const (
 	// ReleaseHolds is for a SKU that has more holds than it may. Its detail is the
 	// reason that their events get.
 	ReleaseHolds TaskKind = "release_holds"
+	// AdvanceDraw is for a draw whose next step is due.
+	AdvanceDraw TaskKind = "advance_draw"
+	// ServeLine is for a SKU that has units for a draw, which is its detail.
+	ServeLine TaskKind = "serve_line"
+	// DisqualifyEntries is for a draw and a source, with a tab between. Its detail is the reason.
+	DisqualifyEntries TaskKind = "disqualify_entries"
 	// PauseLanes is left by a store that finds itself restored from a backup.
 	PauseLanes TaskKind = "pause_lanes"
 )

@@ -11,7 +11,7 @@ import (
 	"cartq/storedproc/rules"
 )
 
-// Store keeps products, carts, orders, outcomes and the event log. A call uses one
+// Store keeps products, carts, orders, draws, outcomes and the event log. A call uses one
 // connection at a time, so that the backend's cap on calls is a cap on connections.
 type Store interface {
 	// Update locks and loads a scope, runs rule, and commits its changes unless
@@ -29,12 +29,16 @@ type Store interface {
 	WebhookCursors
 }
 
-// Lists is the queries that go through many products, carts or orders.
+// Lists is the queries that go through many records.
 type Lists interface {
 	// A search matches a product by its SearchText, and an order by its reference,
 	// its PaymentKeys or its IDEnding.
 	Products(ctx context.Context, filter rules.ProductFilter) ([]*rules.Product, error)
 	Orders(ctx context.Context, filter rules.OrderFilter) ([]*rules.Order, error)
+	// Draws lists by ID those that come after an ID.
+	Draws(ctx context.Context, after string, limit int) ([]*rules.Draw, error)
+	// Entries lists by number those of a draw's entries with after < number <= through.
+	Entries(ctx context.Context, drawID string, after, through int64) ([]*rules.Entry, error)
 	// Holders shows use every readable cart that holds one of the SKUs, and perhaps
 	// others. It may read all carts, and locks none.
 	Holders(ctx context.Context, skus []string, use func(*rules.Cart)) error

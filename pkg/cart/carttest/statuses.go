@@ -51,7 +51,7 @@ func (s statuses) fields() {
 	s.create([]cart.Request{request}, request.Queued())
 	s.get([]string{request.ID}, request.Queued())
 	s.updateIfQueuing([]cart.StatusItem{request.Claimed()}, request.Claimed())
-	rejected := request.Decided(cart.Outcome{Reason: cart.SoldOut, SKU: long, MayReturn: true})
+	rejected := request.Decided(cart.Outcome{Reason: cart.SoldOut, SKU: long, MayReturn: true, DrawID: long})
 	s.finish(rejected)
 	s.get([]string{request.ID}, rejected)
 }

@@ -60,9 +60,9 @@ func (tx *transaction) queueOutcomes(decided []cart.StatusItem) {
 		rows[i] = keyed{&decided[i], outcomeTime(decided[i].AcceptedAt)}
 	}
 	slices.SortFunc(rows, func(a, b keyed) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Nonce, b.Nonce)) })
-	tx.queueRows("INSERT INTO cartq_outcomes (accepted_at, nonce, request_id, reason, sku, may_return) SELECT * FROM ", "", len(rows),
+	tx.queueRows("INSERT INTO cartq_outcomes (accepted_at, nonce, request_id, reason, sku, may_return, draw_id) SELECT * FROM ", "", len(rows),
 		func(values []any, i int) []any {
 			r := rows[i]
-			return append(values, r.at, r.Nonce, r.ID, string(r.Outcome.Reason), r.Outcome.SKU, r.Outcome.MayReturn)
+			return append(values, r.at, r.Nonce, r.ID, string(r.Outcome.Reason), r.Outcome.SKU, r.Outcome.MayReturn, r.Outcome.DrawID)
 		})
 }

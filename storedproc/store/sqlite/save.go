@@ -97,6 +97,6 @@ func (tx transaction) saveOutcomes(changes *rules.Changes) error {
 	return tx.store.outcomes.Append(tx.writer, len(changes.Outcomes), id, func(values []any, i int) []any {
 		d := &changes.Outcomes[i]
 		return append(values, d.ID, d.Nonce, store.Micros(d.AcceptedAt), string(d.Outcome.Reason), d.Outcome.SKU, d.Outcome.MayReturn,
-			d.Fingerprint, d.UserID, d.Source, string(d.Lane), store.Micros(d.Deadline), d.LineRevision)
+			d.Fingerprint, d.UserID, d.Source, string(d.Lane), store.Micros(d.Deadline), d.LineRevision, d.Outcome.DrawID)
 	})
 }

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,17 +32,17 @@ func (s session) QueryContext(ctx context.Context, query string, args ...any) (*
 func translate(query string, args []any) (string, []any) {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		list, isList := arg.([]string)
-		if !isList {
+		list := reflect.ValueOf(arg)
+		if _, isBytes := arg.([]byte); isBytes || list.Kind() != reflect.Slice {
 			continue
 		}
 		parameter := "$" + strconv.Itoa(i+1)
 		test := "= " + parameter
-		if len(list) == 1 { // a hot product: json_each would cost a temporary table
-			args[i] = list[0]
+		if list.Len() == 1 { // a hot product: json_each would cost a temporary table
+			args[i] = list.Index(0).Interface()
 		} else {
-			// The values are checked text, which always encodes.
-			args[i], _ = store.Encode(&list)
+			// The values are numbers or checked text, which always encode.
+			args[i], _ = store.Encode(&arg)
 			test = "IN (SELECT value FROM json_each(" + parameter + "))"
 		}
 		query = strings.ReplaceAll(query, "= ANY("+parameter+")", test)

@@ -24,9 +24,9 @@ var migrations embed.FS
 // Store is a store.Store.
 type Store struct {
 	sqlstore.Shared
-	db                      *embedded.DB
-	carts, outcomes, events *embedded.Table
-	journal                 *journal
+	db                               *embedded.DB
+	carts, outcomes, events, entries *embedded.Table
+	journal                          *journal
 }
 
 // Open opens the inventory in db, making or migrating its tables.
@@ -38,11 +38,12 @@ func Open(ctx context.Context, db *embedded.DB) (*Store, error) {
 	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id", keyindex.LargeFilter)
 	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_id", keyindex.LargeFilter)
 	events, eventsErr := db.OpenTable(ctx, "cartq_events", "user_id", keyindex.SmallFilter)
+	entries, entriesErr := db.OpenTable(ctx, "cartq_entries", "user_id", keyindex.LargeFilter)
 	journal, journalErr := openJournal(ctx, db)
-	if err := errors.Join(cartsErr, outcomesErr, eventsErr, journalErr); err != nil {
+	if err := errors.Join(cartsErr, outcomesErr, eventsErr, entriesErr, journalErr); err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, carts: carts, outcomes: outcomes, events: events, journal: journal}
+	s := &Store{db: db, carts: carts, outcomes: outcomes, events: events, entries: entries, journal: journal}
 	s.Shared = sqlstore.Shared{Pool: session{db.Reader, s}, Transact: s.transact, SearchOrder: "sku"}
 	return s, s.noticeRestore(ctx, isNew)
 }
@@ -86,11 +87,11 @@ func (s *Store) StatusItems(ctx context.Context, ids []string) (decided []cart.S
 		var outcome cart.Outcome
 		var accepted, deadline int64
 		err := rows.Scan(&a.ID, &a.Nonce, &accepted, &outcome.Reason, &outcome.SKU, &outcome.MayReturn,
-			&a.Fingerprint, &a.UserID, &a.Source, &a.Lane, &deadline, &a.LineRevision)
+			&a.Fingerprint, &a.UserID, &a.Source, &a.Lane, &deadline, &a.LineRevision, &outcome.DrawID)
 		a.AcceptedAt, a.Deadline = store.FromMicros(accepted), store.FromMicros(deadline)
 		decided = append(decided, a.Decided(outcome))
 		return err
-	}, `SELECT request_id, nonce, accepted_at, reason, sku, may_return, fingerprint, user_id, source, lane, deadline, line_revision
+	}, `SELECT request_id, nonce, accepted_at, reason, sku, may_return, fingerprint, user_id, source, lane, deadline, line_revision, draw_id
 		FROM cartq_outcomes WHERE `+condition, args...)
 	return decided, err
 }

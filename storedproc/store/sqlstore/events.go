@@ -13,7 +13,7 @@ import (
 )
 
 // EventColumns are those of cartq_events after the ID, in the order of EventRow.
-const EventColumns = "at, type, sku, user_id, order_id, request_id, quantity, delta, reason, changes"
+const EventColumns = "at, type, sku, user_id, order_id, request_id, quantity, delta, reason, changes, draw_id"
 
 // EventRow gives the values of EventColumns.
 func EventRow(events []rules.Event) Row {
@@ -23,7 +23,7 @@ func EventRow(events []rules.Event) Row {
 		if e.Changes != nil {
 			changes, _ = json.Marshal(e.Changes) // its text was checked as it came in
 		}
-		return append(values, store.Micros(e.At), e.Type, e.SKU, e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason, string(changes))
+		return append(values, store.Micros(e.At), e.Type, e.SKU, e.UserID, e.OrderID, e.RequestID, e.Quantity, e.Delta, e.Reason, string(changes), e.DrawID)
 	}
 }
 
@@ -50,7 +50,7 @@ func ReadEvents(ctx context.Context, q schema.Querier, filter rules.EventFilter,
 		var e rules.Event
 		var at int64
 		var changes []byte
-		err := rows.Scan(&e.ID, &at, &e.Type, &e.SKU, &e.UserID, &e.OrderID, &e.RequestID, &e.Quantity, &e.Delta, &e.Reason, &changes)
+		err := rows.Scan(&e.ID, &at, &e.Type, &e.SKU, &e.UserID, &e.OrderID, &e.RequestID, &e.Quantity, &e.Delta, &e.Reason, &changes, &e.DrawID)
 		if err == nil && len(changes) > 0 {
 			err = json.Unmarshal(changes, &e.Changes)
 		}

@@ -13,8 +13,8 @@ import (
 	"cartq/storedproc/store"
 )
 
-// loader fills a State. With a lock clause it locks orders and then products,
-// each sorted. Users come before both, so transactions cannot deadlock, and the
+// loader fills a State. With a lock clause it locks orders, a draw and then products,
+// each sorted. Users come before all, so transactions cannot deadlock, and the
 // contended product rows are held for the shortest time.
 type loader struct {
 	session Session
@@ -24,7 +24,7 @@ type loader struct {
 func (l loader) load(ctx context.Context, scope rules.Scope) (*rules.State, error) {
 	state := rules.NewState(scope)
 	for _, step := range []func(context.Context, rules.Scope, *rules.State) error{
-		l.carts, l.outcomes, l.orders, l.products, l.limits, l.call,
+		l.carts, l.outcomes, l.orders, l.draw, l.products, l.limits, l.call,
 	} {
 		if err := step(ctx, scope, state); err != nil {
 			return nil, err
@@ -81,6 +81,9 @@ func (l loader) orderPage(ctx context.Context, page rules.OrderPage) (ids []stri
 
 func (l loader) products(ctx context.Context, scope rules.Scope, state *rules.State) error {
 	skus := slices.Clone(scope.SKUs)
+	if scope.Draw.Products && state.Draw != nil {
+		skus = append(skus, state.Draw.SKUs...)
+	}
 	if scope.WholeCarts {
 		skus = append(skus, state.HeldSKUs()...)
 	}

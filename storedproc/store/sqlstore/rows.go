@@ -88,10 +88,10 @@ func ReadOutcomes(ctx context.Context, q schema.Querier, into map[rules.RequestK
 	return schema.Each(ctx, q, func(rows *sql.Rows) error {
 		var key rules.RequestKey
 		var outcome cart.Outcome
-		err := rows.Scan(&key.ID, &key.Nonce, &outcome.Reason, &outcome.SKU, &outcome.MayReturn)
+		err := rows.Scan(&key.ID, &key.Nonce, &outcome.Reason, &outcome.SKU, &outcome.MayReturn, &outcome.DrawID)
 		into[key] = outcome
 		return err
-	}, "SELECT request_id, nonce, reason, sku, may_return FROM cartq_outcomes WHERE "+condition, args...)
+	}, "SELECT request_id, nonce, reason, sku, may_return, draw_id FROM cartq_outcomes WHERE "+condition, args...)
 }
 
 // arguments numbers a query's arguments as it is built.

@@ -43,7 +43,7 @@ var (
 // Save writes a rule's changes.
 func Save(ctx context.Context, tx Tx, changes *rules.Changes) error {
 	for _, save := range []func(Tx, *rules.Changes) error{
-		deleteProducts, saveSearchTexts, saveOrders, savePayments, savePurchases, saveTasks, saveCall,
+		deleteProducts, saveSearchTexts, saveOrders, savePayments, savePurchases, saveDraw, saveTasks, saveCall,
 	} {
 		if err := save(tx, changes); err != nil {
 			return err

@@ -2,7 +2,7 @@
 // Each embeds Shared, and adds what it does in its own way.
 //
 // The queries are written for PostgreSQL. They use two phrases that SQLite lacks,
-// which its store rewrites: "= ANY($1)" with a []string, and LockRows.
+// which its store rewrites: "= ANY($1)" with a list, and LockRows.
 package sqlstore
 
 import (
@@ -36,6 +36,10 @@ type Session interface {
 	schema.Querier
 	Carts(ctx context.Context, userIDs []string, use func(*rules.Cart)) error
 	Outcomes(ctx context.Context, requests []cart.Request, into map[rules.RequestKey]cart.Outcome) error
+	// MatchEntrants returns a condition that picks these users' entries and perhaps
+	// others, or "" if they have none. RowColumn is the column that gives an entry's Row.
+	MatchEntrants(userIDs []string) (condition string, args []any)
+	RowColumn() string
 	// LatestProducts returns what corrects the product records of the next query,
 	// in a database where a row can be behind.
 	LatestProducts(ctx context.Context) (func(sku, record string) string, error)
@@ -47,6 +51,7 @@ type Tx interface {
 	// Put inserts n rows, or replaces those that have their keys. No key may repeat.
 	Put(table *Table, n int, row Row) error
 	Exec(query string, args ...any) error
+	SaveEntries(changed, deleted []*rules.Entry) error
 	// SaveReservations writes the changes that come by the thousand during a sale:
 	// new and changed products, carts, outcomes and events.
 	SaveReservations(ctx context.Context, changes *rules.Changes) error

@@ -30,6 +30,9 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"what is due is listed, earliest first":     (*suite).listsDue,
 		"a task is kept until it is finished":       (*suite).keepsTasks,
 		"changes to webhooks take turns":            (*suite).keepsWebhooks,
+		"draws, entries and pages are kept":         (*suite).keepsDraws,
+		"a deleted draw leaves nothing":             (*suite).deletesDraws,
+		"entries of one draw take turns":            (*suite).entriesTakeTurns,
 		"trims delete only what is old":             (*suite).trims,
 		"a record from the future stops no trim":    (*suite).trimsPastTheFuture,
 	} {
