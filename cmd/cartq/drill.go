@@ -26,6 +26,8 @@ type drillCmd struct {
 	BotRate     int           `default:"1800" help:"Requests a minute from each bot."`
 	Background  int           `default:"20" help:"Requests a second for other products."`
 	Connections int           `default:"512" help:"The most shoppers in flight at once."`
+	Draw        bool          `help:"Sell the same stock to the same crowd twice, first come, first served and by a draw, and report the bots' share of each."`
+	BotAccounts int           `default:"600" help:"With --draw: the accounts that the bots have in all. Each asks once, in the first 100 ms."`
 	JSON        bool          `help:"Print the report as JSON."`
 }
 
@@ -34,6 +36,17 @@ func (c *drillCmd) Run(ctx context.Context, _ *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	config := drill.Config{
+		URL: c.URL, AdminKey: key, Shoppers: c.Shoppers, Stock: c.Stock, Duration: c.Duration,
+		Bots: c.Bots, BotRate: c.BotRate, Background: c.Background, Connections: c.Connections,
+	}
+	if c.Draw {
+		report, err := drill.RunDraw(ctx, config, c.BotAccounts)
+		if report.DrawID == "" {
+			return c.advise(err)
+		}
+		return errors.Join(c.print(report), err)
+	}
 	bar := progressbar.NewOptions(max(1, c.Shoppers),
 		progressbar.OptionSetWriter(os.Stderr),
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
@@ -41,22 +54,12 @@ func (c *drillCmd) Run(ctx context.Context, _ *slog.Logger) error {
 		progressbar.OptionSetWidth(30),
 		progressbar.OptionClearOnFinish(),
 	)
-	report, err := drill.Run(ctx, drill.Config{
-		URL:         c.URL,
-		AdminKey:    key,
-		Shoppers:    c.Shoppers,
-		Stock:       c.Stock,
-		Duration:    c.Duration,
-		Bots:        c.Bots,
-		BotRate:     c.BotRate,
-		Background:  c.Background,
-		Connections: c.Connections,
-		// A bar fails only to draw, which is no reason to stop a drill.
-		Progress: func(shoppers drill.Summary) {
-			bar.Describe(fmt.Sprintf("%d sold to shoppers, p99 %.0f ms", shoppers.Outcomes[drill.Succeeded], shoppers.Latency.P99))
-			_ = bar.Set(shoppers.Requests)
-		},
-	})
+	// A bar fails only to draw, which is no reason to stop a drill.
+	config.Progress = func(shoppers drill.Summary) {
+		bar.Describe(fmt.Sprintf("%d sold to shoppers, p99 %.0f ms", shoppers.Outcomes[drill.Succeeded], shoppers.Latency.P99))
+		_ = bar.Set(shoppers.Requests)
+	}
+	report, err := drill.Run(ctx, config)
 	_ = bar.Finish()
 	if report.SKU == "" {
 		return c.advise(err)
@@ -64,7 +67,7 @@ func (c *drillCmd) Run(ctx context.Context, _ *slog.Logger) error {
 	return errors.Join(cmp.Or(c.print(report), drillVerdict(report)), err)
 }
 
-func (c *drillCmd) print(report drill.Report) error {
+func (c *drillCmd) print(report fmt.Stringer) error {
 	if !c.JSON {
 		_, err := fmt.Print(report)
 		return err

@@ -23,6 +23,7 @@ type commands struct {
 	Import importCmd `cmd:"" group:"Clients of a running server" help:"Create and update products and stock from a CSV file."`
 	Export exportCmd `cmd:"" group:"Clients of a running server" help:"Write the catalogue or the orders as CSV."`
 	Audit  auditCmd  `cmd:"" group:"Clients of a running server" help:"Recompute the stock counters from carts and orders, and report any difference."`
+	Draw   drawCmd   `cmd:"" group:"Clients of a running server" help:"Check a draw."`
 	Drill  drillCmd  `cmd:"" group:"Clients of a running server" help:"Rehearse a sale on throwaway products."`
 
 	Setup   setupCmd   `cmd:"" group:"Upkeep" help:"Create what is missing of the tables, streams and schema. Safe to repeat."`

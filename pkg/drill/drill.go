@@ -68,7 +68,20 @@ func (c Config) check() error {
 // Run rehearses a sale on products of its own, and removes them afterwards. If
 // ctx ends first it stops the traffic, and still checks, reports and clears up.
 // With an error the report is filled if the sale itself was checked.
-func Run(ctx context.Context, config Config) (report Report, err error) {
+func Run(ctx context.Context, config Config) (Report, error) {
+	return onShelf(ctx, config, func(sender *Sender, shelf *shelf) (Report, error) {
+		sale := rehearse(ctx, config, sender, shelf)
+		drop, err := shelf.admin.Product(context.WithoutCancel(ctx), shelf.drop())
+		if err != nil {
+			return Report{}, fmt.Errorf("read the stock after the sale: %w", err)
+		}
+		sale.check(drop.Stock)
+		return sale, nil
+	})
+}
+
+// onShelf connects, and keeps the drill's products in the catalogue while drill runs.
+func onShelf[R any](ctx context.Context, config Config, drill func(*Sender, *shelf) (R, error)) (report R, err error) {
 	if err := config.check(); err != nil {
 		return report, err
 	}
@@ -92,13 +105,7 @@ func Run(ctx context.Context, config Config) (report Report, err error) {
 	if err := shelf.fill(ctx, config); err != nil {
 		return report, fmt.Errorf("create the drill's products: %w", err)
 	}
-	sale := rehearse(ctx, config, sender, shelf)
-	drop, err := admin.Product(context.WithoutCancel(ctx), shelf.drop())
-	if err != nil {
-		return report, fmt.Errorf("read the stock after the sale: %w", err)
-	}
-	sale.check(drop.Stock)
-	return sale, nil
+	return drill(sender, shelf)
 }
 
 func rehearse(ctx context.Context, config Config, sender *Sender, shelf *shelf) Report {

@@ -44,6 +44,19 @@ func TestDrillOnARealServer(t *testing.T) {
 		return report, runErr
 	}
 
+	t.Run("compares a draw with first come, first served", func(t *testing.T) {
+		report, err := RunDraw(t.Context(), sale, 100)
+		if err != nil || !report.OK || report.FirstCome.BotsWon+report.FirstCome.ShoppersWon != 30 || report.Draw.BotsWon+report.Draw.ShoppersWon != 30 {
+			t.Fatalf("got %+v, %v", report, err)
+		}
+		if report.Late == 0 && report.Draw.BotsWon > 6 {
+			t.Errorf("two sources won %d units with their six picks", report.Draw.BotsWon)
+		}
+		if left, err := client.Collect(admin.Products(t.Context(), "")); err != nil || len(left) > 0 {
+			t.Errorf("products are left: %v, %v", left, err)
+		}
+	})
+
 	t.Run("sells the stock exactly, over https", func(t *testing.T) {
 		target, _ := url.Parse(server.URL)
 		front := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(target))

@@ -48,7 +48,7 @@ type Shopper struct {
 	Source string
 }
 
-func (s Shopper) appendBody(body []byte) ([]byte, error) {
+func (s Shopper) appendBody(body []byte, beforeSKU, afterSKU string) ([]byte, error) {
 	if s.UserID == "" {
 		s.UserID = RandomName()
 	}
@@ -57,8 +57,8 @@ func (s Shopper) appendBody(body []byte) ([]byte, error) {
 	if s.Source != "" {
 		body, sourceErr = jsontext.AppendQuote(append(body, `,"source":`...), s.Source)
 	}
-	body, skuErr = jsontext.AppendQuote(append(body, `,"items":[{"sku":`...), s.SKU)
-	return append(body, `,"quantity":1}]}`...), cmp.Or(userErr, sourceErr, skuErr)
+	body, skuErr = jsontext.AppendQuote(append(body, beforeSKU...), s.SKU)
+	return append(body, afterSKU...), cmp.Or(userErr, sourceErr, skuErr)
 }
 
 // Sender makes calls as cheaply as it can, and never retries one, so that no
@@ -102,7 +102,7 @@ func NewSender(serverURL, key string, tlsConfig *tls.Config) (*Sender, error) {
 // its result is known. Random keys and users land all over the server's
 // indexes, as real ones do; sequential ones would flatter it.
 func (s *Sender) Add(ctx context.Context, shopper Shopper) Outcome {
-	body, err := shopper.appendBody(make([]byte, 0, 256))
+	body, err := shopper.appendBody(make([]byte, 0, 256), `,"items":[{"sku":`, `,"quantity":1}]}`)
 	if err != nil {
 		return s.lost(err)
 	}
@@ -132,9 +132,21 @@ func (s *Sender) Add(ctx context.Context, shopper Shopper) Outcome {
 	return outcome
 }
 
+// Enter enters a shopper in a draw, whose ID must be percent-encoded.
+func (s *Sender) Enter(ctx context.Context, drawID string, shopper Shopper) Outcome {
+	body, err := shopper.appendBody(make([]byte, 0, 256), `,"skus":[`, `]}`)
+	if err != nil {
+		return s.lost(err)
+	}
+	return s.byStatus(s.call(ctx, http.MethodPost, "/v1/draws/"+drawID+"/entries", body, nil))
+}
+
 // Get fetches a path, which must be percent-encoded, and discards the answer.
 func (s *Sender) Get(ctx context.Context, path string) Outcome {
-	status, err := s.call(ctx, http.MethodGet, path, nil, nil)
+	return s.byStatus(s.call(ctx, http.MethodGet, path, nil, nil))
+}
+
+func (s *Sender) byStatus(status int, err error) Outcome {
 	switch {
 	case err != nil:
 		return s.lost(err)
