@@ -51,8 +51,8 @@ linters:
             - { pkg: cartq/worker, desc: pkg is below the roles }
             - { pkg: cartq/storedproc, desc: pkg is below the roles }
         the-client-has-no-server-code:
-          files: ["${base-path}/pkg/client/**", "${base-path}/pkg/wire/**", "${base-path}/pkg/cart/*.go", "${base-path}/pkg/pause/**", "!$test"]
-          allow: [$gostd, cartq/pkg/cart$, cartq/pkg/pause, cartq/pkg/wire, github.com/go-json-experiment/json]
+          files: ["${base-path}/pkg/client/**", "${base-path}/pkg/wire/**", "${base-path}/pkg/cart/*.go", "${base-path}/pkg/pause/**", "${base-path}/pkg/batch/**", "!$test"]
+          allow: [$gostd, cartq/pkg/batch, cartq/pkg/cart$, cartq/pkg/pause, cartq/pkg/wire, github.com/go-json-experiment/json]
         commands-know-no-http:
           files: ["${base-path}/storedproc/inventory/**", "!$test"]
           deny:

@@ -12,6 +12,7 @@ import (
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 )
 
 // attempt is a client's try at making a cart request, and what has come of it so far.
@@ -28,20 +29,37 @@ type attempt struct {
 	intake  batch.Call[submission, receipt]
 }
 
-// newAttempt reads what the two routes that make a request have in common.
-func newAttempt(c echo.Context, userID, source string) (*attempt, error) {
-	a := &attempt{Arrival: admission.Arrival{UserID: userID, Source: cmp.Or(source, userID)}}
-	var keyErr, retryErr error
-	a.key, keyErr = web.IdempotencyKey(c)
-	if retry := c.Request().Header.Get("Idempotency-Retry"); retry != "" {
-		again, err := strconv.ParseBool(retry)
-		if err != nil {
-			retryErr = cart.Invalid("Idempotency-Retry must be true or false")
-		}
-		a.NoEarlyAnswer = again && a.key != ""
+// idempotency is an attempt's Idempotency-Key and Idempotency-Retry.
+type idempotency struct {
+	key   string
+	retry bool
+}
+
+func readIdempotency(c echo.Context) (idempotency, error) {
+	key, err := web.IdempotencyKey(c)
+	retry, retryErr := strconv.ParseBool(cmp.Or(c.Request().Header.Get("Idempotency-Retry"), "false"))
+	if err == nil && retryErr != nil {
+		err = cart.Invalid("Idempotency-Retry must be true or false")
 	}
-	a.ID = cart.RequestID(userID, a.key)
-	return a, cmp.Or(cart.CheckName("user_id", userID), cart.CheckName("source", a.Source), keyErr, retryErr)
+	return idempotency{key, retry}, err
+}
+
+// newAttempt checks what every way of making a request has in common.
+func newAttempt(userID, source string, once idempotency) (*attempt, error) {
+	a := &attempt{
+		Arrival: admission.Arrival{UserID: userID, Source: cmp.Or(source, userID), NoEarlyAnswer: once.retry && once.key != ""},
+		key:     once.key, Result: results.Result{ID: cart.RequestID(userID, once.key)},
+	}
+	return a, cmp.Or(cart.CheckName("user_id", userID), cart.CheckName("source", a.Source))
+}
+
+// basketAttempt checks a basket, and makes the attempt to add it.
+func basketAttempt(basket wire.Basket, once idempotency) (*attempt, error) {
+	a, err := newAttempt(basket.UserID, basket.Source, once)
+	items, itemsErr := cart.SumItems(basket.Items)
+	replaces, replacesErr := cart.SumReplaces(basket.Replaces)
+	a.setItems("add", items, replaces...)
+	return a, cmp.Or(err, itemsErr, replacesErr)
 }
 
 // setItems sets the basket, and the fingerprint by which a retry is known.

@@ -52,6 +52,55 @@ paths:
         "503": { $ref: "#/components/responses/Overloaded" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/cart-requests/batch:
+    post:
+      operationId: submitCartRequests
+      tags: [Cart requests]
+      summary: Make many requests in one call
+      description: >-
+        Each is judged as if it had come alone. The call may have 4 MiB and 20,000 items in all. An entry without
+        `idempotency_key` gets one from the header and its position.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IdempotencyRetry"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [requests]
+              properties:
+                requests: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/BatchEntry" } }
+      responses:
+        "200": { $ref: "#/components/responses/Batch" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/cart-requests/statuses:
+    post:
+      operationId: getCartRequests
+      tags: [Cart requests]
+      summary: Read or wait for many requests in one call
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [ids]
+              properties:
+                ids: { type: array, minItems: 1, maxItems: 1000, items: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/Batch" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/cart-requests/{id}:
     get:
       operationId: getCartRequest
@@ -1482,6 +1531,15 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/CartRequest" }
+    Batch:
+      description: >-
+        A result for each entry, once all are final or `wait` is over. With `Accept: application/x-ndjson` they come
+        as they become final, one `BatchAnswer` a line.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/BatchAnswer" }
+        application/x-ndjson:
+          schema: { type: string }
     Pending:
       description: Accepted, and not final yet.
       headers:
@@ -1657,6 +1715,33 @@ components:
         accepted_at: { $ref: "#/components/schemas/Time" }
         timed_out_at: { $ref: "#/components/schemas/Time" }
         estimated_wait_ms: { type: integer, minimum: 0, description: While the status is not final. }
+    BatchEntry:
+      description: A `NewCartRequest`, with the headers that it would have alone.
+      type: object
+      additionalProperties: false
+      required: [user_id, items]
+      properties:
+        user_id: { $ref: "#/components/schemas/Name" }
+        items: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Item" } }
+        replaces: { type: array, maxItems: 1000, items: { $ref: "#/components/schemas/Item" } }
+        source: { $ref: "#/components/schemas/Name" }
+        idempotency_key: { type: string, maxLength: 255 }
+        idempotency_retry: { type: boolean }
+    BatchAnswer:
+      type: object
+      required: [results]
+      properties:
+        indexes: { type: array, items: { type: integer }, description: "In a line: which entry each result is for, from 0." }
+        results: { type: array, items: { $ref: "#/components/schemas/BatchResult" } }
+    BatchResult:
+      description: The answer that an entry would have had alone, with either `request` or `problem`.
+      type: object
+      required: [status_code]
+      properties:
+        status_code: { type: integer }
+        request: { $ref: "#/components/schemas/CartRequest" }
+        problem: { $ref: "#/components/schemas/Problem" }
+        retry_after: { type: integer, minimum: 1, description: Seconds to wait before asking again. }
     CartRequestPage:
       type: object
       required: [items]

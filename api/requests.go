@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -18,15 +20,13 @@ func (s *Server) postRequest(c echo.Context) error {
 	if err := web.Decode(c, &body); err != nil {
 		return err
 	}
-	a, attemptErr := newAttempt(c, body.UserID, body.Source)
+	once, keyErr := readIdempotency(c)
 	limit, waitErr := web.Wait(c)
-	items, itemsErr := cart.SumItems(body.Items)
-	replaces, replacesErr := cart.SumReplaces(body.Replaces)
-	if err := cmp.Or(attemptErr, waitErr, itemsErr, replacesErr); err != nil {
+	a, err := basketAttempt(body, once)
+	if err = cmp.Or(err, keyErr, waitErr); err != nil {
 		return err
 	}
-	a.setItems("add", items, replaces...)
-	s.submit(c.Request().Context(), []*attempt{a}, limit)
+	s.submit(c.Request().Context(), []*attempt{a}, limit, nil)
 	return s.answer(c, a)
 }
 
@@ -35,20 +35,24 @@ func (s *Server) getRequest(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, result := c.Request().Context(), &results.Result{ID: c.Param("id")}
-	if cart.IsRequestID(result.ID) {
-		wait := s.results.NewWait(limit)
-		defer wait.Close()
-		wait.Find(ctx, []*results.Result{result})
-		wait.Await(ctx, []*results.Result{result})
-	}
-	switch {
-	case result.Err != nil:
+	result := &results.Result{ID: c.Param("id")}
+	if s.lookUp(c.Request().Context(), []*results.Result{result}, limit, nil); result.Err != nil {
 		return result.Err
-	case !result.Item.Exists():
-		return cart.NotFound("id names no cart request; it may be older than the status retention")
 	}
 	return s.writeStatus(c, http.StatusOK, &result.Item)
+}
+
+// lookUp reads requests by their IDs, and waits up to limit for them to be final.
+func (s *Server) lookUp(ctx context.Context, all []*results.Result, limit time.Duration, progress func()) {
+	wait := s.results.NewWait(limit, progress)
+	defer wait.Close()
+	wait.Find(ctx, slices.DeleteFunc(slices.Clone(all), func(result *results.Result) bool { return !cart.IsRequestID(result.ID) }))
+	for _, result := range all {
+		if result.Err == nil && !result.Item.Exists() {
+			result.Err = cart.NotFound("id names no cart request; it may be older than the status retention")
+		}
+	}
+	wait.Await(ctx, all)
 }
 
 // patchLine lowers a line at once, or queues a raise.
@@ -59,7 +63,7 @@ func (s *Server) patchLine(c echo.Context) error {
 		return err
 	}
 	// An earlier attempt may have raised the line, and this one would then look like a lowering.
-	ctx, attempts, wait := c.Request().Context(), []*attempt{a}, s.results.NewWait(limit)
+	ctx, attempts, wait := c.Request().Context(), []*attempt{a}, s.results.NewWait(limit, nil)
 	findEarlier(ctx, wait, attempts)
 	s.resumeRetries(ctx, attempts)
 	wait.Await(ctx, resultsOf(attempts))
@@ -76,7 +80,7 @@ func (s *Server) patchLine(c echo.Context) error {
 	if a.lineRevision = lowered.LineRevision; a.lineRevision == 0 {
 		return c.Blob(http.StatusOK, echo.MIMEApplicationJSON, lowered.Cart)
 	}
-	s.submit(ctx, attempts, limit)
+	s.submit(ctx, attempts, limit, nil)
 	return s.answer(c, a)
 }
 
@@ -90,9 +94,10 @@ func readLineChange(c echo.Context) (*attempt, error) {
 	if err := cmp.Or(userErr, skuErr, web.Decode(c, &body)); err != nil {
 		return nil, err
 	}
-	a, err := newAttempt(c, userID, body.Source)
+	once, keyErr := readIdempotency(c)
+	a, err := newAttempt(userID, body.Source, once)
 	a.setItems("raise", []cart.Item{{SKU: sku, Quantity: body.Quantity}})
 	// The quantity is a total, and only the backend knows how much of it is new.
 	a.NoEarlyAnswer = true
-	return a, cmp.Or(err, cart.CheckRange("quantity", body.Quantity, 1, cart.MaxQuantity))
+	return a, cmp.Or(err, keyErr, cart.CheckRange("quantity", body.Quantity, 1, cart.MaxQuantity))
 }

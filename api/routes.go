@@ -24,6 +24,8 @@ func (s *Server) routes() http.Handler {
 	handlers := map[*wire.Route]echo.HandlerFunc{
 		wire.SubmitCartRequest:   s.traced("submit", s.postRequest),
 		wire.GetCartRequest:      s.getRequest,
+		wire.SubmitCartRequests:  s.traced("submit", s.postBatch),
+		wire.GetCartRequests:     s.postStatuses,
 		wire.SetCartItemQuantity: s.traced("set quantity", s.patchLine),
 		wire.EnterDraw:           s.enterDraw,
 		wire.GetAvailability:     s.getAvailability,

@@ -16,8 +16,8 @@ import (
 // submit takes attempts through admission and into the queue, and waits up to limit
 // for their results. It leaves in each one's Result what to tell the client. An
 // early answer's status item has no ID.
-func (s *Server) submit(ctx context.Context, attempts []*attempt, limit time.Duration) {
-	now, wait := time.Now(), s.results.NewWait(limit)
+func (s *Server) submit(ctx context.Context, attempts []*attempt, limit time.Duration, progress func()) {
+	now, wait := time.Now(), s.results.NewWait(limit, progress)
 	defer wait.Close()
 	wait.AllowGrace()
 	for _, a := range attempts {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -46,11 +47,19 @@ func (s *Server) answer(c echo.Context, a *attempt) error {
 }
 
 func (s *Server) writeStatus(c echo.Context, status int, item *cart.StatusItem) error {
-	view := viewOf(item)
-	if !item.Status.Final() {
-		wait := s.results.EstimateWait(time.Now(), item)
-		view.EstimatedWaitMs = new(wait.Milliseconds())
-		web.SetRetryAfter(c.Response(), wait)
+	view, retryAfter := s.statusView(item)
+	if retryAfter > 0 {
+		c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(retryAfter))
 	}
 	return web.JSON(c, status, view)
+}
+
+// statusView also says, if the status is not final, after how many seconds to ask again.
+func (s *Server) statusView(item *cart.StatusItem) (view *requestView, retryAfter int) {
+	if view = viewOf(item); item.Status.Final() {
+		return view, 0
+	}
+	wait := s.results.EstimateWait(time.Now(), item)
+	view.EstimatedWaitMs = new(wait.Milliseconds())
+	return view, web.RetrySeconds(wait)
 }

@@ -55,7 +55,7 @@ func (r *Results) endOverdue(ctx context.Context, results []*Result) (next time.
 	for _, result := range results {
 		if until := time.Until(overdueAt(&result.Item)); until > 0 {
 			next = min(next, until)
-		} else if result.isOpen() {
+		} else if result.IsOpen() {
 			next = min(next, overduePause)
 		}
 	}

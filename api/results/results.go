@@ -51,7 +51,7 @@ func New(cfg Config) *Results {
 	r := &Results{cfg: cfg, warn: warner(cfg.Cluster.Log), stopped: make(chan struct{}), expected: map[string][]*Result{}}
 	r.reads, r.expirations, r.settlements = batch.New(cfg.Limits, r.get), batch.New(cfg.Limits, r.expire), batch.New(cfg.Limits, r.settle)
 	promauto.With(cfg.Cluster.Metrics).NewGaugeFunc(
-		prometheus.GaugeOpts{Name: "cartq_waiting_polls", Help: "Calls that are waiting for a final status."},
+		prometheus.GaugeOpts{Name: "cartq_waiting_polls", Help: "Requests whose final status a call is waiting for."},
 		func() float64 {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -101,6 +101,7 @@ func (r *Results) Recheck() {
 	defer r.mu.Unlock()
 	for _, results := range r.expected {
 		for _, result := range results {
+			result.wait.recheck.Store(true)
 			result.wait.signal()
 		}
 	}

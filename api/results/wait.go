@@ -3,6 +3,7 @@ package results
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"cartq/pkg/cart"
@@ -18,21 +19,27 @@ type Result struct {
 
 	wait    *Wait // nil unless it is expected
 	told    *cart.StatusItem
-	counted bool // in wait.open
+	counted bool   // in wait.open
+	unwatch func() // nil unless the Source watches it
 }
 
 // Wait is one call's wait for any number of results. One goroutine uses it, and
-// sleeps until all of them have come.
+// sleeps until all of them have come or, if it reports progress, until any has.
 type Wait struct {
 	results  *Results
 	limit    time.Duration
+	progress func()
 	expected []*Result
 	open     int           // how many of them it would sleep for
 	wake     chan struct{} // holds one
+	recheck  atomic.Bool   // it was woken to read its status items again
 }
 
-// NewWait starts a wait of at most limit. The caller must close it.
-func (r *Results) NewWait(limit time.Duration) *Wait { return &Wait{results: r, limit: limit} }
+// NewWait starts a wait of at most limit. The caller must close it. Await calls
+// progress, if not nil, whenever some results are still open and others may have come.
+func (r *Results) NewWait(limit time.Duration, progress func()) *Wait {
+	return &Wait{results: r, limit: limit, progress: progress}
+}
 
 // AllowGrace lengthens the wait to the Source's grace, for a call that makes requests.
 func (w *Wait) AllowGrace() { w.limit = max(w.limit, w.results.cfg.Source.Grace()) }
@@ -80,10 +87,13 @@ func (w *Wait) Await(ctx context.Context, results []*Result) {
 	r, start := w.results, time.Now()
 	for _, result := range open {
 		if item := &result.Item; result.wait != nil {
-			defer r.cfg.Source.Watch(&item.Acceptance, start.Add(r.cfg.Backlog.Wait(start, item.Lane, item.AcceptedAt)))()
+			result.unwatch = r.cfg.Source.Watch(&item.Acceptance, start.Add(r.cfg.Backlog.Wait(start, item.Lane, item.AcceptedAt)))
 		}
 	}
-	for {
+	for len(open) > 0 {
+		if w.progress != nil {
+			w.progress()
+		}
 		untilOverdue := r.endOverdue(ctx, open)
 		var expecting bool
 		open, expecting = w.collect(open)
@@ -91,8 +101,10 @@ func (w *Wait) Await(ctx context.Context, results []*Result) {
 		if !expecting || left <= 0 || r.Stopped() {
 			break
 		}
+		reread := true
 		select {
 		case <-w.wake:
+			reread = w.recheck.Swap(false)
 		case <-time.After(min(left, untilOverdue)):
 		case <-r.stopped:
 		case <-ctx.Done():
@@ -101,8 +113,9 @@ func (w *Wait) Await(ctx context.Context, results []*Result) {
 			}
 			return
 		}
-		open, _ = w.collect(open)
-		update(ctx, r.reads, open, idOf, keepKnown)
+		if open, _ = w.collect(open); reread {
+			update(ctx, r.reads, open, idOf, keepKnown)
+		}
 	}
 	// Reading a status that is only in memory puts it on disk.
 	r.read(ctx, slices.DeleteFunc(open, func(result *Result) bool { return !result.Item.Volatile }))
@@ -113,26 +126,37 @@ func (w *Wait) Await(ctx context.Context, results []*Result) {
 func (w *Wait) collect(results []*Result) (open []*Result, expecting bool) {
 	if len(w.expected) > 0 {
 		w.results.mu.Lock()
-		defer w.results.mu.Unlock()
 		w.open = 0
 		for _, result := range w.expected {
 			if result.told != nil && result.told.Nonce == result.Item.Nonce {
 				result.Item = *result.told
 			}
-			if result.counted = result.isOpen(); result.counted {
+			if result.counted = result.IsOpen(); result.counted {
 				w.open++
 			}
 		}
+		expecting = w.open > 0
+		w.results.mu.Unlock()
 	}
 	for _, result := range results {
-		if result.isOpen() {
+		if result.IsOpen() {
 			open = append(open, result)
+		} else {
+			result.stopWatching()
 		}
 	}
-	return open, w.open > 0
+	return open, expecting
 }
 
-func (result *Result) isOpen() bool {
+func (result *Result) stopWatching() {
+	if result.unwatch != nil {
+		result.unwatch()
+		result.unwatch = nil
+	}
+}
+
+// IsOpen reports whether the request exists and is not known to be final.
+func (result *Result) IsOpen() bool {
 	return result.Err == nil && result.Item.Exists() && !result.Item.Status.Final()
 }
 
@@ -140,7 +164,7 @@ func (result *Result) isOpen() bool {
 func (result *Result) tell(item *cart.StatusItem) {
 	if result.told = item; result.counted {
 		result.counted = false
-		if result.wait.open--; result.wait.open == 0 {
+		if result.wait.open--; result.wait.open == 0 || result.wait.progress != nil {
 			result.wait.signal()
 		}
 	}
@@ -157,6 +181,9 @@ func (w *Wait) signal() {
 func (w *Wait) Close() {
 	if len(w.expected) == 0 {
 		return
+	}
+	for _, result := range w.expected {
+		result.stopWatching()
 	}
 	r := w.results
 	r.mu.Lock()

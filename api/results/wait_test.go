@@ -57,7 +57,7 @@ func start(t *testing.T, source Source, statuses cart.Statuses) *Results {
 
 // await waits up to 30 s for some requests, and returns their statuses and how long that took.
 func await(t *testing.T, r *Results, ids ...string) (statuses []cart.Status, took time.Duration) {
-	began, wait := time.Now(), r.NewWait(30*time.Second)
+	began, wait := time.Now(), r.NewWait(30*time.Second, nil)
 	defer wait.Close()
 	var all []*Result
 	for _, id := range ids {
@@ -111,4 +111,49 @@ func TestRecheckFindsAMissedResultAndAnotherNonceIsIgnored(t *testing.T) {
 			t.Errorf("%q after %s", got, took)
 		}
 	})
+}
+
+// countedReads counts how often each request is read.
+type countedReads struct {
+	*store
+	mu    sync.Mutex
+	reads map[string]int
+}
+
+func (c *countedReads) Get(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, id := range ids {
+		c.reads[id]++
+	}
+	return c.store.Get(ctx, ids)
+}
+
+func TestAResultThatHasComeCostsNoMoreReads(t *testing.T) {
+	for _, polling := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			s, source := &countedReads{store: &store{}, reads: map[string]int{}}, InProcess(nil)
+			if polling {
+				source = Polling(s, interval, slog.Default())
+			}
+			r, quick := start(t, source, s), request("quick", time.Minute)
+			s.put(quick.Queued(), request("slow", time.Minute).Queued())
+			all, readsThen := []*Result{{ID: "quick"}, {ID: "slow"}}, 0
+			time.AfterFunc(time.Second, func() { r.Tell(s.put(quick.Decided(cart.Outcome{}))) })
+			wait := r.NewWait(10*time.Second, func() {
+				synctest.Wait()
+				if !all[0].IsOpen() && readsThen == 0 {
+					readsThen = s.reads["quick"]
+				}
+			})
+			defer wait.Close()
+			wait.Find(t.Context(), all)
+			wait.Await(t.Context(), all)
+			synctest.Wait()
+			// Without polling, the slow one is read at the start and at the end.
+			if s.reads["quick"] != readsThen || !polling && s.reads["slow"] != 2 {
+				t.Errorf("polling %t: %v reads, %d of them before the quick one came", polling, s.reads, readsThen)
+			}
+		})
+	}
 }

@@ -21,9 +21,14 @@ const (
 //
 // After an [*Undecided] error the items may yet be held. After any other, the
 // request was not accepted.
+//
+// Concurrent calls are sent together, in batches of whatever arrived during the
+// previous one. Each is retried, cancelled and answered by itself.
 func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Result, error) {
 	call := to(wire.SubmitCartRequest).with(basket).keyed(options).waiting(longPoll)
-	result, err := fetch[Result](ctx, c, call)
+	result, err := c.submits.fetch(ctx, call, func() any {
+		return &wire.BatchEntry{Basket: basket, IdempotencyKey: call.key, IdempotencyRetry: call.mayHaveArrived}
+	})
 	if err != nil {
 		return Result{}, err
 	}
@@ -47,11 +52,17 @@ func (c *Client) await(ctx context.Context, accepted *call, result Result) (Resu
 		err := pause.For(ctx, time.Until(latest.askAgainAt))
 		if err == nil {
 			latest = to(wire.GetCartRequest, result.ID).waiting(longPoll)
-			result, err = fetch[Result](ctx, c, latest)
+			result, err = c.polls.fetch(ctx, latest, func() any { return result.ID })
 		}
 		if err != nil {
 			return Result{}, &Undecided{Key: accepted.key, Err: err}
 		}
 	}
 	return result, nil
+}
+
+// nextPoll is when a poll may follow an answer. Time that the server held the call
+// for counts towards its Retry-After.
+func nextPoll(asked time.Time, retryAfter time.Duration) time.Time {
+	return asked.Add(max(retryAfter, minPollGap))
 }

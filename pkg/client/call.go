@@ -105,11 +105,15 @@ func segment(name string) string {
 // fetch makes a call and decodes its answer.
 func fetch[T any](ctx context.Context, c *Client, call *call) (T, error) {
 	var answer T
-	err := c.do(ctx, call, func(body io.Reader) error {
-		answer = *new(T) // an earlier attempt may have filled part of it
-		return json.UnmarshalRead(body, &answer)
-	})
+	err := c.do(ctx, call, decodeInto(&answer))
 	return answer, err
+}
+
+func decodeInto[T any](answer *T) func(io.Reader) error {
+	return func(body io.Reader) error {
+		*answer = *new(T) // an earlier attempt may have filled part of it
+		return json.UnmarshalRead(body, answer)
+	}
 }
 
 func (c *Client) newRequest(ctx context.Context, call *call) (*http.Request, error) {
@@ -171,8 +175,7 @@ func (c *Client) attempt(ctx context.Context, call *call, read func(io.Reader) e
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return readProblem(response)
 	}
-	// Time that the server held the call for counts towards its Retry-After.
-	call.askAgainAt = asked.Add(max(retryAfter(response.Header), minPollGap))
+	call.askAgainAt = nextPoll(asked, retryAfter(response.Header))
 	if read == nil {
 		// The body is not needed, but reading it lets the next call reuse the connection.
 		_, _ = io.CopyN(io.Discard, response.Body, maxProblemBytes)

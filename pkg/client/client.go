@@ -21,13 +21,15 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"cartq/pkg/wire"
 )
 
 const (
 	// defaultAttempts spans about ten seconds, enough for a server to restart.
 	defaultAttempts = 8
 	defaultTimeout  = 15 * time.Second
-	// idleConnections is far above net/http's two, as each waiting shopper
+	// idleConnections is far above net/http's two, as each call that waits
 	// keeps a connection busy.
 	idleConnections = 1024
 )
@@ -44,15 +46,21 @@ type Config struct {
 	Timeout time.Duration
 	// Transport replaces the default connection pool.
 	Transport http.RoundTripper
+	// Alone picks, by their context, the calls of Add that must not share a batch.
+	// A batch reaches Transport with no caller's context, so pick those whose values
+	// Transport needs, such as a sampled trace.
+	Alone func(context.Context) bool
 }
 
 // Client is safe for concurrent use. Share one, as it pools connections.
 type Client struct {
-	url           string
-	authorization string
-	attempts      int
-	timeout       time.Duration
-	http          *http.Client
+	url            string
+	authorization  string
+	attempts       int
+	timeout        time.Duration
+	http           *http.Client
+	alone          func(context.Context) bool
+	submits, polls *batcher
 }
 
 // New checks the configuration. It does not connect.
@@ -69,7 +77,8 @@ func New(config Config) (*Client, error) {
 			IdleConnTimeout:     45 * time.Second, // under the server's and a load balancer's
 		}
 	}
-	return &Client{
+	c := &Client{
+		alone:         config.Alone,
 		url:           strings.TrimRight(config.URL, "/"),
 		authorization: "Bearer " + strings.TrimSpace(config.Key),
 		attempts:      cmp.Or(config.Attempts, defaultAttempts),
@@ -79,7 +88,9 @@ func New(config Config) (*Client, error) {
 			// Following a redirect would turn a POST into a GET.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-	}, nil
+	}
+	c.submits, c.polls = newBatcher(c, wire.SubmitCartRequests, "requests"), newBatcher(c, wire.GetCartRequests, "ids")
+	return c, nil
 }
 
 // Close drops the idle connections. The client stays usable.

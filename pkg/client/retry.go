@@ -14,14 +14,18 @@ import (
 
 var backoff = pause.Backoff{First: 100 * time.Millisecond, Longest: 3 * time.Second}
 
-// do makes a call, and repeats it while that can help. It is the only place
-// that retries.
+// do makes a call. read, if not nil, takes the body of a success.
 func (c *Client) do(ctx context.Context, call *call, read func(io.Reader) error) error {
+	return c.retry(ctx, call, func() error { return c.attempt(ctx, call, read) })
+}
+
+// retry sends a call, and repeats it while that can help. It is the only place that retries.
+func (c *Client) retry(ctx context.Context, call *call, send func() error) error {
 	if err := ctx.Err(); err != nil {
 		return call.failure(err)
 	}
 	for attempt := 1; ; attempt++ {
-		err := c.attempt(ctx, call, read)
+		err := send()
 		if err == nil {
 			return nil
 		}

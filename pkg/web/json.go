@@ -42,11 +42,8 @@ func Decode(c echo.Context, v any, required ...string) error {
 // DecodeUpTo is Decode for a route with a limit of its own.
 func DecodeUpTo(c echo.Context, limitBytes int64, v any, required ...string) error {
 	return ReadBody(c, limitBytes, func(body []byte) error {
-		if len(body) == 0 {
-			body = []byte("{}")
-		}
-		if err := json.Unmarshal(body, v, strict); err != nil {
-			return explain(err)
+		if err := unmarshal(body, v, strict); err != nil {
+			return err
 		}
 		for _, name := range required {
 			var members map[string]any
@@ -56,6 +53,16 @@ func DecodeUpTo(c echo.Context, limitBytes int64, v any, required ...string) err
 		}
 		return nil
 	})
+}
+
+func unmarshal(body []byte, v any, options json.Options) error {
+	if len(body) == 0 {
+		body = []byte("{}")
+	}
+	if err := json.Unmarshal(body, v, options); err != nil {
+		return explain(err)
+	}
+	return nil
 }
 
 // ReadBody reads a body of at most limitBytes and lends it to use.
@@ -77,13 +84,18 @@ func ReadBody(c echo.Context, limitBytes int64, use func(body []byte) error) err
 
 // JSON answers with v.
 func JSON(c echo.Context, status int, v any) error {
+	return withJSON(v, func(line []byte) error { return c.Blob(status, echo.MIMEApplicationJSON, line) })
+}
+
+// withJSON lends v, as a line of JSON, to use.
+func withJSON(v any, use func(line []byte) error) error {
 	buf := buffers.Get().(*bytes.Buffer)
 	defer recycle(buf)
 	if err := json.MarshalWrite(buf, v); err != nil {
 		return err
 	}
 	buf.WriteByte('\n')
-	return c.Blob(status, echo.MIMEApplicationJSON, buf.Bytes())
+	return use(buf.Bytes())
 }
 
 // explain rewords a decoding error in terms of the body, not of Go's types.

@@ -28,16 +28,23 @@ func New(log *slog.Logger) *echo.Echo {
 			text := strings.ToLower(http.StatusText(routing.Code))
 			err = cart.Refuse(routing.Code, strings.ReplaceAll(text, " ", "_"), "%s %.200s: %s", r.Method, r.URL.EscapedPath(), text)
 		}
-		problem := AsProblem(err)
-		clientLeft := errors.Is(r.Context().Err(), context.Canceled)
-		if failed := problem.Status == http.StatusInternalServerError || problem.Status == http.StatusBadGateway; failed && !clientLeft {
-			log.Error("call failed", "method", r.Method, "route", c.Path(), "error", err)
-		}
+		LogFailure(log, c, err)
 		if !c.Response().Committed {
-			WriteProblem(c.Response(), problem)
+			WriteProblem(c.Response(), AsProblem(err))
 		}
 	}
 	return e
+}
+
+// LogFailure logs an error if it is the server's fault, and reports whether it did.
+func LogFailure(log *slog.Logger, c echo.Context, err error) bool {
+	r, status := c.Request(), AsProblem(err).Status
+	clientLeft := errors.Is(r.Context().Err(), context.Canceled)
+	failed := (status == http.StatusInternalServerError || status == http.StatusBadGateway) && !clientLeft
+	if failed {
+		log.Error("call failed", "method", r.Method, "route", c.Path(), "error", err)
+	}
+	return failed
 }
 
 // AsProblem is what a client is told of an error.
@@ -76,16 +83,27 @@ func WriteProblem(w http.ResponseWriter, problem *cart.Problem) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)
 	// A failed write means that the client has gone.
-	_ = json.MarshalWrite(w, struct {
-		Type   string `json:"type"`
-		Title  string `json:"title"`
-		Status int    `json:"status"`
-		Code   string `json:"code"`
-		Detail string `json:"detail"`
-	}{"about:blank", http.StatusText(problem.Status), problem.Status, problem.Code, strings.ToValidUTF8(problem.Detail, "?")})
+	_ = json.MarshalWrite(w, DocumentOf(problem))
 }
 
-// SetRetryAfter sets the header, rounded up to whole seconds and at least one.
+// ProblemDocument is a problem as RFC 9457 has it.
+type ProblemDocument struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Code   string `json:"code"`
+	Detail string `json:"detail"`
+}
+
+// DocumentOf returns what a client is sent of a problem.
+func DocumentOf(problem *cart.Problem) *ProblemDocument {
+	return &ProblemDocument{"about:blank", http.StatusText(problem.Status), problem.Status, problem.Code, strings.ToValidUTF8(problem.Detail, "?")}
+}
+
+// RetrySeconds rounds a wait up to whole seconds, and at least one.
+func RetrySeconds(wait time.Duration) int { return max(1, int(math.Ceil(wait.Seconds()))) }
+
+// SetRetryAfter sets the header.
 func SetRetryAfter(w http.ResponseWriter, wait time.Duration) {
-	w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(wait.Seconds())))))
+	w.Header().Set("Retry-After", strconv.Itoa(RetrySeconds(wait)))
 }

@@ -8,9 +8,11 @@ import (
 // The routes under /v1, each named by its operationId in api/openapi.yaml. After the
 // path come the query parameters; one that ends in "..." may be repeated.
 var (
-	SubmitCartRequest = route(API, "POST /v1/cart-requests", "wait")
-	GetCartRequest    = route(API, "GET /v1/cart-requests/:id", "wait")
-	GetAvailability   = route(API, "GET /v1/availability", "sku...")
+	SubmitCartRequest  = route(API, "POST /v1/cart-requests", "wait")
+	GetCartRequest     = route(API, "GET /v1/cart-requests/:id", "wait")
+	SubmitCartRequests = route(API, "POST /v1/cart-requests/batch", "wait")
+	GetCartRequests    = route(API, "POST /v1/cart-requests/statuses", "wait")
+	GetAvailability    = route(API, "GET /v1/availability", "sku...")
 
 	GetProduct          = route(Backend, "GET /v1/products/:sku")
 	GetCart             = route(Backend, "GET /v1/carts/:user_id")

@@ -1,0 +1,166 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"cartq/pkg/batch"
+	"cartq/pkg/wire"
+)
+
+const (
+	// These two keep a batch within the server's limits on bytes and items, and
+	// within the 1 MB that proxies commonly take. A larger entry goes alone.
+	batchEntries  = 500
+	maxEntryBytes = 1000
+	// batchPatience is how long a batch waits for the call before it. That call may be
+	// held for seconds, while its requests are in line.
+	batchPatience = 5 * time.Millisecond
+)
+
+// batcher sends concurrent attempts at one route together, through its batch route.
+// Each caller still does its own retrying.
+type batcher struct {
+	client   *Client
+	route    *wire.Route
+	list     string // the body's field
+	smallest int    // fewer entries than this go alone
+	waiting  *batch.Batcher[*entry, struct{}]
+}
+
+// entry is one attempt that waits for its batch.
+type entry struct {
+	ctx   context.Context
+	text  []byte
+	reply chan reply // holds one, so that a caller who has left holds up nobody
+}
+
+type reply struct {
+	result     *Result
+	askAgainAt time.Time
+	err        error
+	// alone, if set, has the caller make a call of its own, and is to be called after it.
+	alone func()
+}
+
+func newBatcher(c *Client, route *wire.Route, list string) *batcher {
+	b := &batcher{client: c, route: route, list: list, smallest: 2}
+	// The callers' goroutines are the bound on how many wait.
+	b.waiting = batch.New(batch.Limits{Size: batchEntries, Waiting: math.MaxInt, InFlight: 1, Timeout: batchPatience}, b.start)
+	return b
+}
+
+// fetch is the function fetch for a call that may share a batch. describe gives its entry.
+func (b *batcher) fetch(ctx context.Context, call *call, describe func() any) (result Result, err error) {
+	alone := b.client.alone
+	err = b.client.retry(ctx, call, func() error {
+		// What cannot be written goes alone too, and gets its error there.
+		if text, err := json.Marshal(describe()); err == nil && len(text) <= maxEntryBytes && (alone == nil || !alone(ctx)) {
+			got := b.join(ctx, text)
+			if got.alone == nil {
+				if got.err == nil {
+					result, call.askAgainAt = *got.result, got.askAgainAt
+				}
+				return got.err
+			}
+			defer got.alone()
+		}
+		return b.client.attempt(ctx, call, decodeInto(&result))
+	})
+	return result, err
+}
+
+func (b *batcher) join(ctx context.Context, text []byte) reply {
+	e := &entry{ctx: ctx, text: text, reply: make(chan reply, 1)}
+	b.waiting.Start(e)
+	select {
+	case got := <-e.reply:
+		return got
+	case <-ctx.Done():
+		return reply{err: ctx.Err()}
+	}
+}
+
+// start sends a batch off, and returns when the next may follow.
+func (b *batcher) start(patience context.Context, entries []*entry) ([]struct{}, error) {
+	entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.ctx.Err() != nil })
+	previous, done := context.WithCancel(patience)
+	defer done()
+	if len(entries) < b.smallest {
+		tellAll(entries, reply{alone: done})
+	} else {
+		go func() {
+			defer done()
+			b.send(entries)
+		}()
+	}
+	if len(entries) > 0 && len(entries) < batchEntries { // behind a full batch, more are waiting
+		<-previous.Done()
+	}
+	return nil, nil
+}
+
+// send makes the call, and sees that every entry gets a reply.
+func (b *batcher) send(entries []*entry) {
+	texts := make([]jsontext.Value, len(entries))
+	for i, e := range entries {
+		texts[i] = e.text
+	}
+	call, asked := to(b.route).with(map[string][]jsontext.Value{b.list: texts}).waiting(longPoll), time.Now()
+	call.header = http.Header{"Accept": {wire.JSONLines}}
+	// The call belongs to no one caller, so it has nobody's deadline or values.
+	err := b.client.attempt(context.Background(), call, func(body io.Reader) error { return readLines(body, asked, entries) })
+	switch problem, answered := errors.AsType[*Problem](err); {
+	case err == nil:
+		tellAll(entries, reply{err: fmt.Errorf("the answer to %s left a request out", call.path)})
+	case answered && problem.Status/100 == 4 && problem.Status != http.StatusTooManyRequests:
+		// The server has no such route, or a proxy objects to the batch or to some entry.
+		tellAll(entries, reply{alone: func() {}})
+	default:
+		tellAll(entries, reply{err: err})
+	}
+}
+
+// readLines replies to entries as their results arrive, and sets those to nil.
+func readLines(body io.Reader, asked time.Time, entries []*entry) error {
+	for lines := jsontext.NewDecoder(body); ; {
+		var line wire.BatchAnswer[Result, Problem]
+		if err := json.UnmarshalDecode(lines, &line); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i, got := range line.Results {
+			if i < len(line.Indexes) {
+				i = line.Indexes[i]
+			}
+			if i < 0 || i >= len(entries) || entries[i] == nil || (got.Request == nil) == (got.Problem == nil) {
+				return errors.New("a result fits no request")
+			}
+			retryAfter := time.Duration(got.RetryAfter) * time.Second
+			r := reply{result: got.Request, askAgainAt: nextPoll(asked, retryAfter)}
+			if got.Problem != nil {
+				got.Problem.Status, got.Problem.RetryAfter, r.err = got.StatusCode, retryAfter, got.Problem
+			}
+			entries[i].reply <- r
+			entries[i] = nil
+		}
+	}
+}
+
+func tellAll(entries []*entry, r reply) {
+	for _, e := range entries {
+		if e != nil {
+			e.reply <- r
+		}
+	}
+}
