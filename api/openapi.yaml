@@ -1886,6 +1886,7 @@ components:
         may_return: { type: boolean, description: Units are in carts or unpaid orders. Left out when false. }
         sale_starts_at: { type: string, format: date-time }
         sale_ends_at: { type: string, format: date-time }
+        withdrawn: { type: boolean }
     AvailabilityList:
       type: object
       required: [items]

@@ -59,7 +59,7 @@ func TestMarkingAnUnknownSKUHot(t *testing.T) {
 		p.typeKeys(sku + kb.Enter)
 	}
 	mark("mug")
-	p.see("dialog .warn", "No product has the SKU “mug”.")
+	p.see("dialog .warn", "No product has the SKU “mug”. Did you mean MUG?")
 	if marks := must(client.Collect(admin.HotProducts(t.Context()))); len(marks) > 0 {
 		t.Errorf("before it was confirmed, the marks are %+v", marks)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -69,11 +70,35 @@ func (p *page) download(selector, name string) string {
 // doubleClick clicks the mouse twice where a control is now, whatever is there by the second click.
 func (p *page) doubleClick(selector string, gap time.Duration) {
 	p.t.Helper()
+	p.clickTwice(selector, gap, 2)
+}
+
+// doubleTap is a double click that is not counted as one, as on some touch screens.
+func (p *page) doubleTap(selector string, gap time.Duration) {
+	p.t.Helper()
+	p.clickTwice(selector, gap, 1)
+}
+
+func (p *page) clickTwice(selector string, gap time.Duration, secondCount int) {
+	p.t.Helper()
 	p.pauseAfterClick()
 	p.see(selector, "")
-	at := eval[[2]float64](p, `(e => (e.scrollIntoView({block: "nearest"}), (r => [r.x + r.width/2, r.y + r.height/2])(e.getBoundingClientRect())))(document.querySelector(%q))`, selector)
-	run(p, "double-click "+selector, chromedp.Steps(
-		chromedp.MouseClickXY(at[0], at[1]), chromedp.Sleep(gap), chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2))))
+	at := eval[[2]float64](p, `(e => {
+		e.scrollIntoView({block: "nearest"});
+		const box = e.getBoundingClientRect();
+		return [box.x + box.width/2, box.y + box.height/2];
+	})(document.querySelector(%q))`, selector)
+	// A click carries the time of the hand, however late a busy machine delivers it.
+	first := time.Now()
+	after := func(d time.Duration) chromedp.MouseOption {
+		return func(click *input.DispatchMouseEventParams) {
+			click.Timestamp = input.TimeSinceEpoch(float64(first.Add(d).UnixMilli()) / 1000)
+		}
+	}
+	run(p, "click twice on "+selector, chromedp.Steps(
+		chromedp.MouseClickXY(at[0], at[1], after(0)),
+		chromedp.Sleep(gap),
+		chromedp.MouseClickXY(at[0], at[1], after(gap), chromedp.ClickCount(secondCount))))
 	p.pressed, p.clickedAt = selector, time.Now()
 }
 

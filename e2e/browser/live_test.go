@@ -108,11 +108,10 @@ func TestASilentServerAndItsRestart(t *testing.T) {
 	p := signedIn(t, server.URL, server.AdminKey)
 	p.see("#status.good", "All is well")
 
+	// Without timeouts, only the silence itself can tell the page.
+	p.expect(`AbortSignal.timeout = () => new AbortController().signal`)
 	check(t, server.Signal(syscall.SIGSTOP))
 	p.see("#status.bad", "The server is not answering")
-	if failed := p.text(".notice.bad"); failed != "" {
-		t.Errorf("the silence was noticed only when a call had timed out: %s", failed)
-	}
 	server.Kill()
 	check(t, server.Start(t.Context()))
 	p.see("#status.good", "All is well")

@@ -152,20 +152,20 @@ func shopOnAPhone(t *testing.T, s *shopper) {
 	}
 	s.fitsAPhone()
 	s.onPhone()
-	s.doubleClick(card("TEE-M")+" .add", doubleClickGaps[1])
+	s.doubleTap(card("TEE-M")+" .add", doubleClickGaps[1])
 	inView("#next-order time")
 	first := s.text("#next-order time")
 	s.lose("#next-order time", first)
 	s.photograph("shop-phone-cart")
 	// Pay takes the very place of Place order.
-	s.doubleClick("#next-order button", doubleClickGaps[1])
+	s.doubleTap("#next-order button", doubleClickGaps[1])
 	s.see("#status", "Your order is placed")
 	s.settle()
 	inView("#next-payment time")
 	inView("#next-payment button")
 	s.photograph("shop-phone-order")
-	if status := s.orders()[0].Status; status != client.Created {
-		t.Fatalf("the order is %s", status)
+	if order := s.orders()[0]; order.Status != client.Created || order.Items[0].Quantity != 1 {
+		t.Fatalf("the order is %+v", order)
 	}
 	s.doubleClick("#next-payment button", doubleClickGaps[0])
 	s.see("#orders", "Paid")
@@ -179,6 +179,7 @@ func timeRunsOut(t *testing.T, s *shopper) {
 	s.order(time.Now().Add(3 * time.Second))
 	must(s.admin.PutProduct(t.Context(), "TOTE", client.ProductUpdate{HoldSeconds: client.Set[int64](1)}))
 	s.press(card("TOTE") + " .add")
+	s.see("#lost", "Your hold on 1 × Canvas Tote ran out")
 	s.see("#orders", "The time to pay ran out")
 	s.lose(card("TOTE")+" .note", "Added")
 	s.see("#orders li:first-child", "Awaiting payment") // the oldest of seven

@@ -26,7 +26,7 @@ const ERRORS = {
   not_found: "That is no longer in your cart.",
   cart_changed: "Your cart has changed. Check it and order again.",
   cart_empty: "Your hold ran out, so the cart is empty.",
-  limit_exceeded: AT_LIMIT,
+  limit_exceeded: "You have more than the limit per customer. Lower it in your cart, and order again.",
   order_cancelled: "The time to pay ran out, or the order was cancelled. You have not been charged.",
   status_changed: "That order changed meanwhile. This is how it is now.",
   invalid_transition: "That order changed meanwhile. This is how it is now.",
@@ -38,7 +38,8 @@ const calendar = new Intl.DateTimeFormat(undefined, { month: "short", day: "nume
  * Says why a product is outside its sale, if it is.
  * @param {Product} product
  */
-export function outsideSale({ sale_starts_at, sale_ends_at }) {
+export function outsideSale({ withdrawn, sale_starts_at, sale_ends_at }) {
+  if (withdrawn) return "No longer on sale";
   if (sale_starts_at && now() < Date.parse(sale_starts_at)) return `On sale from ${calendar.format(new Date(sale_starts_at))}`;
   if (sale_ends_at && now() >= Date.parse(sale_ends_at)) return "The sale has ended";
   return undefined;

@@ -3,11 +3,11 @@ import { call } from "./server.js";
 
 /**
  * @typedef {{sku: string, name: string, unit_price: string, available: number, on_hand: number, may_return?: boolean,
- *   per_user_limit?: number, sale_starts_at?: string, sale_ends_at?: string}} Product
+ *   per_user_limit?: number, sale_starts_at?: string, sale_ends_at?: string, withdrawn?: boolean}} Product
  * @typedef {{sku: string, name: string, quantity: number, unit_price: string, added_at: string, expires_at: string}} Line
  * @typedef {{sku: string, quantity: number, at: string, reason: string}} LostLine
  * @typedef {{id: string, status: string, total: string, pay_by: string, created_at: string,
- *   items: {sku: string, name: string, quantity: number}[], history: {status: string, at: string}[]}} Order
+ *   items: {sku: string, name: string, quantity: number, cancelled: number, returned: number}[], history: {status: string, at: string}[]}} Order
  * @typedef {{version: number, total: string, items: Line[], lost?: LostLine[]}} Cart
  * @typedef {{drop: string, products: Product[], cart: Cart, orders: Order[]}} State
  */
@@ -53,5 +53,6 @@ export const inCart = (sku) => units(state.cart.items.filter((line) => line.sku 
  */
 export function atLimit({ sku, per_user_limit = Infinity }) {
   const ordered = state.orders.filter(({ status }) => status !== "cancelled").flatMap(({ items }) => items);
-  return inCart(sku) + units(ordered.filter((item) => item.sku === sku)) >= per_user_limit;
+  const kept = ordered.filter((item) => item.sku === sku).map(({ quantity, cancelled, returned }) => ({ quantity: quantity - cancelled - returned }));
+  return inCart(sku) + units(kept) >= per_user_limit;
 }

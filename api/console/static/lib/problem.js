@@ -15,7 +15,6 @@ const WORDINGS = {
   unanswered: "The server did not answer.",
   too_slow: "The server is taking too long to answer.",
   backend_unavailable: "The backend is not answering.",
-  overloaded: "The database is too busy or not answering.",
   internal_error: "The server failed. Its log says why.",
   idempotency_key_reused: "Your earlier try did go through, so this different one was not made. Close this and check.",
   cursor_expired: "That part of the history is no longer kept.",

@@ -86,8 +86,9 @@ function edit(product) {
     ],
     verb: "Save",
     preview(answers) {
-      const { sale_starts_at, sale_ends_at, withdrawn } = edits(answers);
+      const { unit_price, sale_starts_at, sale_ends_at, withdrawn } = edits(answers);
       return [
+        unit_price && `The price goes from ${product.unit_price} to ${unit_price}, in carts too.`,
         sale_starts_at && `The sale starts ${withZone(sale_starts_at)}.`,
         sale_ends_at && `The sale ends ${withZone(sale_ends_at)}.`,
         withdrawn && `Withdrawing it takes ${counted(product.stock.held, "unit")} out of shoppers’ carts. Orders stay.`,

@@ -48,7 +48,7 @@ export class History {
     return filter("Kind of event", Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, kind])), (kind) => {
       this.#kind = kind;
       refreshAll();
-    });
+    }, this.#kind);
   }
 }
 

@@ -2,8 +2,9 @@
 import { LONG_TIMEOUT_MS, open, query, refreshAll } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { cleaned } from "../lib/format.js";
-import { Problem } from "../lib/problem.js";
+import { Problem, describe } from "../lib/problem.js";
 import { checkbox, field } from "../ui/fields.js";
+import { toast } from "../ui/toast.js";
 import { importFailure, importReport } from "./import-report.js";
 
 /** @import { ImportResult } from "../lib/types.js" */
@@ -90,6 +91,7 @@ export function importForm() {
       outcome.replaceChildren(importReport(result));
     } catch (error) {
       outcome.replaceChildren(importFailure(error));
+      if (!form.isConnected) toast(`The import failed. ${describe(error).split("\n")[0]}`, "bad");
     }
     progress.hidden = true;
     refreshAll();

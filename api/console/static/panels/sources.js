@@ -12,7 +12,7 @@ const SHORTEST_SCALE = 60;
 
 /** @param {Source[]} items */
 export function sourceTable(items) {
-  if (items.length === 0) return empty("No requests in the last minute.", "The busiest sources appear here, suspected bots first.");
+  if (items.length === 0) return empty("No request was counted in the last minute.", "The busiest sources appear here, suspected bots first.");
   const scale = Math.max(SHORTEST_SCALE, ...items.map((source) => source.requests_per_minute));
   return table(items, ({ source }) => source, [
     { title: "Source", cell: (row) => h("div", { class: "tagged" }, link("source", row.source), sourceBadge(row)) },

@@ -30,8 +30,13 @@ export function checkbox(label, name, checked) {
   return h("label", { class: "checkbox" }, h("input", { type: "checkbox", name, checked }), label);
 }
 
-/** @param {Record<string, string>} options Each option's text by its value. */
-const optionsOf = (options) => Object.entries(options).map(([value, text]) => h("option", { value }, text));
+/**
+ * @param {Record<string, string>} options Each option's text by its value.
+ * @param {string} [chosen]
+ */
+function optionsOf(options, chosen) {
+  return Object.entries(options).map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+}
 
 /**
  * @param {string} label
@@ -47,9 +52,10 @@ export function choice(label, name, options) {
  * @param {string} label
  * @param {Record<string, string>} options
  * @param {(value: string) => void} choose
+ * @param {string} [chosen]
  */
-export function filter(label, options, choose) {
-  return h("select", { "aria-label": label, onchange: (event) => choose(event.target.value) }, optionsOf(options));
+export function filter(label, options, choose, chosen) {
+  return h("select", { "aria-label": label, onchange: (event) => choose(event.target.value) }, optionsOf(options, chosen));
 }
 
 /**

@@ -28,7 +28,7 @@ export function productsView(signal) {
 
 /** @param {Page<TopProduct>} page */
 function topTable({ items }) {
-  if (items.length === 0) return empty("No requests in the last minute.");
+  if (items.length === 0) return empty("No request was counted in the last minute.");
   return table(items, ({ sku }) => sku, [
     { title: "SKU", cell: ({ sku }) => link("product", sku) },
     { title: "Requests/min", kind: "number", cell: (row) => number(row.requests_per_minute) },
