@@ -51,6 +51,8 @@ var promises = []scenario{
 	{"counts-postgres", "the same on PostgreSQL", on(servePostgres, manyCounts)},
 	{"webhooks", "a webhook that is sent 5,000 events a second", on(serveSQLite, webhooks)},
 	{"webhooks-postgres", "the same on PostgreSQL", on(servePostgres, webhooks)},
+	{"merge", "merging 300 orders of 1,000 lines, and lapsing 100", on(serveSQLite, largeOrders)},
+	{"merge-postgres", "the same on PostgreSQL", on(servePostgres, largeOrders)},
 	{"expiry", "100,000 holds that lapse together", on(serveSQLite, massExpiry)},
 	{"expiry-postgres", "the same on PostgreSQL", on(servePostgres, massExpiry)},
 	{"lines", "each call with a million cart lines stored, and with a thousand", on(serveSQLite, manyLines)},
