@@ -55,24 +55,38 @@ type line struct {
 	Quantity int64  `json:"quantity"`
 }
 
-// holding is a cart or an order, as the API shows it.
-type holding struct {
-	ID     string `json:"id"`
-	User   string `json:"user_id"`
-	Status string `json:"status"`
-	Items  []line `json:"items"`
+func linesOf(units checker.Units) (lines []line) {
+	for sku, quantity := range units {
+		lines = append(lines, line{sku, quantity})
+	}
+	return lines
 }
 
-func (h holding) units() checker.Units {
+// holding is a cart or an order, as the API shows it.
+type holding struct {
+	ID     string   `json:"id"`
+	User   string   `json:"user_id"`
+	Status string   `json:"status"`
+	Items  []object `json:"items"`
+}
+
+// units sums one of the items' counts.
+func (h holding) units(count string) checker.Units {
 	units := checker.Units{}
 	for _, item := range h.Items {
-		units[item.SKU] += item.Quantity
+		sku, _ := item["sku"].(string)
+		if quantity, _ := item[count].(float64); quantity != 0 {
+			units[sku] += int64(quantity)
+		}
 	}
 	return units
 }
 
 func (h holding) order() checker.Order {
-	return checker.Order{ID: h.ID, User: h.User, Status: h.Status, Items: h.units()}
+	return checker.Order{
+		ID: h.ID, User: h.User, Status: h.Status,
+		Items: h.units("quantity"), Cancelled: h.units("cancelled"), Shipped: h.units("shipped"), Returned: h.units("returned"),
+	}
 }
 
 type product struct {
@@ -122,7 +136,7 @@ func inspect(ctx context.Context, c *client, stocked checker.Units, visits []*ch
 			err := c.insist(ctx, call{method: http.MethodGet, path: "/v1/carts/" + visit.User}, &cart)
 			mu.Lock()
 			defer mu.Unlock()
-			shop.Carts[visit.User] = cart.units()
+			shop.Carts[visit.User] = cart.units("quantity")
 			return err
 		})
 	}

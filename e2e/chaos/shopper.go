@@ -10,21 +10,14 @@ import (
 	"cartq/e2e/chaos/checker"
 )
 
-// endings are what a shopper does with a cart: the statuses that its order goes
-// through. The other visits keep their cart, or empty it.
-var endings = [][]string{
-	{"created"},
-	{"created", "paid"},
-	{"created", "paid", "shipped"},
-	{"created", "cancelled"},
-}
-
 // shopper makes one visit, as a user of its own.
 type shopper struct {
 	*client
 	checker.Visit
 	number int
 	random *rand.Rand
+	// orderCalls numbers the idempotency keys of the calls about the order.
+	orderCalls int
 }
 
 func newShopper(c *client, seed uint64, number int) *shopper {
@@ -42,6 +35,9 @@ func (s *shopper) visit(ctx context.Context) error {
 		s.request(ctx, checker.Units{perishable: 1}, true)
 		return nil
 	}
+	if s.chance(0.03) {
+		return s.payLate(ctx)
+	}
 	for range 1 + s.random.IntN(8) {
 		s.request(ctx, s.basket(), false)
 	}
@@ -49,14 +45,14 @@ func (s *shopper) visit(ctx context.Context) error {
 	if err := s.insist(ctx, call{method: http.MethodGet, path: "/v1/carts/" + s.User}, &cart); err != nil {
 		return err
 	}
-	switch s.Cart = cart.units(); {
+	switch s.Cart = cart.units("quantity"); {
 	case len(s.Cart) == 0 || s.chance(0.4):
 		return nil
 	case s.chance(0.25):
 		s.Released = true
 		return s.insist(ctx, call{method: http.MethodDelete, path: "/v1/carts/" + s.User}, nil)
 	default:
-		return s.checkOut(ctx, endings[s.random.IntN(len(endings))])
+		return s.checkOut(ctx)
 	}
 }
 
@@ -76,13 +72,16 @@ func (s *shopper) basket() checker.Units {
 
 func (s *shopper) request(ctx context.Context, basket checker.Units, walkAway bool) {
 	request := &checker.Request{Key: fmt.Sprint(s.User, "/", len(s.Requests)), Items: basket}
-	s.Requests = append(s.Requests, request)
-	var items []line
-	for sku, quantity := range basket {
-		items = append(items, line{sku, quantity})
+	body := object{"user_id": s.User, "items": linesOf(basket)}
+	if held := s.Granted(); len(held) > 0 && s.chance(0.15) {
+		if sku := s.anyOf(held); basket[sku] == 0 {
+			request.Replaces = checker.Units{sku: 1}
+			body["replaces"] = linesOf(request.Replaces)
+		}
 	}
+	s.Requests = append(s.Requests, request)
 	submit := submission{
-		call:     call{method: http.MethodPost, path: "/v1/cart-requests", key: request.Key, body: map[string]any{"user_id": s.User, "items": items}},
+		call:     call{method: http.MethodPost, path: "/v1/cart-requests", key: request.Key, body: body},
 		walkAway: walkAway, resubmit: s.chance(0.1),
 	}
 	if !walkAway && s.chance(0.8) {
@@ -98,23 +97,6 @@ func (s *shopper) request(ctx context.Context, basket checker.Units, walkAway bo
 		clicks.Go(func() { request.Told[i] = s.pursue(ctx, submit) })
 	}
 	clicks.Wait()
-}
-
-func (s *shopper) checkOut(ctx context.Context, statuses []string) error {
-	next := call{method: http.MethodPost, path: "/v1/orders", key: "checkout", body: map[string]string{"user_id": s.User}}
-	for _, status := range statuses {
-		if s.Order != nil {
-			next = call{method: http.MethodPost, path: "/v1/orders/" + s.Order.ID + "/status", body: map[string]string{"status": status}}
-		}
-		var order holding
-		if err := s.insist(ctx, next, &order); err != nil {
-			return err
-		}
-		if s.Order = new(order.order()); order.Status != status {
-			return fmt.Errorf("the order of %s is %s, not %s", s.User, order.Status, status)
-		}
-	}
-	return nil
 }
 
 func (s *shopper) chance(p float64) bool { return s.random.Float64() < p }

@@ -38,15 +38,12 @@ func Check(visits []*Visit, shop Shop) Violations {
 		orders[order.User] = append(orders[order.User], order)
 	}
 	for _, visit := range visits {
-		granted := Units{}
 		for _, request := range visit.Requests {
 			v.checkAnswers(request)
 			v.checkReservation(request, reserved[request.ID()])
-			if request.Result().Status == "succeeded" {
-				granted.Add(request.Items)
-			}
 		}
-		v.checkHoldings(visit, granted, shop.Carts[visit.User], orders[visit.User])
+		v.checkCart(visit, shop.Carts[visit.User])
+		v.checkOrder(visit, orders[visit.User])
 	}
 	v.checkStock(shop)
 	return v
@@ -123,24 +120,19 @@ func (v Violations) checkReservation(request *Request, reserved Units) {
 	v.add(kind, "request %s for %v was told %v, and reserved %v", request.Key, request.Items, request.Result(), reserved)
 }
 
-func (v Violations) checkHoldings(visit *Visit, granted, cart Units, orders []Order) {
+func (v Violations) checkCart(visit *Visit, cart Units) {
+	granted := visit.Granted()
 	if visit.Cart != nil && !maps.Equal(visit.Cart, granted) {
 		v.add(Untrue, "%s was granted %v, and saw %v in the cart", visit.User, granted, visit.Cart)
 	}
 	wantCart := granted
-	if visit.Released || visit.Order != nil {
+	if visit.Released {
 		wantCart = nil
+	} else if !visit.ReturnedToCart {
+		wantCart = granted.Less(visit.Ordered)
 	}
 	if !maps.Equal(cart, wantCart) {
 		v.add(Untrue, "%s should be left with %v in the cart, and has %v", visit.User, wantCart, cart)
-	}
-	told := visit.Order
-	switch {
-	case told == nil && len(orders) == 0:
-	case told == nil || len(orders) != 1 || orders[0].ID != told.ID || orders[0].Status != told.Status:
-		v.add(Untrue, "%s was told of the order %v, and has %v", visit.User, told, orders)
-	case !maps.Equal(told.Items, granted) || !maps.Equal(orders[0].Items, granted):
-		v.add(Untrue, "%s was granted %v, was told of the order %v, and has %v", visit.User, granted, told, orders)
 	}
 }
 
@@ -150,12 +142,14 @@ func (v Violations) checkStock(shop Shop) {
 		held.Add(cart)
 	}
 	ordered := map[string]Units{"created": {}, "paid": {}, "shipped": {}, "delivered": {}, "cancelled": {}}
+	gone := Units{}
 	for _, order := range shop.Orders {
-		ordered[order.Status].Add(order.Items)
+		ordered[order.Status].Add(order.Unshipped())
+		gone.Add(order.Shipped.Less(order.Returned))
 	}
 	for sku, stocked := range shop.Stocked {
 		want := Stock{
-			OnHand: stocked - ordered["shipped"][sku] - ordered["delivered"][sku],
+			OnHand: stocked - gone[sku],
 			Held:   held[sku], Locked: ordered["created"][sku], Paid: ordered["paid"][sku],
 		}
 		switch want.Available = want.OnHand - want.Held - want.Locked - want.Paid; {

@@ -11,7 +11,7 @@ func soundRun() ([]*Visit, *Shop) {
 	lost := &Request{Key: "lost", Items: Units{"A": 1}, Told: [][]Answer{{{200, "l", "timed_out", ""}}}}
 	order := Order{ID: "o", User: "winner", Status: "paid", Items: Units{"A": 1}}
 	return []*Visit{
-			{User: "winner", Requests: []*Request{won}, Cart: Units{"A": 1}, Order: &order},
+			{User: "winner", Requests: []*Request{won}, Cart: Units{"A": 1}, Ordered: Units{"A": 1}, Order: &order},
 			{User: "loser", Requests: []*Request{lost}, Cart: Units{}},
 		}, &Shop{
 			Stocked: Units{"A": 2},
@@ -42,20 +42,22 @@ func TestEachViolationIsReported(t *testing.T) {
 		want  Kind
 		spoil func([]*Visit, *Shop)
 	}{
-		"two final answers":        {Contradicted, tell(0, Answer{200, "w", "rejected", "failed"})},
-		"a final answer reopened":  {Contradicted, tell(0, Answer{200, "w", "succeeded", ""}, Answer{200, "w", "is_requested", ""})},
-		"a timeout after a claim":  {Contradicted, tell(1, Answer{200, "l", "is_requested", ""}, Answer{200, "l", "timed_out", ""})},
-		"an accepted one is gone":  {Contradicted, tell(0, Answer{202, "w", "is_queuing", ""}, Answer{Code: 404})},
-		"a second reservation":     {ReservedTwice, record(Event{"cart_added", "A", "w", -1})},
-		"a timeout that reserved":  {Untrue, record(Event{"cart_added", "A", "l", -1})},
-		"oversold for a moment":    {Oversold, record(Event{"cart_added", "A", "x", -2}, Event{"cart_removed", "A", "", 2})},
-		"oversold at the end":      {Oversold, func(_ []*Visit, s *Shop) { s.Carts["loser"] = Units{"A": 2} }},
-		"a hold nobody was told":   {Untrue, func(_ []*Visit, s *Shop) { s.Carts["loser"] = Units{"A": 1} }},
-		"told before it was held":  {Untrue, func(v []*Visit, _ *Shop) { v[0].Cart = Units{} }},
-		"a lost payment":           {Untrue, func(_ []*Visit, s *Shop) { s.Orders[0].Status = "created" }},
-		"a lost order":             {Untrue, func(_ []*Visit, s *Shop) { s.Orders = nil }},
-		"a unit held by no cart":   {Leaked, func(_ []*Visit, s *Shop) { s.Stock["A"] = Stock{OnHand: 2, Held: 1, Paid: 1} }},
-		"a request with no ending": {Stranded, func(v []*Visit, _ *Shop) { v[1].Requests[0].Told[0][0].Status = "is_requested" }},
+		"two final answers":          {Contradicted, tell(0, Answer{200, "w", "rejected", "failed"})},
+		"a final answer reopened":    {Contradicted, tell(0, Answer{200, "w", "succeeded", ""}, Answer{200, "w", "is_requested", ""})},
+		"a timeout after a claim":    {Contradicted, tell(1, Answer{200, "l", "is_requested", ""}, Answer{200, "l", "timed_out", ""})},
+		"an accepted one is gone":    {Contradicted, tell(0, Answer{202, "w", "is_queuing", ""}, Answer{Code: 404})},
+		"a second reservation":       {ReservedTwice, record(Event{"cart_added", "A", "w", -1})},
+		"a timeout that reserved":    {Untrue, record(Event{"cart_added", "A", "l", -1})},
+		"oversold for a moment":      {Oversold, record(Event{"cart_added", "A", "x", -2}, Event{"cart_removed", "A", "", 2})},
+		"oversold at the end":        {Oversold, func(_ []*Visit, s *Shop) { s.Carts["loser"] = Units{"A": 2} }},
+		"a hold nobody was told":     {Untrue, func(_ []*Visit, s *Shop) { s.Carts["loser"] = Units{"A": 1} }},
+		"told before it was held":    {Untrue, func(v []*Visit, _ *Shop) { v[0].Cart = Units{} }},
+		"a lost payment":             {Untrue, func(_ []*Visit, s *Shop) { s.Orders[0].Status = "created" }},
+		"a lost shipment":            {Untrue, func(v []*Visit, _ *Shop) { v[0].Changes = []Change{{Kind: "shipped", SKU: "A"}} }},
+		"a cancellation nobody made": {Untrue, func(v []*Visit, s *Shop) { s.Orders[0].Cancelled = Units{"A": 1}; v[0].Order = &s.Orders[0] }},
+		"a lost order":               {Untrue, func(_ []*Visit, s *Shop) { s.Orders = nil }},
+		"a unit held by no cart":     {Leaked, func(_ []*Visit, s *Shop) { s.Stock["A"] = Stock{OnHand: 2, Held: 1, Paid: 1} }},
+		"a request with no ending":   {Stranded, func(v []*Visit, _ *Shop) { v[1].Requests[0].Told[0][0].Status = "is_requested" }},
 	} {
 		visits, shop := soundRun()
 		test.spoil(visits, shop)

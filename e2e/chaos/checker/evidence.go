@@ -13,6 +13,17 @@ func (u Units) Add(other Units) {
 	}
 }
 
+// Less returns the units of u that are not in other.
+func (u Units) Less(other Units) Units {
+	rest := Units{}
+	for sku, quantity := range u {
+		if quantity != other[sku] {
+			rest[sku] = quantity - other[sku]
+		}
+	}
+	return rest
+}
+
 // Answer is one reply about a cart request.
 type Answer struct {
 	// Code is the HTTP status, or 0 if no reply came.
@@ -29,6 +40,8 @@ func (a Answer) Final() bool {
 type Request struct {
 	Key   string
 	Items Units
+	// Replaces has none of the SKUs of Items.
+	Replaces Units
 	// Told has the answers to each client that sent the request, in order.
 	Told [][]Answer
 }
@@ -65,14 +78,25 @@ type Visit struct {
 	Cart Units
 	// Order is the user's order as last told, if there was a checkout.
 	Order *Order
+	// Ordered is what the user checked out, or with ByStaff what staff ordered for them.
+	Ordered        Units
+	ByStaff        bool
+	Changes        []Change
+	ReturnedToCart bool
 	// Released says that the user emptied the cart, or left it to lapse.
 	Released bool
 }
 
-// Order is an order.
-type Order struct {
-	ID, User, Status string
-	Items            Units
+// Granted is what the user's requests have put in the cart so far.
+func (v *Visit) Granted() Units {
+	granted := Units{}
+	for _, request := range v.Requests {
+		if request.Result().Status == "succeeded" {
+			granted.Add(request.Items)
+			granted = granted.Less(request.Replaces)
+		}
+	}
+	return granted
 }
 
 // Stock is a product's counters.
