@@ -69,6 +69,36 @@ var shopCalls = []call{
 	given("`SetOrderStatus`, paid", anOrder(), func(f *fixture, id string) { f.move(id, client.Paid) }),
 	given("`SetOrderStatus`, shipped", anOrder(client.Paid), func(f *fixture, id string) { f.move(id, client.Shipped) }),
 	given("`SetOrderStatus`, cancelled", anOrder(), func(f *fixture, id string) { f.move(id, client.Cancelled) }),
+	given("`Add`, replacing the cart", aCart, func(f *fixture, user string) {
+		succeeded(f.api.Add(f.ctx, client.Basket{UserID: user, Items: f.products.items(f.inputs.basket, 1), Replaces: f.wholeLines()}))
+	}),
+	given("`CreateOrder` of items", aCart, func(f *fixture, user string) {
+		must(f.api.CreateOrder(f.ctx, client.Checkout{UserID: user, Items: f.orderItems()}))
+	}),
+	plain("`CreateStaffOrder`", func(f *fixture) {
+		must(f.api.CreateStaffOrder(f.ctx, client.StaffOrder{UserID: drill.RandomName(), Items: f.orderItems()}))
+	}),
+	given("`SetOrderStatus`, back to the cart", anOrder(), func(f *fixture, id string) {
+		must(f.api.SetOrderStatus(f.ctx, id, client.StatusChange{Status: client.Cancelled, ReturnToCart: true}))
+	}),
+	given("`SetOrderStatus`, revived", (*fixture).lapsedOrder, func(f *fixture, id string) {
+		must(f.api.SetOrderStatus(f.ctx, id, client.StatusChange{Status: client.Paid, Revive: true}))
+	}),
+	given("`UpdateOrder`", anOrder(), func(f *fixture, id string) {
+		must(f.api.UpdateOrder(f.ctx, id, client.OrderUpdate{PayBy: time.Now().Add(time.Hour)}))
+	}),
+	given("`CancelItems`", anOrder(), func(f *fixture, id string) {
+		must(f.api.CancelItems(f.ctx, id, client.Cancellation{Items: f.basket().Items}))
+	}),
+	given("`ShipItems`", anOrder(client.Paid), func(f *fixture, id string) {
+		must(f.api.ShipItems(f.ctx, id, client.Shipment{Items: f.basket().Items}))
+	}),
+	given("`ReturnItems`", anOrder(client.Paid, client.Shipped), func(f *fixture, id string) {
+		must(f.api.ReturnItems(f.ctx, id, client.Return{Items: f.basket().Items, Restock: new(true)}))
+	}),
+	given("`ExchangeItems`", anOrder(client.Paid), func(f *fixture, id string) {
+		must(f.api.ExchangeItems(f.ctx, id, client.Exchange{SKU: f.sku(), Quantity: 1, ForSKU: f.products.SKU(f.inputs.basket)}))
+	}),
 	plain("`UserOrders`", func(f *fixture) { must(first(f.api.UserOrders(f.ctx, f.regular))) }),
 	plain("`UserActions`", func(f *fixture) { must(first(f.api.UserActions(f.ctx, f.regular))) }),
 	plain("`Orders`", func(f *fixture) { must(first(f.api.Orders(f.ctx, client.OrderFilter{}))) }),

@@ -84,12 +84,36 @@ func (f *fixture) basketCounts() (batch client.StockCounts) {
 
 // newCart returns a new user whose cart has two of each item of a basket.
 func (f *fixture) newCart() (user string) {
-	basket := f.basket()
-	for i := range basket.Items {
-		basket.Items[i].Quantity = 2
+	user = drill.RandomName()
+	f.add(f.server, user, f.wholeLines())
+	return user
+}
+
+// wholeLines is what a new cart holds.
+func (f *fixture) wholeLines() []client.Item {
+	items := f.basket().Items
+	for i := range items {
+		items[i].Quantity = 2
 	}
-	f.add(f.server, basket.UserID, basket.Items)
-	return basket.UserID
+	return items
+}
+
+// orderItems is a basket at a price of the storefront's.
+func (f *fixture) orderItems() (items []client.OrderItem) {
+	for _, item := range f.basket().Items {
+		items = append(items, client.OrderItem{SKU: item.SKU, Quantity: item.Quantity, UnitPrice: "0.99"})
+	}
+	return items
+}
+
+// lapsedOrder returns a new order that is past its pay_by.
+func (f *fixture) lapsedOrder() (id string) {
+	const timeToPay = 100 * time.Millisecond
+	order := must(f.api.UpdateOrder(f.ctx, f.newOrder(), client.OrderUpdate{PayBy: time.Now().Add(timeToPay)}))
+	time.Sleep(time.Until(order.PayBy))
+	// Any change lapses an overdue order first, so the revival is timed alone.
+	f.move(order.ID, client.Cancelled)
+	return order.ID
 }
 
 // newOrder returns a new order that has been moved through the statuses.
