@@ -33,8 +33,12 @@
  *   accepted_at: string, timed_out_at?: string}} CartRequest
  * @typedef {{sku: string, name: string, quantity: number, unit_price: string}} Line
  * @typedef {{total: string, items: (Line & {expires_at: string})[]}} Cart
+ * @typedef {Line & Record<"cancelled" | "shipped" | "returned", number>} OrderLine
+ * @typedef {{kind: string, items?: {sku: string, quantity: number}[], for_sku?: string, location?: string, restock?: boolean,
+ *   pay_by?: string, reference?: string}} OrderChange
  * @typedef {{id: string, user_id: string, status: string, reference?: string, total: string, pay_by: string,
- *   updated_at: string, items: Line[], history: {status: string, at: string, details?: string}[]}} Order
+ *   currency?: string, updated_at: string, items: OrderLine[],
+ *   history: {status: string, at: string, details?: string, change?: OrderChange}[]}} Order
  * @typedef {{id: number, at: string, type: string, delta: number, quantity?: number, sku?: string, user_id?: string,
  *   order_id?: string, request_id?: string, reason?: string, changes?: Change[]}} LogEvent
  * @typedef {{id: string, kind: string, lane: string, shard: string, request_id?: string, cause: string,

@@ -3,7 +3,8 @@ import { get, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { withZone } from "../lib/format.js";
 import { History } from "../panels/history.js";
-import { lineTable, orderSearch, orderTable, statusBadge } from "../panels/orders.js";
+import { describeChange, orderChanges, orderLineTable } from "../panels/order-changes.js";
+import { orderSearch, orderTable, statusBadge } from "../panels/orders.js";
 import { REFUSALS, refundTable } from "../panels/refunds.js";
 import { Pager } from "../ui/pager.js";
 import { badge, card, facts, link, section, table, when } from "../ui/parts.js";
@@ -19,18 +20,19 @@ function orderPage({ id, user_id }) {
   return async (/** @type {Order} */ order) => {
     const [events, refused] = await Promise.all([history.load(), refusals.load("/v1/admin/events", { ...REFUSALS, order_id: id })]);
     const toRefund = refused.items.length > 0;
-    return card({ title: ["Order ", statusBadge(order.status), " ", toRefund && badge("Payment refused", "bad")], hint: id },
+    return card({ title: ["Order ", statusBadge(order.status), " ", toRefund && badge("Payment refused", "bad")], hint: id, tools: orderChanges(order) },
       facts({
         User: link("user", order.user_id),
         Reference: order.reference,
-        Total: order.total,
+        Total: [order.total, order.currency && ` ${order.currency}`],
         "Pay by": order.status === "created" && withZone(order.pay_by),
       }),
       toRefund && [section("Payments to refund"), refundTable(refused.items), refused.buttons],
-      section("Items"), lineTable(order.items),
+      section("Items"), orderLineTable(order.items),
       section("Progress"), table(order.history, ({ status, at }) => `${status} ${at}`, [
         { title: "When", cell: ({ at }) => when(at) },
         { title: "Status", cell: ({ status }) => statusBadge(status) },
+        { title: "Change", cell: ({ change }) => change && h("bdi", {}, describeChange(change)) },
         { title: "Details", cell: ({ details }) => details && h("bdi", {}, details) },
       ]),
       section("History", history.filter()), events.content);
