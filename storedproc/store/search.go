@@ -12,7 +12,7 @@ import (
 	"cartq/storedproc/rules"
 )
 
-// What these functions return is stored, so a change to one needs a migration.
+// Search texts and payment keys are stored, so a change to how they are made needs a migration.
 
 // SearchText is what a product is found by: its folded text has the folded query in it.
 func SearchText(sku, name string) string { return Fold(sku) + "\n" + Fold(name) }
@@ -46,10 +46,8 @@ func PaymentKeys(o *rules.Order) []int64 {
 	return keys
 }
 
-// ShortIDLength is how much of the end of an order's ID the console shows.
-const ShortIDLength = 6
-
 // IDEnding returns the end of an order's ID that a query such as "Order …4F2A9C" names.
+// One of fewer than six characters finds no order.
 func IDEnding(query string) string {
 	return strings.TrimLeft(strings.TrimPrefix(Fold(query), "order"), ". #")
 }

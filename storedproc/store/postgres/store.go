@@ -29,6 +29,11 @@ const NoticeRestore = `DO $$ BEGIN
 	IF to_regproc('cartq_notice_restore') IS NOT NULL THEN PERFORM cartq_notice_restore(); END IF;
 END $$`
 
+// searchQuery hides the SKU in an expression, so that the table is scanned. Going by
+// the index would jump from page to page once products have come in several imports.
+const searchQuery = `SELECT sku || '' AS found FROM cartq_product_search
+	WHERE strpos(folded, $1) > 0 AND sku || '' >= $2 ORDER BY found LIMIT $3`
+
 // Store is a store.Store.
 type Store struct {
 	sqlstore.Shared
@@ -39,8 +44,7 @@ type Store struct {
 // New returns the inventory in db, which was opened with NoticeRestore.
 func New(db *postgres.DB) *Store {
 	s := &Store{db: db}
-	// A search scans its table, as going by the index would jump from page to page.
-	s.Shared = sqlstore.Shared{Pool: session{db}, Transact: s.transact, SearchOrder: "sku || ''"}
+	s.Shared = sqlstore.Shared{Pool: session{db}, Transact: s.transact, SearchQuery: searchQuery}
 	return s
 }
 

@@ -21,6 +21,8 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+const searchQuery = "SELECT sku FROM cartq_product_search WHERE instr(folded, $1) AND sku >= $2 ORDER BY sku LIMIT $3"
+
 // Store is a store.Store.
 type Store struct {
 	sqlstore.Shared
@@ -44,7 +46,7 @@ func Open(ctx context.Context, db *embedded.DB) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{db: db, carts: carts, outcomes: outcomes, events: events, entries: entries, journal: journal}
-	s.Shared = sqlstore.Shared{Pool: session{db.Reader, s}, Transact: s.transact, SearchOrder: "sku"}
+	s.Shared = sqlstore.Shared{Pool: session{db.Reader, s}, Transact: s.transact, SearchQuery: searchQuery}
 	return s, s.noticeRestore(ctx, isNew)
 }
 

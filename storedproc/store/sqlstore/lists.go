@@ -12,15 +12,13 @@ import (
 
 // Products implements store.Lists.
 func (s *Shared) Products(ctx context.Context, filter rules.ProductFilter) (products []*rules.Product, err error) {
-	// One lower bound, so that the index is entered at the right place.
-	from, sku := "> $1", filter.After
-	if filter.Prefix > filter.After {
-		from, sku = ">= $1", filter.Prefix
-	}
+	// One lower bound, so that the index is entered at the right place. No SKU has a
+	// control character, so none lies between After and this.
+	from := max(filter.Prefix, filter.After+"\x01")
 	if filter.Search != "" {
-		products, err = s.searchProducts(ctx, filter, from, sku)
+		err = s.searchProducts(ctx, from, filter, appendTo(&products))
 	} else {
-		err = readProducts(ctx, s.Pool, appendTo(&products), "WHERE sku "+from+" ORDER BY sku LIMIT $2", sku, filter.Limit)
+		err = readProducts(ctx, s.Pool, appendTo(&products), "WHERE sku >= $1 ORDER BY sku LIMIT $2", from, filter.Limit)
 	}
 	return slices.DeleteFunc(products, func(p *rules.Product) bool { return !strings.HasPrefix(p.SKU, filter.Prefix) }), err
 }

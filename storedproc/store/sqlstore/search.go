@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
 )
@@ -43,24 +44,27 @@ func paymentRows(o *rules.Order) (rows [][]any) {
 	return rows
 }
 
+// searchProducts reads the SKUs first, as PostgreSQL may plan a join to go through every product.
+func (s *Shared) searchProducts(ctx context.Context, from string, filter rules.ProductFilter, sink Sink[rules.Product]) error {
+	skus, err := schema.Values[string](ctx, s.Pool, s.SearchQuery, store.Fold(filter.Search), from, filter.Limit)
+	if err != nil || len(skus) == 0 {
+		return err
+	}
+	return readProducts(ctx, s.Pool, sink, "WHERE sku = ANY($1) ORDER BY sku", skus)
+}
+
 var escapeLike = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
-// searchProducts takes a comparison such as "> $1", and its SKU.
-func (s *Shared) searchProducts(ctx context.Context, filter rules.ProductFilter, from, sku string) (products []*rules.Product, err error) {
-	found := "SELECT sku FROM cartq_product_search WHERE folded LIKE $3 ESCAPE '\\' AND " + s.SearchOrder + " " + from +
-		" ORDER BY " + s.SearchOrder + " LIMIT $2"
-	err = readProducts(ctx, s.Pool, appendTo(&products), "WHERE sku IN ("+found+") ORDER BY sku",
-		sku, filter.Limit, "%"+escapeLike.Replace(store.Fold(filter.Search))+"%")
-	return products, err
-}
+// shortID is the end of an order's ID that the console shows, spelled as its index has it.
+const shortID, shortIDLength = "substr(id, length(id) - 5)", 6
 
 // foundOrders is the condition on the orders that a search finds. Each part has an index.
 func foundOrders(search string, args *arguments) string {
 	ending := store.IDEnding(search)
 	short := []rune(ending)
-	short = short[max(0, len(short)-store.ShortIDLength):]
+	short = short[max(0, len(short)-shortIDLength):]
 	return `id IN (
-		SELECT id FROM cartq_orders WHERE substr(id, length(id) - 5) = ` + args.add(string(short)) +
+		SELECT id FROM cartq_orders WHERE ` + shortID + ` = ` + args.add(string(short)) +
 		` AND id LIKE ` + args.add("%"+escapeLike.Replace(ending)) + ` ESCAPE '\'
 		UNION ALL SELECT id FROM cartq_orders WHERE reference <> '' AND reference = ` + args.add(search) + `
 		UNION ALL SELECT order_id FROM cartq_payments WHERE payment = ` + args.add(store.PaymentKey(search)) + `)`

@@ -24,9 +24,9 @@ const (
 type Shared struct {
 	// Pool reads what is committed.
 	Pool Session
-	// SearchOrder is the expression, equal to the SKU, by which a search of products
-	// sorts. It decides whether the database goes through them by their index.
-	SearchOrder string
+	// SearchQuery lists in order the SKUs in cartq_product_search whose text has $1 in
+	// it: from $2 on, and at most $3.
+	SearchQuery string
 	// Transact locks the users, runs work, and commits unless it fails. It may run work more than once.
 	Transact func(ctx context.Context, userIDs []string, work func(Tx) error) error
 }
