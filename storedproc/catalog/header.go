@@ -122,6 +122,10 @@ func (h *header) findOwnName(f field) ([]int, bool) {
 }
 
 func (h *header) findInLayout(f field) ([]int, bool) {
+	// A feed's "id" is the SKU only where nothing else is called that.
+	if f == sku && len(h.findUnused(columns[sku].aliases...)) > 0 {
+		return nil, false
+	}
 	headings, listed := h.layout.headings[f]
 	positions := h.findUnused(headings...)
 	if f == unitPrice {

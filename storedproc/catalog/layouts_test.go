@@ -83,6 +83,10 @@ func TestPricesInTwoCurrenciesNeedAChoice(t *testing.T) {
 	read(t, text, "unit_price=Price NA [USD]").wantRows(t, "PIN|Enamel pin|22.00|40", "TOTE-L|Canvas tote - Large|22.00|10")
 }
 
+func TestAnIDIsNotTheSKUBesideAProductCode(t *testing.T) {
+	read(t, "id,Product code,price,link\n1,PAN,2,x\n").wantRows(t, "PAN||2.00|")
+}
+
 func TestChosenColumns(t *testing.T) {
 	const text = "Art.,Name,Price,Sale price,Qty,Shelf\nA,Pan,10,8,1,2\n"
 	read(t, text, "sku=art").wantRows(t, "A|Pan|8.00|1")

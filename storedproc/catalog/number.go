@@ -25,6 +25,7 @@ type notation struct {
 
 var (
 	scientific  = regexp.MustCompile(`^[0-9.,]+[eE][+-]?[0-9]+$`)
+	negative    = regexp.MustCompile(`^[-−][0-9][0-9.,]*$`)
 	errNegative = errors.New("is negative")
 )
 
@@ -89,7 +90,7 @@ func (n *notation) read(digits string) (numeral, error) {
 	pointed, byPoint := split(digits, '.', ',')
 	commaed, byComma := split(digits, ',', '.')
 	switch {
-	case strings.HasPrefix(digits, "-") && len(digits) > 1:
+	case !byPoint && !byComma && negative.MatchString(digits):
 		return numeral{}, errNegative
 	case !byPoint && !byComma && scientific.MatchString(digits):
 		return numeral{}, errors.New("is in scientific notation, which a spreadsheet saves rounded; format the column as plain numbers")

@@ -113,6 +113,14 @@ func TestChunksAreInSKUOrderKeepLinesAndRepeat(t *testing.T) {
 	}
 }
 
+func manyLocations(n int) string {
+	text := "sku,location,qty\n"
+	for i := range n {
+		text += fmt.Sprintf("A,L%d,1\n", i)
+	}
+	return text
+}
+
 var refusals = []struct{ text, detail string }{
 	{" \n", "the file is empty"},
 	{"A,Pan,1,2\n", "no header with a sku column"},
@@ -124,6 +132,8 @@ var refusals = []struct{ text, detail string }{
 	{"sku,location,qty\nA,North,1\nA,,1\n", `sku "A" is also on line 2`},
 	{"sku,location,price\nA,North,1\nA,South,2\n", `line 3, column 3: unit_price "2" differs from "1" on line 2`},
 	{"sku,location,qty\nA,North,1\nA,NORTH,1\n", `sku "A" is also on line 2`},
+	{"Variant SKU,Variant Inventory Qty\nA,--\n", "is not a number"},
+	{manyLocations(101), "line 102: sku \"A\" has more than 100 locations"},
 	{"sku,withdrawn\nA,maybe\n", "is not true or false"},
 	{"sku,price,sale price,sale end\nA,2,1,3/10/30\n", "by the order of day and month"},
 	{"sku,price,sale price,sale end\nA,2,1,soon\n", "is not a date"},

@@ -103,6 +103,10 @@ func (f *File) merge(row *Row, product, other *record, seen map[string]int) {
 			excerpt(row.SKU), cmp.Or(first, row.Line)))
 		return
 	}
+	if len(seen) == rules.MaxLocations {
+		row.fault(lineNote(line, "sku %s has more than %d locations", excerpt(row.SKU), rules.MaxLocations))
+		return
+	}
 	seen[place] = line
 	f.addCount(row, other)
 	for field := name; field < fieldCount; field++ {

@@ -99,6 +99,11 @@ func checkArchive(packed []byte) error {
 // are taken as they are stored, so that a format cannot round or reorder them.
 // The sheet's first text goes to start.
 func (f *File) readSheet(book *excelize.File, name string, search *headerSearch, start *string) error {
+	properties, err := book.GetWorkbookProps()
+	if err != nil {
+		return notWorkbook()
+	}
+	from1904 := properties.Date1904 != nil && *properties.Date1904
 	var passes [2]*excelize.Rows
 	for i := range passes {
 		rows, err := book.Rows(name)
@@ -117,7 +122,7 @@ func (f *File) readSheet(book *excelize.File, name string, search *headerSearch,
 			err = notWorkbook()
 		case !slices.ContainsFunc(stored, hasText):
 		case f.header != nil:
-			err = f.add(line, f.header.cellsOf(shown, stored))
+			err = f.add(line, f.header.cellsOf(shown, stored, from1904))
 		default:
 			if h := search.try(line, shown); h != nil {
 				err = f.begin(h)
@@ -135,13 +140,13 @@ func (f *File) readSheet(book *excelize.File, name string, search *headerSearch,
 	return nil
 }
 
-func (h *header) cellsOf(shown, stored []string) []string {
+func (h *header) cellsOf(shown, stored []string, from1904 bool) []string {
 	cells := make([]string, len(h.headings))
 	copy(cells, shown)
 	restore := func(positions []int, kind kind) {
 		for _, position := range positions {
 			if position < len(stored) && cells[position] != stored[position] {
-				cells[position] = valueOf(cells[position], stored[position], kind)
+				cells[position] = valueOf(cells[position], stored[position], kind, from1904)
 			}
 		}
 	}
@@ -154,14 +159,15 @@ func (h *header) cellsOf(shown, stored []string) []string {
 	return cells
 }
 
-// valueOf is given a cell that is not shown as it is stored.
-func valueOf(shown, stored string, kind kind) string {
+// valueOf is given a cell that is not shown as it is stored. A workbook counts its
+// days from 1900 or from 1904.
+func valueOf(shown, stored string, kind kind, from1904 bool) string {
 	number, err := strconv.ParseFloat(stored, 64)
 	switch {
 	case err != nil, kind == textKind && !scientific.MatchString(shown):
 		return shown
 	case kind == timeKind:
-		if at, err := excelize.ExcelDateToTime(number, false); err == nil {
+		if at, err := excelize.ExcelDateToTime(number, from1904); err == nil {
 			return at.Format(time.DateTime)
 		}
 	case kind == textKind && number >= 1e15:

@@ -30,7 +30,10 @@ func (s *Shared) Orders(ctx context.Context, filter rules.OrderFilter) (orders [
 	if filter.UserID != "" {
 		where += " AND user_id = " + args.add(filter.UserID)
 	}
-	if filter.Status != "" {
+	if filter.Status != "" && filter.ByID {
+		// The expression keeps the database from reading by that column's index, and sorting again for each page.
+		where += " AND status || '' = " + args.add(string(filter.Status))
+	} else if filter.Status != "" {
 		where += " AND status = " + args.add(string(filter.Status))
 	}
 	if filter.Reference != "" {
@@ -48,7 +51,7 @@ func (s *Shared) Orders(ctx context.Context, filter rules.OrderFilter) (orders [
 func ordersInTurn(filter rules.OrderFilter, args *arguments) (clauses string) {
 	after, since := filter.After, store.Micros(filter.UpdatedSince)
 	if filter.ByID {
-		// The sum keeps the database from reading by that column's index, and sorting again for each page.
+		// The sum does for this index what the expression does for the status.
 		return " AND updated_at + 0 >= " + args.add(since) + " AND id > " + args.add(after.ID) + " ORDER BY id"
 	}
 	column, direction, beyond := "updated_at", " DESC", " < "
