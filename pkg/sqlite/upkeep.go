@@ -59,7 +59,7 @@ func (db *DB) tendIndexes(ctx context.Context) error {
 	db.mu.Unlock()
 	errs := []error{db.Write(ctx, func(tx *Tx) (err error) {
 		for _, t := range tables {
-			err = errors.Join(err, t.Sweep(ctx, db.Reader, tx))
+			err = errors.Join(err, t.Sweep(tx))
 		}
 		return err
 	})}

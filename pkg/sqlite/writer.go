@@ -38,6 +38,8 @@ func (db *DB) startWriter(ctx context.Context) error {
 // Write runs write in the next transaction, which it shares with whatever else
 // is waiting, and returns once that is on disk. If a write fails, the others are
 // rolled back and run again without it, so write may be run more than once.
+//
+// write must not use Reader: all its connections may be held by calls that wait for this commit.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 	// Even if ctx ends, wait until write has run or been skipped. Otherwise the
 	// caller would race with it on the variables that it captures.

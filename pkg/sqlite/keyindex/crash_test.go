@@ -81,7 +81,7 @@ func workAndDie(r *tableRig, round int) {
 				return r.table.DeleteThrough(tx, r.table.LastID()-int64(random.IntN(4000)))
 			case 2:
 				for range 200 {
-					r.check(r.table.Sweep(ctx, r.db.Reader, tx))
+					r.check(r.table.Sweep(tx))
 				}
 				return nil
 			}

@@ -2,11 +2,8 @@ package keyindex
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
-
-	"cartq/pkg/schema"
 )
 
 // ErrDamaged says that a flush met a damaged page. Roll the transaction back and run it
@@ -66,13 +63,8 @@ func (ix *Index) endFlush(committed bool) {
 }
 
 // Sweep turns to the next bucket, and deletes its keys of trimmed rows if those are a fifth
-// of all. It learns of trims from committed, as one in tx may still be rolled back.
-func (ix *Index) Sweep(ctx context.Context, committed schema.Querier, tx Tx) error {
-	trimmed, err := schema.Value[int64](ctx, committed, "SELECT trimmed_through FROM cartq_tables WHERE name = ?", ix.Table)
-	if err != nil {
-		return err
-	}
-	ix.trimmed = max(ix.trimmed, trimmed)
+// of all.
+func (ix *Index) Sweep(tx Tx) error {
 	b := &ix.buckets[ix.nextSweep]
 	first, last := hashRange(ix.nextSweep)
 	ix.nextSweep = (ix.nextSweep + 1) % bucketCount

@@ -160,6 +160,11 @@ func (ix *Index) Delete(tx Tx, key string, id int64) error {
 
 // DeleteThrough removes the rows up to an ID. Their keys go later, in bulk.
 func (ix *Index) DeleteThrough(tx Tx, id int64) error {
+	tx.OnEnd(func(committed bool) {
+		if committed {
+			ix.trimmed = max(ix.trimmed, id)
+		}
+	})
 	if err := tx.Exec("DELETE FROM "+ix.Table+" WHERE id <= ?", id); err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func (r *tableRig) flushedKeys() int {
 
 func (r *tableRig) sweepAll() {
 	for range keyindex.BucketCount {
-		r.check(r.db.Write(r.Context(), func(tx *sqlite.Tx) error { return r.table.Sweep(r.Context(), r.db.Reader, tx) }))
+		r.check(r.db.Write(r.Context(), func(tx *sqlite.Tx) error { return r.table.Sweep(tx) }))
 	}
 }
 
