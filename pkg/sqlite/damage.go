@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"cartq/pkg/cart"
 	"cartq/pkg/schema"
 )
 
@@ -18,6 +20,21 @@ func IsDamage(err error) bool {
 	failure, ok := errors.AsType[*driver.Error](err)
 	// The low byte is the primary result code.
 	return ok && failure.Code()&0xff == codes.SQLITE_CORRUPT
+}
+
+// aroundDamage gets a status item for each input. If that meets a damaged page it halves
+// the inputs, so that only those that need the page go without one.
+func aroundDamage[In any](inputs []In, get func([]In) ([]cart.StatusItem, error)) ([]cart.StatusItem, error) {
+	items, err := get(inputs)
+	if half := len(inputs) / 2; half > 0 && IsDamage(err) {
+		first, firstErr := aroundDamage(inputs[:half], get)
+		second, secondErr := aroundDamage(inputs[half:], get)
+		return append(first, second...), cmp.Or(firstErr, secondErr)
+	}
+	if items == nil {
+		items = make([]cart.StatusItem, len(inputs))
+	}
+	return items, err
 }
 
 // ScanPastDamage runs a SELECT with no clauses on the rows whose id is after one and up to

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -83,11 +84,10 @@ func NewStatuses(ctx context.Context, db *DB, retention time.Duration, outcomes 
 // Create implements cart.Statuses. When too much of a lane is pending it stores
 // nothing new there, and its error wraps batch.ErrFull.
 func (s *Statuses) Create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, error) {
-	items, live, err := s.create(ctx, requests)
-	if storeErr := s.store(ctx, items, live, func(status cart.Status) bool { return status.Final() }); storeErr != nil {
-		return items, storeErr
-	}
-	return items, err
+	return aroundDamage(requests, func(some []cart.Request) ([]cart.StatusItem, error) {
+		items, live, err := s.create(ctx, some)
+		return items, cmp.Or(s.store(ctx, items, live, cart.Status.Final), err)
+	})
 }
 
 func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, []*liveItem, error) {
@@ -122,11 +122,13 @@ func (s *Statuses) create(ctx context.Context, requests []cart.Request) ([]cart.
 
 // Get implements cart.Statuses.
 func (s *Statuses) Get(ctx context.Context, ids []string) ([]cart.StatusItem, error) {
-	items, live, err := s.find(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	return items, s.store(ctx, items, live, func(cart.Status) bool { return true })
+	return aroundDamage(ids, func(some []string) ([]cart.StatusItem, error) {
+		items, live, err := s.find(ctx, some)
+		if err != nil {
+			return nil, err
+		}
+		return items, s.store(ctx, items, live, func(cart.Status) bool { return true })
+	})
 }
 
 // MayExist reports, from memory, whether Get could find a status item. Like find,
