@@ -32,7 +32,9 @@ func (v *inventory) Reserve(ctx context.Context, requests []cart.Request) ([]car
 		// Settling it reads no cart or product. The outcome's key keeps a second decision out.
 		err := decide(rules.Scope{Requests: []cart.Request{{Acceptance: request.Acceptance}}})
 		if v.IsDamage(err) {
-			v.damage.undecided.Add(1)
+			if len(request.Items) > 0 { // one request may be settled any number of times
+				v.damage.undecided.Add(1)
+			}
 			outcomes, err = append(outcomes, cart.Outcome{Forgotten: true}), nil
 		}
 		return err
