@@ -107,6 +107,14 @@ var shopCalls = []call{
 	plain("`Product`", func(f *fixture) { must(f.api.Product(f.ctx, f.sku())) }),
 	plain("`Products`", func(f *fixture) { must(first(f.api.Products(f.ctx, "item-"))) }),
 	plain("`PutProduct`", func(f *fixture) { f.newProduct() }),
+	given("`PutProduct`, withdrawing one that a cart holds", func(f *fixture) string {
+		sku := must(f.api.SetStock(f.ctx, f.newProduct(), client.StockCount{OnHand: 1})).SKU
+		f.add(f.server, drill.RandomName(), []client.Item{{SKU: sku, Quantity: 1}})
+		return sku
+	}, func(f *fixture, sku string) {
+		held := must(f.api.PutProduct(f.ctx, sku, client.ProductUpdate{Withdrawn: client.Set(true)})).Stock.Held
+		require(held == 0, "a withdrawn product has %d units held", held)
+	}),
 	given("`DeleteProduct`", aProduct, func(f *fixture, sku string) { check(f.api.DeleteProduct(f.ctx, sku)) }),
 	plain("`SetStock`", func(f *fixture) { must(f.api.SetStock(f.ctx, f.sku(), client.StockCount{OnHand: plenty})) }),
 	plain("`AdjustStock`", func(f *fixture) { must(f.api.AdjustStock(f.ctx, f.sku(), client.StockAdjustment{Delta: 1})) }),

@@ -88,7 +88,7 @@ func (m *model) runDraw() {
 	for _, e := range d.entries {
 		for _, sku := range e.choices {
 			switch {
-			case !d.drawn || d.ended || !e.waitsFor(sku) || m.stock(sku).Available == 0:
+			case !d.drawn || d.ended || !e.waitsFor(sku) || m.stock(sku).Available == 0 || m.products[sku].withdrawn:
 			case m.pastLimit(e.user, sku, units(sku, 1)) > 0:
 				if e.passed = append(e.passed, sku); len(e.passed) == len(e.choices) {
 					e.status = wire.Lost

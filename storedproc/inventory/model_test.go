@@ -31,6 +31,7 @@ type modelProduct struct {
 	hold                 time.Duration
 	places               map[string]int64
 	starts, ends         time.Time
+	withdrawn            bool
 }
 
 type lineKey struct{ user, sku string }
@@ -169,7 +170,7 @@ func (m *model) refusals(user string, items, givenUp []cart.Item, accepted time.
 			allowed = append(allowed, cart.Outcome{Reason: cart.DrawOnly, SKU: item.SKU, DrawID: m.draw.id})
 			continue
 		}
-		if accepted != anyTime && (accepted.Before(product.starts) || !product.ends.IsZero() && !accepted.Before(product.ends)) {
+		if product.withdrawn || accepted != anyTime && (accepted.Before(product.starts) || !product.ends.IsZero() && !accepted.Before(product.ends)) {
 			allowed = append(allowed, cart.Outcome{Reason: cart.NotOnSale, SKU: item.SKU})
 		}
 		if m.pastLimit(user, item.SKU, net...) > 0 {
@@ -251,10 +252,14 @@ func (m *model) count(sku string, onHand int64) {
 	m.releaseUnfit()
 }
 
-// releaseUnfit releases the newest holds that the stock has no units for.
+// releaseUnfit releases the holds of withdrawn products, and the newest that the stock has no units for.
 func (m *model) releaseUnfit() {
 	for _, key := range m.newestFirst() {
-		if short := min(m.stock(key.sku).Shortfall, m.lines[key].quantity); short > 0 {
+		short := m.lines[key].quantity
+		if !m.products[key.sku].withdrawn {
+			short = min(short, m.stock(key.sku).Shortfall)
+		}
+		if short > 0 {
 			m.lost = append(m.lost, modelLoss{key, short, m.now, false})
 			m.release(key, short)
 		}

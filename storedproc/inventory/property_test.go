@@ -152,10 +152,13 @@ func (g *game) changeProduct() {
 	p.limit, p.group = pick[int64](g.dice, 0, 0, 3, 8, 20), pick(g.dice, "", "shoes")
 	p.starts = pick(g.dice, time.Time{}, time.Time{}, g.now().Add(10*time.Second))
 	p.ends = pick(g.dice, time.Time{}, time.Time{}, g.now().Add(10*time.Minute))
+	p.withdrawn = !p.withdrawn && g.IntN(4) == 0
+	g.model.releaseUnfit()
 	g.note("%s becomes %+v", sku, *p)
 	must(g.at.api.PutProduct(g.Context(), sku, client.ProductUpdate{
 		UnitPrice: money(p.cents), HoldSeconds: setOrClear(int64(p.hold / time.Second)), PerUserLimit: setOrClear(p.limit),
 		LimitGroup: setOrClear(p.group), SaleStartsAt: setOrClear(p.starts), SaleEndsAt: setOrClear(p.ends),
+		Withdrawn: setOrClear(p.withdrawn),
 	}))(g)
 }
 
