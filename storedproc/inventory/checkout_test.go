@@ -5,6 +5,7 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/client"
+	"cartq/storedproc/rules"
 )
 
 func TestACartFollowsTodaysPrice(t *testing.T) {
@@ -58,4 +59,22 @@ func TestASecondPaymentGoesOnTheRefundListOnce(t *testing.T) {
 		pay("card", "bank")
 		v.wantRefunds("already_paid: store", "already_paid: bank")
 	})
+}
+
+func TestALineThatAReleaseFrozeAtAnOldPriceChangesTheVersion(t *testing.T) {
+	v := onSQLite(t)
+	v.stockProduct("tee", 10, client.ProductUpdate{})
+	v.hold("ann", units("tee", 1))
+	seen := v.cart("ann").Version
+	check(v, v.store.Update(v.Context(), rules.Scope{Users: []string{"ann"}}, func(state *rules.State) error {
+		state.Carts["ann"].Lines[0].FrozenPrice = new(int64(5000))
+		state.Changes().Carts = []*rules.Cart{state.Carts["ann"]}
+		return nil
+	}))
+	for _, price := range []string{"1.00", "0.50", "1.00"} {
+		v.put("tee", client.ProductUpdate{UnitPrice: price})
+		now := v.cart("ann")
+		v.want("the total, and whether the version grew", []any{now.Total, now.Version > seen}, []any{price, true})
+		seen = now.Version
+	}
 }

@@ -1,7 +1,10 @@
 package inventory_test
 
 import (
+	"fmt"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/client"
@@ -68,5 +71,25 @@ func TestAMergedOrderCountsOnceForTheGuestAndOnceForTheMember(t *testing.T) {
 			v.hold(user, units("shoe", 1))
 			v.want("a third for "+user, v.reserve(v.accept(user, units("shoe", 1))).Reason, cart.LimitExceeded)
 		}
+	})
+}
+
+func TestGuestsWhoSignInAtOnceLeaveTheMemberOneOrder(t *testing.T) {
+	onBothDatabases(t, func(v *inventory) {
+		v.stockProduct("shoe", 10, limited(1, ""))
+		var orders []string
+		for i := range 6 {
+			orders = append(orders, v.order(fmt.Sprint("guest-", i), one("shoe")))
+		}
+		var merges errgroup.Group
+		for i := range 2 * len(orders) { // each is sent twice
+			merges.Go(func() error {
+				_, err := v.instances[i%len(v.instances)].api.MergeCart(v.Context(), "ann", fmt.Sprint("guest-", i/2))
+				return err
+			})
+		}
+		check(v, merges.Wait())
+		v.wantStatus(orders[0], client.Created)
+		v.want("the units in unpaid orders", v.stockOf("shoe").Locked, int64(1))
 	})
 }

@@ -154,3 +154,15 @@ func TestABadChangeNamesItsFault(t *testing.T) {
 	}
 	v.want("the history", len(must(api.Order(ctx, id))(v).History), 3)
 }
+
+func TestAWithdrawnProductIsNeitherTakenNorHeldAgain(t *testing.T) {
+	v := onSQLite(t)
+	v.stockProduct("tee", 10, client.ProductUpdate{})
+	id := v.order("ann", one("tee"))
+	v.put("tee", client.ProductUpdate{Withdrawn: client.Set(true)})
+	staff := client.StaffOrder{UserID: "bob", Items: []client.OrderItem{{SKU: "tee", Quantity: 1}}, Ignore: []string{"sale_window"}}
+	v.want("a staff order", codeOf(v.api().CreateStaffOrder(v.Context(), staff)), "not_on_sale")
+	must(v.api().SetOrderStatus(v.Context(), id, client.StatusChange{Status: client.Cancelled, ReturnToCart: true}))(v)
+	v.want("the losses", v.cart("ann").Lost, []client.LostLine{{SKU: "tee", Quantity: 1, At: v.now(), Reason: "withdrawn"}})
+	v.wantCleanAudit()
+}
