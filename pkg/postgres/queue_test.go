@@ -77,6 +77,7 @@ func TestAFrozenInstanceLosesItsShardsAndItsLocks(t *testing.T) {
 	if len(must(frozen.renew(ctx, true))) != 6 {
 		t.Fatal("the only consumer did not get every shard")
 	}
+	must(tx.ExecContext(ctx, "UPDATE cartq_leases SET from_txid = 1")) // as in the middle of a read
 
 	// The living one's only slot waits for that lock.
 	locked := make(chan error, 1)

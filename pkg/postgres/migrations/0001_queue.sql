@@ -104,10 +104,7 @@ BEGIN
   -- unless it was the database that stalled: then this one was not steady either.
   FOR silent IN SELECT id, beat_at FROM cartq_instances WHERE beat_at < moment - missed LOOP
     CONTINUE WHEN NOT (steady AND silent.beat_at < moment - lease) AND NOT pg_try_advisory_xact_lock(1667330677, silent.id);
-    DELETE FROM cartq_instances WHERE id = silent.id;
-    -- It may have committed results that it never announced.
-    PERFORM pg_notify(name, E'1 0\n{"missed":true}') FROM cartq_channel;
-    -- Its open transactions may have a hot product's row locked. A commit that waits for
+    -- Its open transactions may lock its lease, or a hot product. A commit that waits for
     -- a standby is spared, as ending it would show the others what a failover could lose.
     BEGIN
       PERFORM pg_terminate_backend(pid) FROM cartq_sessions JOIN pg_stat_activity USING (pid)
@@ -115,6 +112,9 @@ BEGIN
     EXCEPTION WHEN insufficient_privilege THEN
       NULL; -- they are another user's, and end by idle_in_transaction_session_timeout
     END;
+    DELETE FROM cartq_instances WHERE id = silent.id;
+    -- It may have committed results that it never announced.
+    PERFORM pg_notify(name, E'1 0\n{"missed":true}') FROM cartq_channel;
   END LOOP;
 
   wanted = ARRAY(
@@ -122,7 +122,8 @@ BEGIN
       (SELECT count(*) AS consumers, count(*) FILTER (WHERE id < me) AS rank FROM cartq_instances WHERE consuming) AS c
     WHERE i_consume AND n % greatest(consumers, 1) = rank);
   DELETE FROM cartq_leases WHERE holder = me AND shard <> ALL (wanted || reading);
-  INSERT INTO cartq_leases SELECT unnest(wanted), me ON CONFLICT DO NOTHING;
+  -- Not ON CONFLICT, which would wait for a frozen holder that has its lease locked.
+  INSERT INTO cartq_leases SELECT shard, me FROM unnest(wanted) AS shard WHERE shard NOT IN (SELECT shard FROM cartq_leases);
   RETURN QUERY SELECT shard FROM cartq_leases WHERE holder = me AND shard = ANY (wanted);
 END $$;
 -- +goose StatementEnd
