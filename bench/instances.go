@@ -25,6 +25,7 @@ func (r *run) instances(database string, settings ...string) *server {
 
 func twoInstances(r *run) {
 	s := r.instances(r.agedPostgres())
+	r.fill(s, oneProduct, r.size(100_000)) // to warm up, as the trials of its pool do for A
 	r.compareClosely(row{
 		Work: "Two `serve` on PostgreSQL, one hot SKU, 256 connections",
 		Must: all(atLeast(3).times("A")),

@@ -79,7 +79,8 @@ func (r *Results) Stopped() bool {
 }
 
 // Tell hands the final ones among items to the calls that wait for them. It does
-// not block. The caller must not change items afterwards.
+// not block. The caller must not change items afterwards. Of an item's Acceptance,
+// only the ID, the nonce and the time are read.
 func (r *Results) Tell(items []cart.StatusItem) {
 	r.cfg.Observe(time.Now(), items)
 	r.mu.Lock()

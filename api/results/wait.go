@@ -129,7 +129,9 @@ func (w *Wait) collect(results []*Result) (open []*Result, expecting bool) {
 		w.open = 0
 		for _, result := range w.expected {
 			if result.told != nil && result.told.Nonce == result.Item.Nonce {
+				accepted := result.Item.Acceptance
 				result.Item = *result.told
+				result.Item.Acceptance = accepted
 			}
 			if result.counted = result.IsOpen(); result.counted {
 				w.open++

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"time"
 
 	"cartq/api"
 	"cartq/api/results"
@@ -52,6 +53,8 @@ type queueing struct {
 	publisher cart.Publisher
 	consumer  cart.Consumer
 	documents cart.Documents
+	// spacing is the least time between two batches that a lane stores.
+	spacing time.Duration
 	// alone says that no other instance shares them.
 	alone bool
 	// reopened, if set, tells the other instances of products whose units came back.
@@ -78,7 +81,7 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, q *queueing, config 
 	}
 	front, handler := c.newAPI(s, api.Config{
 		Statuses: q.statuses, Queue: q.publisher, Results: results.InProcess(q.mayExist), Cluster: instance,
-		Backend: backend, Inventory: httpapi.Routes(backend, s.log),
+		Backend: backend, Inventory: httpapi.Routes(backend, s.log), BatchSpacing: q.spacing,
 		Ready: func(ctx context.Context) error { return cmp.Or(backend.Ready(ctx), shop.ready()) },
 	})
 	w := worker.New(worker.Config{

@@ -7,12 +7,16 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/postgres"
 	"cartq/pkg/sqlite"
 	"cartq/storedproc/inventory"
 )
+
+// postgresSpacing keeps a busy lane from paying two commits for every few requests.
+const postgresSpacing = 3 * time.Millisecond
 
 // movedFile, in a data folder, says that its statuses are in PostgreSQL.
 const movedFile = "moved-to-postgres"
@@ -40,7 +44,7 @@ func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, i
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	q := &queueing{}
+	q := &queueing{spacing: postgresSpacing}
 	store := postgres.NewStore(db, postgres.Config{
 		Name: config.Instance, Retention: c.StatusRetention, Slots: q, Log: s.log,
 		Keys: map[string][]string{storefrontKeyName: c.StorefrontKey.all(), adminKeyName: c.AdminKey.all()},

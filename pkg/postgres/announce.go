@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -33,11 +32,22 @@ type announcement struct {
 	Reopened *[]string `json:"reopened,omitzero"`
 }
 
+// finalStatus leaves out what a waiting call knows already, as every instance
+// reads every one.
 type finalStatus struct {
-	cart.Acceptance
+	ID         string       `json:"id"`
+	Nonce      int64        `json:"nonce"`
+	AcceptedMS int64        `json:"accepted_ms"`
 	Status     cart.Status  `json:"status"`
 	Outcome    cart.Outcome `json:"outcome,omitzero"`
-	TimedOutAt time.Time    `json:"timed_out_at,omitzero"`
+	TimedOutMS int64        `json:"timed_out_ms,omitzero"`
+}
+
+func (f *finalStatus) statusItem() cart.StatusItem {
+	return cart.StatusItem{
+		Acceptance: cart.Acceptance{ID: f.ID, Nonce: f.Nonce, AcceptedAt: fromMillis(f.AcceptedMS)},
+		Status:     f.Status, Outcome: f.Outcome, TimedOutAt: fromMillis(f.TimedOutMS),
+	}
 }
 
 // Reopen tells the other instances of products whose units may have come back.
@@ -53,7 +63,8 @@ func (s *Store) announceFinal(items []cart.StatusItem) {
 	var finals []announcement
 	for i := range items {
 		if item := &items[i]; item.Status.Final() {
-			finals = append(finals, announcement{Final: &finalStatus{item.Acceptance, item.Status, item.Outcome, item.TimedOutAt}})
+			final := &finalStatus{item.ID, item.Nonce, millis(item.AcceptedAt), item.Status, item.Outcome, millis(item.TimedOutAt)}
+			finals = append(finals, announcement{Final: final})
 		}
 	}
 	s.announce(finals)

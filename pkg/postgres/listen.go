@@ -85,8 +85,7 @@ func (s *Store) hear(payload string, follower Follower) {
 		case err != nil || heard.Missed:
 			s.catchUp(follower)
 		case heard.Final != nil:
-			final := heard.Final
-			finals = append(finals, cart.StatusItem{Acceptance: final.Acceptance, Status: final.Status, Outcome: final.Outcome, TimedOutAt: final.TimedOutAt})
+			finals = append(finals, heard.Final.statusItem())
 		case heard.Reopened != nil && len(*heard.Reopened) == 0:
 			follower.Reopen(nil)
 		case heard.Reopened != nil:

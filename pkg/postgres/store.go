@@ -34,7 +34,8 @@ type Slots interface {
 
 // Follower is told what happens on other instances. Its methods must not block.
 type Follower interface {
-	// Notify is handed status items that have become final.
+	// Notify is handed status items that have become final. Of their Acceptance
+	// they have only the ID, the nonce and the time.
 	Notify([]cart.StatusItem)
 	// Reopen names products whose units may have come back. Nil stands for all.
 	Reopen(skus []string)

@@ -108,6 +108,9 @@ func TestOtherInstancesAreToldOfResults(t *testing.T) {
 	deciding.Store.Reopen([]string{"TEE"})
 
 	waiting.await(t, "everything is heard", func() bool { return slices.Equal(waiting.reopened, []string{"TEE"}) })
+	for i, item := range want {
+		want[i].Acceptance = cart.Acceptance{ID: item.ID, Nonce: item.Nonce, AcceptedAt: item.AcceptedAt}
+	}
 	if !slices.Equal(waiting.finals, want) {
 		t.Errorf("heard %d status items, which are not the %d final ones", len(waiting.finals), len(want))
 	}
