@@ -22,6 +22,12 @@ func TestShortRun(t *testing.T) {
 			seed: *seed, shoppers: 48, requests: 400, tracks: []track{{kinds: processFaults}, {kinds: networkFaults}},
 		}))
 	})
+	t.Run("instances", func(t *testing.T) {
+		t.Parallel()
+		expectNone(t, run(t, startInstances(t, binary, shortTimeout), plan{
+			seed: *seed, shoppers: 24, requests: 800, tracks: []track{{kinds: instanceFaults}, {kinds: databaseFaults}},
+		}))
+	})
 	t.Run("serve", func(t *testing.T) {
 		t.Parallel()
 		expectNone(t, run(t, startServe(t, binary, shortTimeout), plan{
