@@ -1,10 +1,15 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"cartq/localstack"
 	"cartq/pkg/cart"
@@ -52,6 +57,26 @@ func TestWhatWasToldSurvivesAStopAndAKill(t *testing.T) {
 			s.want("the retries after "+name, verdicts, map[string]int{"succeeded": shoppers})
 			s.wantStock(sku, client.Stock{OnHand: shoppers, Held: shoppers})
 		}
+	})
+}
+
+func TestACallInFlightOutlastsAStop(t *testing.T) {
+	onOwnServers(t, nil, func(s *shop, server *localstack.Serve) {
+		file, writer := io.Pipe()
+		request := must(http.NewRequestWithContext(s.Context(), http.MethodPost, s.url+"/v1/admin/imports", file))(s)
+		request.Header = http.Header{"Authorization": {"Bearer " + s.AdminKey}, "Content-Type": {"text/csv"}, "Expect": {"100-continue"}}
+		var stopping errgroup.Group
+		stopping.Go(func() error {
+			_, _ = io.WriteString(writer, "sku,name,unit_price,on_hand\n") // returns once the server has asked for it
+			stopping.Go(server.Process.Stop)
+			time.Sleep(3 * time.Second) // longer than a share of the cap lasts without a heartbeat
+			_, _ = io.WriteString(writer, "MUG,Mug,9.50,7\n")
+			return writer.Close()
+		})
+		response := must((&http.Transport{ExpectContinueTimeout: time.Minute, DisableKeepAlives: true}).RoundTrip(request))(s)
+		check(s, errors.Join(response.Body.Close(), stopping.Wait(), server.Start(s.Context())))
+		s.want("the import's status", response.StatusCode, http.StatusOK)
+		s.wantStock("MUG", client.Stock{OnHand: 7, Available: 7})
 	})
 }
 

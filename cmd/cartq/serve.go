@@ -88,7 +88,7 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, q *queueing, config 
 		Queue: q.consumer, Statuses: q.statuses, Backend: backend, Cluster: instance, Notify: front.Notify, Tracer: s.tracing.tracer,
 	})
 	q.QueueSlots, q.front = backend.QueueSlots(), front
-	return s.run(ctx, shop.wrap(handler), append(q.tasks, instance.Run, front.Run, w.Run, backend.Run, shop.seed, paceCollector)...)
+	return s.run(ctx, shop.wrap(handler), append(q.tasks, instance.Run, front.Run, s.drains(w.Run), backend.Run, shop.seed, paceCollector)...)
 }
 
 // inTurn runs steps until one fails.

@@ -34,11 +34,11 @@ func (c *serveCmd) serveFromFolder(ctx context.Context, start func() (*server, i
 		}
 		config.Store, config.Documents, config.Instance, outcomes = store, q.documents, "serve", store
 	} else {
-		database, openErr := c.open(starting, &config)
-		if openErr != nil {
-			return openErr
+		database, err := c.open(starting, &config)
+		if err != nil {
+			return err
 		}
-		defer func() { err = errors.Join(err, database.Close()) }()
+		defer database.Close()
 		guard := solo.New(config.Documents, config.Instance)
 		defer guard.Release(starting)
 		config.Migrate = inTurn(config.Migrate, guard.Acquire)

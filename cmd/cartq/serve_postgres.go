@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -42,7 +41,7 @@ func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, i
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	defer db.Close()
 
 	q := &queueing{spacing: postgresSpacing}
 	store := postgres.NewStore(db, postgres.Config{

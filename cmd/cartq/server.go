@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -38,6 +39,8 @@ type server struct {
 	private  net.Listener // nil without --metrics-listen
 	// waitingCalls is how many calls may wait for a result, each on a connection.
 	waitingCalls int
+	// draining counts what has work to finish after a stop: the HTTP server, and any worker.
+	draining sync.WaitGroup
 }
 
 // listen binds the addresses first, so that a taken port fails before anything
@@ -73,7 +76,8 @@ func (s *server) run(ctx context.Context, handler http.Handler, tasks ...func(co
 	group, ctx := errgroup.WithContext(ctx)
 	s.log.Info("listening", "address", s.listener.Addr().String(), "version", version)
 	listener := web.NewListener(s.listener, web.MaxConnections+s.waitingCalls)
-	group.Go(func() error { return web.Serve(ctx, listener, s.tls, handler, s.log) })
+	serve := s.drains(func(ctx context.Context) error { return web.Serve(ctx, listener, s.tls, handler, s.log) })
+	group.Go(func() error { return serve(ctx) })
 	if s.private != nil {
 		s.log.Info("serving metrics", "address", s.private.Addr().String())
 		group.Go(func() error {
@@ -92,6 +96,15 @@ func (s *server) run(ctx context.Context, handler http.Handler, tasks ...func(co
 	s.tracing.flush()
 	s.log.Info("stopped")
 	return err
+}
+
+// drains counts a task, which must then be run, in s.draining.
+func (s *server) drains(task func(context.Context) error) func(context.Context) error {
+	s.draining.Add(1)
+	return func(ctx context.Context) error {
+		defer s.draining.Done()
+		return task(ctx)
+	}
 }
 
 func (s *server) privateRoutes() http.Handler {

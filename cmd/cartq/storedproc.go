@@ -27,7 +27,8 @@ type databaseFlags struct {
 	Procedure string `placeholder:"NAME" help:"Reserve with this stored procedure of the shop's own, instead of cartq's inventory."`
 }
 
-// open gives config the database's adapters. It does not connect.
+// open gives config the database's adapters. It does not connect. An error
+// in closing them is of no interest: a failover leaves broken connections behind.
 func (f *databaseFlags) open(ctx context.Context, config *inventory.Config) (io.Closer, error) {
 	switch {
 	case f.Database == "":
@@ -94,12 +95,13 @@ func (f *backendFlags) check(statuses statusFlags) error {
 func (f *backendFlags) config(s *server) (inventory.Config, error) {
 	host, err := os.Hostname()
 	return inventory.Config{
-		Instance:  host + " " + s.listener.Addr().String(),
-		Caps:      capacity.Caps{MaxTransactions: f.MaxTransactions, MaxRequestsPerSecond: f.MaxRequestsPerSecond},
-		Defaults:  rules.Defaults{Hold: f.CartHold, PaymentWindow: f.PaymentWindow},
-		Retention: inventory.Retention{Outcomes: f.OutcomeRetention, Events: f.EventRetention, Orders: f.OrderRetention},
-		Webhooks:  f.webhooks,
-		Log:       s.log, Metrics: s.metrics,
+		Instance:   host + " " + s.listener.Addr().String(),
+		Caps:       capacity.Caps{MaxTransactions: f.MaxTransactions, MaxRequestsPerSecond: f.MaxRequestsPerSecond},
+		Defaults:   rules.Defaults{Hold: f.CartHold, PaymentWindow: f.PaymentWindow},
+		Retention:  inventory.Retention{Outcomes: f.OutcomeRetention, Events: f.EventRetention, Orders: f.OrderRetention},
+		Webhooks:   f.webhooks,
+		AwaitDrain: s.draining.Wait,
+		Log:        s.log, Metrics: s.metrics,
 	}, err
 }
 
@@ -126,7 +128,8 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	defer database.Close()
 	config.Reopen = backend.NameReopened
 	stock := inventory.New(config)
-	return errors.Join(s.run(ctx, backend.Serve(httpapi.Handler(stock, c.BackendKey.set(), log), s.tracing.tracer), stock.Run, paceCollector), database.Close())
+	return s.run(ctx, backend.Serve(httpapi.Handler(stock, c.BackendKey.set(), log), s.tracing.tracer), stock.Run, paceCollector)
 }

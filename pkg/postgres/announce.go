@@ -103,7 +103,7 @@ func (s *Store) send(ctx context.Context, batch [][]announcement) ([]struct{}, e
 		}
 	}
 	_, err := s.exec(ctx, "SELECT pg_notify(name, payload) FROM cartq_channel, unnest($1::text[]) AS payload", append(payloads, string(payload)))
-	if s.warn(context.WithoutCancel(ctx), "tell the other instances of results", err); err != nil {
+	if s.warn(context.WithoutCancel(ctx), "announce results", err); err != nil {
 		s.missed.Store(true)
 	}
 	return nil, err

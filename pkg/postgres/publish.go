@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
 	"slices"
@@ -66,7 +65,7 @@ func (s *Store) Publish(ctx context.Context, lane cart.Lane, requests []cart.Req
 	_, err := s.exec(ctx, `INSERT INTO cartq_queue (shard, record, part)
 		SELECT * FROM unnest($1::text[], $2::bytea[]) WITH ORDINALITY`, shards, records)
 	if err != nil {
-		return fmt.Errorf("queue requests: %w", err)
+		return err
 	}
 	for name := range byShard {
 		if sh := s.shards[name]; sh.reading.Load() {

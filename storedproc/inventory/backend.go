@@ -49,6 +49,9 @@ type Config struct {
 
 	// Reopen, if set, is called after a commit with the SKUs that it put on sale or changed.
 	Reopen func(ctx context.Context, skus []string)
+	// AwaitDrain, if set, returns once the calls that were in flight at a stop have
+	// ended. Run keeps its share of the cap for them until then.
+	AwaitDrain func()
 	// Now is time.Now unless set.
 	Now     func() time.Time
 	Log     *slog.Logger

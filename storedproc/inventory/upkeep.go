@@ -33,7 +33,14 @@ func (b *Backend) Run(ctx context.Context) error {
 		return err
 	}
 	var chores sync.WaitGroup
-	chores.Go(func() { b.capacity.Run(ctx) })
+	sharing, stopSharing := context.WithCancel(context.WithoutCancel(ctx))
+	chores.Go(func() { b.capacity.Run(sharing) })
+	chores.Go(func() {
+		defer stopSharing()
+		if <-ctx.Done(); b.config.AwaitDrain != nil {
+			b.config.AwaitDrain()
+		}
+	})
 	chores.Go(func() { b.repeat(ctx, "lapsing holds and orders", lapseInterval, b.Lapse) })
 	chores.Go(func() { b.repeat(ctx, "trimming", trimInterval, b.Trim) })
 	if b.inventory != nil {
