@@ -33,8 +33,9 @@ lint:
 	@.ci/needs golangci-lint npm
 	.tools/conda/golangci-lint/bin/golangci-lint run --build-tags $(ALL_TAGS)
 	go vet -tags $(ALL_TAGS) ./...
-	npm ci --silent --prefix e2e/tsclient
-	e2e/tsclient/node_modules/.bin/tsc --checkJs -p .
+	npm ci --silent --prefix clients/typescript
+	npm run build --silent --prefix clients/typescript
+	clients/typescript/node_modules/.bin/tsc --checkJs -p .
 
 ## local: run the three roles on local DynamoDB, Kinesis and PostgreSQL servers, with no Docker; INSTANCES=2 runs two on PostgreSQL alone
 local:
@@ -56,9 +57,9 @@ fuzz:
 	@.ci/needs
 	for package in pkg/cart pkg/web storedproc/catalog; do go test ./$$package -run '^$$' -fuzz . -fuzztime 20s || exit; done
 
-## dist: build static archives for Linux and macOS into dist/
+## dist: build static archives for Linux and macOS, and the TypeScript client, into dist/
 dist:
-	@.ci/needs
+	@.ci/needs npm
 	VERSION='$(VERSION)' infra/dist.sh
 
 ## check-infra: check the OpenTofu module, the chart, the Compose file, the alerts and the archive

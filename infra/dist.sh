@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds release archives and their checksums.
+# Builds release archives, the TypeScript client and their checksums.
 #
 #   [VERSION=v1.2.3] [DIST=folder] infra/dist.sh [OS/ARCH...]
 set -euo pipefail
@@ -30,5 +30,7 @@ for platform; do
 	archives+=("$name.tar.gz")
 	echo "$dist/$name.tar.gz"
 done
+package=$(clients/typescript/pack.sh "$dist" "$version")
+echo "$dist/$package"
 cd "$dist"
-sha256sum "${archives[@]}" >SHA256SUMS
+sha256sum "${archives[@]}" "$package" >SHA256SUMS

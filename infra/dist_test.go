@@ -35,7 +35,10 @@ func unpackArchive(t *testing.T) string {
 	run(t, dist)
 
 	archive := filepath.Join(dir, name+".tar.gz")
-	want := fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(must(os.ReadFile(archive))(t)), name)
+	var want string
+	for _, file := range []string{name + ".tar.gz", "cartq-client-" + testVersion[1:] + ".tgz"} {
+		want += fmt.Sprintf("%x  %s\n", sha256.Sum256(must(os.ReadFile(filepath.Join(dir, file)))(t)), file)
+	}
 	if got := string(must(os.ReadFile(filepath.Join(dir, "SHA256SUMS")))(t)); got != want {
 		t.Errorf("SHA256SUMS has %q, want %q", got, want)
 	}

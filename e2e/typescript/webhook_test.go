@@ -1,4 +1,4 @@
-package tsclient_test
+package typescript_test
 
 import (
 	"encoding/base64"
@@ -17,12 +17,12 @@ import (
 
 // verify prints what each secret makes of a post.
 const verify = `
-import { Webhook } from "standardwebhooks";
+import { verifyWebhook } from "@cartq/client";
 const [body, headers, ...secrets] = process.argv.slice(1);
 for (const secret of secrets) {
   try {
-    const { type, data } = new Webhook(secret).verify(body, JSON.parse(headers));
-    console.log(type, data[0].type, data[0].sku);
+    const [event] = verifyWebhook(secret, body, JSON.parse(headers));
+    console.log(JSON.parse(body).type, event.type, event.sku);
   } catch (error) {
     console.log(error.message);
   }
@@ -48,7 +48,7 @@ func TestWebhooksPassTheVerifierForJavaScriptAndShowNoSecret(t *testing.T) {
 		return strings.Replace(url, "//", "//hidden-user:hidden%40password@", 1) + "/hidden-path?token=hidden"
 	}
 
-	ctx, run := t.Context(), installed(t)
+	ctx := t.Context()
 	server := must(localstack.StartServe(ctx, localstack.ServeOptions{
 		Flags: []string{"--webhook-url", withSecrets(receiver.URL), "--webhook-url", withSecrets(hangsUp.URL), "--log-level=debug"},
 		Env:   []string{"CARTQ_WEBHOOK_SECRET=" + secret("a") + "," + secret("b")},
@@ -70,7 +70,7 @@ func TestWebhooksPassTheVerifierForJavaScriptAndShowNoSecret(t *testing.T) {
 	for name := range first.Header {
 		headers[name] = first.Header.Get(name)
 	}
-	got := run("node", "--input-type=module", "--eval", verify, first.body, string(must(json.Marshal(headers))), secret("a"), secret("b"), secret("c"))
+	got := run(t, nil, "node", "--input-type=module", "--eval", verify, first.body, string(must(json.Marshal(headers))), secret("a"), secret("b"), secret("c"))
 	if want := strings.Repeat("events order_created "+sku+"\n", 2) + "No matching signature found"; got != want {
 		t.Errorf("the verifier said:\n%s\nwant:\n%s", got, want)
 	}
