@@ -72,3 +72,12 @@ func (b *Backend) edge(ctx context.Context, after, through int64, newest bool) (
 	}
 	return events[0].ID, true, err
 }
+
+// summarizeEvents lets later scans skip what cannot match.
+func (b *Backend) summarizeEvents(ctx context.Context) error {
+	for {
+		if more, err := query(ctx, b, capacity.Upkeep, b.inventory.SummarizeEvents); err != nil || !more || !sleep(ctx, trimRest) {
+			return err
+		}
+	}
+}

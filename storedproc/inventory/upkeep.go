@@ -46,6 +46,7 @@ func (b *Backend) Run(ctx context.Context) error {
 	if b.inventory != nil {
 		chores.Go(func() { b.Webhooks.Run(ctx) })
 		chores.Go(func() { b.runDraws(ctx) })
+		chores.Go(func() { b.repeat(ctx, "summarizing events", trimInterval, b.summarizeEvents) })
 		chores.Go(func() { b.repeat(ctx, "looking for a restore", trimInterval, b.pauseIfRestored) })
 		chores.Go(func() {
 			b.repeat(ctx, "releasing surplus holds", trimInterval, func(ctx context.Context) error {

@@ -64,6 +64,10 @@ type Upkeep interface {
 	DueOrders(ctx context.Context, after, now time.Time) ([]Due, error)
 	DueTasks(ctx context.Context, kind rules.TaskKind, now time.Time) ([]rules.Task, error)
 
+	// SummarizeEvents makes some events quicker to search by SKU or order, and reports
+	// whether more may be left.
+	SummarizeEvents(ctx context.Context) (more bool, err error)
+
 	// Each Trim deletes some of what is from before a time, and reports whether more
 	// may be left. A record dated after now holds up no other.
 	TrimOutcomes(ctx context.Context, before, now time.Time) (more bool, err error)

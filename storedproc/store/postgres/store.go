@@ -126,6 +126,11 @@ func (s *Store) DueOrders(ctx context.Context, after, now time.Time) ([]store.Du
 	return sqlstore.DueOrders.Read(ctx, s.db, after, now)
 }
 
+// SummarizeEvents implements store.Upkeep.
+func (s *Store) SummarizeEvents(ctx context.Context) (more bool, err error) {
+	return s.SummarizeEventsWith(ctx, s.EventHorizon)
+}
+
 // TrimEvents implements store.Upkeep.
 func (s *Store) TrimEvents(ctx context.Context, before, now time.Time) (more bool, err error) {
 	return s.TrimEventsWith(ctx, before, now, func(tx sqlstore.Tx, through int64) error {

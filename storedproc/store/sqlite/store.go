@@ -115,6 +115,11 @@ func (s *Store) EventHorizon(ctx context.Context) (int64, error) {
 	return schema.Value[int64](ctx, s.db.Lookups, "SELECT max(id) FROM cartq_events")
 }
 
+// SummarizeEvents implements store.Upkeep.
+func (s *Store) SummarizeEvents(ctx context.Context) (more bool, err error) {
+	return s.SummarizeEventsWith(ctx, s.EventHorizon)
+}
+
 // TrimEvents implements store.Upkeep.
 func (s *Store) TrimEvents(ctx context.Context, before, now time.Time) (more bool, err error) {
 	return s.TrimEventsWith(ctx, before, now, func(tx sqlstore.Tx, through int64) error {

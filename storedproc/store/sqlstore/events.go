@@ -29,7 +29,17 @@ func EventRow(events []rules.Event) Row {
 
 // ReadEvents lists the events that both a filter and a condition pick.
 func ReadEvents(ctx context.Context, q schema.Querier, filter rules.EventFilter, where string, whereArgs ...any) (events []rules.Event, err error) {
-	args := arguments(whereArgs)
+	parts, err := likelyParts(ctx, q, filter)
+	for ; len(parts) > 0 && len(events) < filter.Limit && err == nil; parts = parts[1:] {
+		var found []rules.Event
+		parts[0].Limit -= len(events)
+		found, err = readEvents(ctx, q, parts[0], where, whereArgs)
+		events = append(events, found...)
+	}
+	return events, err
+}
+
+func readEvents(ctx context.Context, q schema.Querier, filter rules.EventFilter, where string, args arguments) (events []rules.Event, err error) {
 	where += " AND id > " + args.add(filter.After) + " AND id <= " + args.add(filter.Through)
 	for _, match := range [][2]string{{"user_id", filter.UserID}, {"sku", filter.SKU}, {"order_id", filter.OrderID}} {
 		if column, value := match[0], match[1]; value != "" {

@@ -126,6 +126,9 @@ func (s *Shared) TrimEventsWith(ctx context.Context, before, now time.Time, dele
 		if err := tx.Exec("UPDATE cartq_events_trimmed SET through = $1 WHERE through < $1", through); err != nil {
 			return err
 		}
+		if err := tx.Exec("DELETE FROM cartq_event_summaries WHERE through_id <= $1", through); err != nil {
+			return err
+		}
 		return deleteThrough(tx, through)
 	})
 }

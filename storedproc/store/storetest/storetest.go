@@ -27,6 +27,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"holders are found":                         (*suite).findsHolders,
 		"an event keeps old and new values":         (*suite).keepsChanges,
 		"events are filtered, and come in order":    (*suite).filtersEvents,
+		"summaries hide no event":                   (*suite).searchesSummarizedEvents,
 		"what is due is listed, earliest first":     (*suite).listsDue,
 		"a task is kept until it is finished":       (*suite).keepsTasks,
 		"changes to webhooks take turns":            (*suite).keepsWebhooks,

@@ -1,0 +1,4 @@
+-- +goose Up
+
+-- For the events with after_id < id <= through_id: the CRC-32 of each SKU and order ID in them.
+CREATE TABLE cartq_event_summaries (through_id bigint PRIMARY KEY, after_id bigint NOT NULL, hashes bytea NOT NULL);
