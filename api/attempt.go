@@ -21,7 +21,6 @@ type attempt struct {
 	key          string // Idempotency-Key
 	fingerprint  int64
 	lineRevision int64
-	replaces     []cart.Item
 
 	results.Result
 	verdict admission.Verdict
@@ -73,7 +72,7 @@ func (a *attempt) setItems(operation string, items []cart.Item, replaces ...cart
 		// Units that are given up and asked for again need not be available.
 		a.NoEarlyAnswer = a.NoEarlyAnswer || slices.ContainsFunc(items, func(asked cart.Item) bool { return asked.SKU == item.SKU })
 	}
-	a.Items, a.replaces, a.fingerprint = items, replaces, cart.Fingerprint(parts...)
+	a.Items, a.Replaces, a.fingerprint = items, replaces, cart.Fingerprint(parts...)
 }
 
 func (a *attempt) unanswered() bool { return a.Err == nil && !a.Item.Exists() }

@@ -76,7 +76,7 @@ func (s *Server) accept(ctx context.Context, now time.Time, a *attempt) *cart.Re
 			UserID: a.UserID, Source: a.Source, Lane: a.verdict.Lane, LineRevision: a.lineRevision,
 			AcceptedAt: acceptedAt, Deadline: cart.Stamp(acceptedAt.Add(s.cfg.RequestTimeout)),
 		},
-		Items: a.Items, Replaces: a.replaces, HotSKU: a.verdict.HotSKU, Trace: s.traceParent(ctx),
+		Items: a.Items, Replaces: a.Replaces, HotSKU: a.verdict.HotSKU, Trace: s.traceParent(ctx),
 	}
 }
 
@@ -98,7 +98,7 @@ func (s *Server) resumeRetries(ctx context.Context, attempts []*attempt) {
 		if earlier.Fingerprint != a.fingerprint {
 			a.Err = cart.KeyReused()
 		} else if a.Item.Status == cart.IsQueuing && now.Before(earlier.Deadline) && s.policy.AllowRequeue(now, earlier) {
-			request := &cart.Request{Acceptance: *earlier, Items: a.Items, Replaces: a.replaces, Trace: s.traceParent(ctx)}
+			request := &cart.Request{Acceptance: *earlier, Items: a.Items, Replaces: a.Replaces, Trace: s.traceParent(ctx)}
 			if earlier.Lane == cart.Hot {
 				request.HotSKU = cmp.Or(s.policy.Products.HotSKU(now, a.Items), a.Items[0].SKU) // it may have cooled since
 			}

@@ -90,8 +90,8 @@ func (p *Policy) Ready() bool { return p.marks.loaded.Load() }
 
 // Arrival is a request that has yet to be admitted.
 type Arrival struct {
-	UserID, Source string
-	Items          []cart.Item
+	UserID, Source  string
+	Items, Replaces []cart.Item
 	// NoEarlyAnswer leaves it to the backend to say that it lost.
 	NoEarlyAnswer bool
 }
@@ -132,6 +132,10 @@ func (p *Policy) Check(ctx context.Context, now time.Time, arrival Arrival) Verd
 				return verdict
 			}
 		}
+	}
+	if len(arrival.Replaces) > 0 && p.cfg.Cluster.WorkersRead(now) == cart.FirstRecordVersion {
+		// That worker would park the record, and the other requests in it would time out.
+		return verdict.refuse(cluster.Overloaded, cart.Overloaded(time.Second, "replaces is refused until every worker has been upgraded"))
 	}
 	allowed := time.Duration(admitShare * float64(p.cfg.RequestTimeout))
 	if wait := p.cfg.Backlog.Wait(now, verdict.Lane, now); wait > allowed {

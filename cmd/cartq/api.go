@@ -88,6 +88,7 @@ func (c *apiCmd) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	instance := cluster.New(cluster.Config{Documents: dynamo.NewDocuments(aws, c.Prefix), Log: s.log, Metrics: s.metrics})
 	statuses, streams := dynamo.NewStatuses(aws, c.Prefix, c.StatusRetention), kinesis.NewPublisher(aws, c.Prefix)
+	streams.WorkersRead = instance.WorkersRead
 	front, handler := c.newAPI(s, api.Config{
 		Statuses: statuses, Queue: streams, Results: results.Polling(statuses, statusPoll, s.log), Cluster: instance,
 		Backend: inventory, Inventory: inventory.Proxy(log), Ready: streams.Ready,

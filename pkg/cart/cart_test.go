@@ -23,7 +23,7 @@ func TestRecordFormat(t *testing.T) {
 		t.Errorf("re-encoded as %s", again)
 	}
 	for change, want := range map[[2]string]string{
-		{`"v":1,"requests":[`, `"v":3,"requests":[3,`}: "version 3 is newer",
+		{`"v":1,"requests":[`, `"v":4,"requests":[3,`}: "version 4 is newer",
 		{`"v":1,`, ``}:                    "unknown version",
 		{`"quantity":2`, `"quantity":-2`}: "quantity",
 		{`"hot",`, `"warm",`}:             "lane",
@@ -50,6 +50,7 @@ func TestARecordWithReplacesIsOfFormat2(t *testing.T) {
 
 func FuzzDecodeRecord(f *testing.F) {
 	f.Add([]byte(recordV1))
+	f.Add(cart.PackRecord([]byte(recordV1)))
 	f.Add([]byte(`{"v":1,"requests":[{}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		requests, err := cart.DecodeRecord(data)

@@ -9,13 +9,15 @@ import (
 )
 
 // The formats of a queued record. Adding a field that older workers can safely ignore
-// makes no new one. A record is written in the oldest format that can hold it.
+// makes no new one. EncodeRecord writes the oldest format that can hold a record.
 const (
-	firstRecordVersion = 1
-	// replacesRecordVersion keeps a request from a worker that would hold its items and
+	FirstRecordVersion = 1
+	// ReplacesRecordVersion keeps a request from a worker that would hold its items and
 	// give up nothing.
-	replacesRecordVersion = 2
-	newestRecordVersion   = replacesRecordVersion
+	ReplacesRecordVersion = 2
+	// PackedRecordVersion is one of the others, compressed.
+	PackedRecordVersion = 3
+	NewestRecordVersion = PackedRecordVersion
 )
 
 type record struct {
@@ -23,29 +25,32 @@ type record struct {
 	Requests []Request `json:"requests"`
 }
 
-// EncodeRecord packs requests into one record for a queue or the backend.
+// EncodeRecord puts requests into one record for a queue or the backend.
 func EncodeRecord(requests []Request) ([]byte, error) {
-	rec := record{Version: firstRecordVersion, Requests: requests}
+	rec := record{Version: FirstRecordVersion, Requests: requests}
 	for i := range requests {
 		if len(requests[i].Replaces) > 0 {
-			rec.Version = replacesRecordVersion
+			rec.Version = ReplacesRecordVersion
 		}
 	}
 	return json.Marshal(rec)
 }
 
-// DecodeRecord unpacks a record, and refuses one that the API could not have
+// DecodeRecord reads a record of any format, and refuses one that the API could not have
 // written: nothing further on has to distrust a Request.
 func DecodeRecord(data []byte) ([]Request, error) {
 	var rec record
-	err := json.Unmarshal(data, &rec)
-	if rec.Version > newestRecordVersion {
-		return nil, fmt.Errorf("record version %d is newer than this release's %d", rec.Version, newestRecordVersion)
+	plain, err := unpack(data)
+	if err == nil {
+		err = json.Unmarshal(plain, &rec)
+	}
+	if rec.Version > NewestRecordVersion {
+		return nil, fmt.Errorf("record version %d is newer than this release's %d", rec.Version, NewestRecordVersion)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("record is not readable: %w", err)
 	}
-	if rec.Version < firstRecordVersion {
+	if rec.Version != FirstRecordVersion && rec.Version != ReplacesRecordVersion {
 		return nil, fmt.Errorf("record has unknown version %d", rec.Version)
 	}
 	for i := range rec.Requests {

@@ -1,8 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"cartq/pkg/cart"
 )
 
 const (
@@ -17,6 +20,8 @@ type report struct {
 	Seconds  map[int64]second `json:"seconds,omitzero"`
 	API      *apiReport       `json:"api,omitzero"`
 	Worker   *perLane[pace]   `json:"worker,omitzero"`
+	// Reads is the newest format of record that a worker reads. Those that do not say read only the first.
+	Reads int `json:"reads,omitzero"`
 }
 
 type apiReport struct {
@@ -45,15 +50,21 @@ type Sums struct{ Sources, Users, Products, ProductRate map[string]int }
 // peers is the sum of the other instances' reports. It never changes.
 type peers struct {
 	Sums
-	readAt   time.Time
-	arrivals []*perLane[arrivalSlots] // one per API
-	paces    []*perLane[pace]         // one per worker
+	readAt      time.Time
+	arrivals    []*perLane[arrivalSlots] // one per API
+	paces       []*perLane[pace]         // one per worker
+	workersRead int
 }
 
 var noPeers peers
 
 // Elsewhere returns the traffic of the other instances.
 func (in *Instance) Elsewhere(now time.Time) *Sums { return &in.peersAt(now).Sums }
+
+// WorkersRead returns the newest format of record that every other instance's worker
+// reads, or zero if none is known. A worker counts for as long as its last report is
+// kept, as one that has fallen silent may be restarting.
+func (in *Instance) WorkersRead(now time.Time) int { return in.peersAt(now).workersRead }
 
 // peersAt returns nobody once the reports are too old to act on.
 func (in *Instance) peersAt(now time.Time) *peers {
@@ -74,6 +85,7 @@ func (in *Instance) publishReport(ctx context.Context) error {
 		own.API = &apiReport{in.countTraffic(now), perLane[arrivalSlots]{b.arrivals.Hot.snapshot(), b.arrivals.Normal.snapshot()}}
 	}
 	if in.isWorker {
+		own.Reads = cart.NewestRecordVersion
 		own.Worker = &perLane[pace]{in.drains.Hot.pace(now), in.drains.Normal.pace(now)}
 	}
 	return in.heartbeat.Beat(ctx, own)
@@ -90,6 +102,9 @@ func (in *Instance) loadReports(ctx context.Context) error {
 	sum := &peers{readAt: time.Now(), Sums: Sums{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}}
 	for instance, peer := range reports {
 		in.timeline.merge(sum.readAt, instance, peer.Value.Seconds)
+		if reads := max(peer.Value.Reads, cart.FirstRecordVersion); peer.Value.Worker != nil {
+			sum.workersRead = min(cmp.Or(sum.workersRead, reads), reads)
+		}
 		if peer.Changed && !peer.Gone {
 			sum.add(peer.Value)
 		}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
@@ -23,9 +24,13 @@ const (
 	maxCallRecords, maxCallBytes = 500, 4 << 20
 )
 
-// Publisher is cart.Publisher. It packs many requests into a record, so that a
+// Publisher is cart.Publisher. It puts many requests into a record, so that a
 // hot product is bound by its shard's 1 MB a second, not by its 1,000 records.
 type Publisher struct {
+	// WorkersRead, if set, returns the newest format of record that every worker reads.
+	// Records are compressed only while that allows it.
+	WorkersRead func(now time.Time) int
+
 	client *kinesis.Client
 	prefix string
 }
@@ -38,8 +43,9 @@ func NewPublisher(cfg aws.Config, prefix string) *Publisher {
 // Publish implements cart.Publisher. A hot product's requests keep their order.
 func (p *Publisher) Publish(ctx context.Context, lane cart.Lane, requests []cart.Request) error {
 	var waiting []keyed
+	packed := p.WorkersRead != nil && p.WorkersRead(time.Now()) >= cart.PackedRecordVersion
 	for key, group := range partitions(lane, requests) {
-		records, err := pack(group)
+		records, err := encode(group, packed)
 		if err != nil {
 			return err
 		}
@@ -114,17 +120,20 @@ func partitions(lane cart.Lane, requests []cart.Request) map[string][]cart.Reque
 	return groups
 }
 
-// pack encodes requests, halving them until each record is small enough.
-func pack(requests []cart.Request) ([][]byte, error) {
+// encode makes records of requests, halving them until each is small enough.
+func encode(requests []cart.Request, packed bool) ([][]byte, error) {
 	record, err := cart.EncodeRecord(requests)
 	if err != nil || len(record) <= maxRecordBytes || len(requests) == 1 {
+		if packed {
+			record = cart.PackRecord(record)
+		}
 		return [][]byte{record}, err
 	}
-	first, err := pack(requests[:len(requests)/2])
+	first, err := encode(requests[:len(requests)/2], packed)
 	if err != nil {
 		return nil, err
 	}
-	second, err := pack(requests[len(requests)/2:])
+	second, err := encode(requests[len(requests)/2:], packed)
 	return append(first, second...), err
 }
 

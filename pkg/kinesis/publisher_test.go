@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -59,4 +60,27 @@ func TestARecordThatIsAlwaysRefusedIsAnError(t *testing.T) {
 	if !strings.Contains(fmt.Sprint(err), "ProvisionedThroughputExceeded") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestRecordsAreCompressedOnlyWhileEveryWorkerReadsThat(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t, 1)
+	var firstByte atomic.Int64
+	q.proxy.Add(proxy.On(func(call proxy.Call, next proxy.Next) proxy.Reply {
+		var put struct{ Records []struct{ Data []byte } }
+		if json.Unmarshal(call.Body, &put) == nil {
+			firstByte.Store(int64(put.Records[0].Data[0]))
+		}
+		return next(call)
+	}, "PutRecords"))
+	var sent []cart.Request
+	for reads, want := range []int64{'{', '{', '{', cart.PackedRecordVersion} {
+		publisher, request := q.publisher(), carttest.HotRequest("u", "SKU")
+		publisher.WorkersRead = func(time.Time) int { return reads }
+		q.check(publisher.Publish(t.Context(), cart.Hot, []cart.Request{request}))
+		if sent = append(sent, request); firstByte.Load() != want {
+			t.Errorf("for workers that read format %d, a record starts with byte %d", reads, firstByte.Load())
+		}
+	}
+	carttest.Consume(t, q.consumer("worker"), nil).AwaitInOrder(sent)
 }

@@ -58,7 +58,7 @@ func Skew(by time.Duration) Rule {
 			for j := range requests {
 				requests[j].Deadline = requests[j].Deadline.Add(by)
 			}
-			put.Records[i].Data = with(put.Records[i].Data, "requests", requests)
+			put.Records[i].Data, _ = cart.EncodeRecord(requests) // what was decoded can be encoded
 		}
 		call.Body = encode(put)
 		return next(call)

@@ -91,3 +91,6 @@ func (d documents) list(kind string, want ...cart.Document) {
 		}
 	}
 }
+
+// ReleasedWorkerReport is a document of the kind "report" that a worker of the first release wrote.
+const ReleasedWorkerReport = `{"v":1,"body":{"sequence":1,"seconds":{},"worker":{"hot":{},"normal":{}}}}`
