@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"cartq/pkg/client"
@@ -128,6 +129,16 @@ var operatorCalls = []call{
 	plain("`MergeCart` of the user with the orders", func(f *fixture) {
 		f.regular = must(f.api.MergeCart(f.ctx, drill.RandomName(), f.regular)).UserID
 	}),
+	plain("`Add`, 500 of one item at once", func(f *fixture) {
+		f.shop(throughClient(f.server), f.products, drill.Load{Connections: 500, Count: 500, Duration: patience})
+	}),
+	given("`POST /v1/cart-requests/statuses`, an ID for each item of a basket", func(f *fixture) string {
+		ids := make([]string, f.inputs.basket)
+		f.each(len(ids), func(n int) {
+			ids[n] = must(f.api.Add(f.ctx, client.Basket{UserID: drill.RandomName(), Items: f.products.items(n, 1)})).ID
+		})
+		return `{"ids":["` + strings.Join(ids, `","`) + `"]}`
+	}, func(f *fixture, body string) { f.call(f.server, http.MethodPost, "/v1/cart-requests/statuses", body) }),
 	plain("`Events`", func(f *fixture) { must(first(f.api.Events(f.ctx, client.EventFilter{}))) }),
 	given("`Events` of a SKU", aProduct, func(f *fixture, sku string) {
 		must(client.Collect(f.api.Events(f.ctx, client.EventFilter{SKU: sku})))

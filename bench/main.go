@@ -23,6 +23,7 @@ type options struct {
 	shrink   int
 	profile  string
 	results  string
+	earlier  string
 	alone    bool
 }
 
@@ -57,7 +58,8 @@ func dispatch(ctx context.Context) error {
 	flag.IntVar(&o.shrink, "shrink", 1, "divide the counts of products, requests and users by this; nothing is saved")
 	flag.StringVar(&o.profile, "profile", "", "write CPU profiles of cartq to this `folder`; nothing is saved")
 	flag.BoolVar(&o.alone, "alone", false, "leave out the peers; nothing is saved")
-	report := flag.Bool("report", false, "measure nothing, and write the saved results into docs/performance.md")
+	flag.StringVar(&o.earlier, "earlier", "", "the last release's `binary`, for the scenario of that name")
+	report := flag.Bool("report", false, "measure nothing, and write the saved results into docs/performance*.md")
 	flag.Usage = usage
 	flag.Parse()
 	if *report {

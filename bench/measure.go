@@ -64,6 +64,9 @@ func drive(ctx context.Context, load drill.Load, call func(context.Context, int)
 // offer sends w's shoppers to s, whatever becomes of them.
 func (w workload) offer(ctx context.Context, s *server, load drill.Load) traffic {
 	return drive(ctx, load, func(ctx context.Context, n int) drill.Outcome {
+		if s.visit != nil {
+			return s.visit(ctx, w.pick())
+		}
 		return s.senderOf(n).Add(ctx, drill.Shopper{SKU: w.pick()})
 	})
 }
@@ -77,7 +80,11 @@ func (r *run) shop(s *server, w workload, load drill.Load) traffic {
 	if w.Units < plenty {
 		right += t.count(drill.SoldOut, drill.SoldOutEarly)
 	}
-	require(right == t.Requests && t.Requests >= max(1, load.Count), "%s answered %s (first error: %v)", s.name, t, s.sender.Err())
+	var firstErr error
+	if s.sender != nil {
+		firstErr = s.sender.Err()
+	}
+	require(right == t.Requests && t.Requests >= max(1, load.Count), "%s answered %s (first error: %v)", s.name, t, firstErr)
 	return t
 }
 
@@ -112,8 +119,10 @@ func (r *run) compare(result row, servers []*server, measure func(s *server, d t
 			} else {
 				take()
 			}
-			r.audit(servers[i])
 		}
+	}
+	for _, s := range servers {
+		r.audit(s)
 	}
 	result.Cartq, result.Beside = figures[0].Samples, figures[1:]
 	r.record(result)

@@ -35,12 +35,10 @@ func servePeer(ctx context.Context, encoded string) error {
 	return peer.Serve(ctx, config, slog.Default())
 }
 
-// contenders starts `serve` and the peers of the given kinds, each with w's
+// contenders starts an aged `serve` and the peers of the given kinds, each with w's
 // products on sale.
 func (r *run) contenders(w workload, kinds ...peer.Kind) []*server {
-	cartq := serveSQLite.start(r)
-	r.stock(w.Catalog, cartq)
-	return append([]*server{cartq}, r.peers(w, kinds...)...)
+	return append([]*server{r.aged(w)}, r.peers(w, kinds...)...)
 }
 
 func (r *run) peers(w workload, kinds ...peer.Kind) (servers []*server) {
@@ -51,7 +49,7 @@ func (r *run) peers(w workload, kinds ...peer.Kind) (servers []*server) {
 		config := peer.Config{Kind: kind}
 		switch kind {
 		case peer.Procedure:
-			servers = append(servers, r.bestPool(w))
+			servers = append(servers, r.bestPool(w, func(s *server) *server { return s }))
 			continue
 		case peer.Script, peer.PooledScript:
 			config.Store = r.valkey()
@@ -63,8 +61,8 @@ func (r *run) peers(w workload, kinds ...peer.Kind) (servers []*server) {
 	return servers
 }
 
-// bestPool returns A at the pool size that is fastest on w.
-func (r *run) bestPool(w workload) *server {
+// bestPool returns A at the pool size that is fastest on w, when shoppers use it as they do in as.
+func (r *run) bestPool(w workload, as func(*server) *server) *server {
 	config := peer.Config{Kind: peer.Procedure, Store: r.agedPostgres()}
 	var bestSize int
 	var bestRate float64
@@ -74,6 +72,7 @@ func (r *run) bestPool(w workload) *server {
 		if i == 0 {
 			r.stock(w.Catalog, s)
 		}
+		s = as(s)
 		r.flatOut(s, w, poolTrial/3)
 		if rate := r.flatOut(s, w, poolTrial); rate > bestRate {
 			bestSize, bestRate = size, rate
@@ -84,7 +83,7 @@ func (r *run) bestPool(w workload) *server {
 	config.PoolSize = bestSize
 	s, _ := r.startPeer(config)
 	s.note = fmt.Sprintf("(pool of %d)", bestSize)
-	return s
+	return as(s)
 }
 
 func (r *run) startPeer(config peer.Config, env ...string) (*server, *localstack.Process) {

@@ -48,27 +48,21 @@ func loadResults(dir string) (results []result, missing []string, err error) {
 	return results, missing, nil
 }
 
-// writeReport draws the chart, and rewrites the marked parts of the page.
+// writeReport draws the chart, and rewrites the marked parts of the pages.
 func writeReport(resultsDir, docsDir string) error {
 	results, missing, err := loadResults(resultsDir)
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(docsDir, "performance.md")
-	old, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	page := string(old)
-	for name, text := range map[string]string{
-		"conditions": conditions(results, missing),
-		"comparison": rowTable(results, true),
-		"promises":   rowTable(results, false),
-		"calls":      timingTable(results),
-		"cost":       costTables(results),
+	for _, part := range []struct{ page, name, text string }{
+		{"performance.md", "conditions", conditions(results, missing)},
+		{"performance.md", "comparison", rowTable(results, true)},
+		{"performance.md", "cost", costTables(results)},
+		{"performance-load.md", "promises", rowTable(results, false)},
+		{"performance-calls.md", "calls", timingTable(results)},
 	} {
-		if page, err = replacePart(page, name, text); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+		if err := replacePart(filepath.Join(docsDir, part.page), part.name, part.text); err != nil {
+			return err
 		}
 	}
 	var charted []row
@@ -79,24 +73,25 @@ func writeReport(resultsDir, docsDir string) error {
 			}
 		}
 	}
-	return errors.Join(
-		os.WriteFile(path, []byte(page), 0o600),
-		os.WriteFile(filepath.Join(docsDir, "performance.svg"), []byte(chart(charted)), 0o600),
-	)
+	return os.WriteFile(filepath.Join(docsDir, "performance.svg"), []byte(chart(charted)), 0o600)
 }
 
 func isComparison(name string) bool {
 	return slices.ContainsFunc(comparisons, func(s scenario) bool { return s.name == name })
 }
 
-func replacePart(page, name, text string) (string, error) {
+func replacePart(path, name, text string) error {
+	page, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
 	start, end := "<!-- bench:"+name+" -->\n", "<!-- /bench:"+name+" -->"
-	before, rest, started := strings.Cut(page, start)
+	before, rest, started := strings.Cut(string(page), start)
 	_, after, ended := strings.Cut(rest, end)
 	if !started || !ended {
-		return "", fmt.Errorf("the markers of the part %q are missing", name)
+		return fmt.Errorf("%s: the markers of the part %q are missing", path, name)
 	}
-	return before + start + text + end + after, nil
+	return os.WriteFile(path, []byte(before+start+text+end+after), 0o600)
 }
 
 // conditions says how the results were taken, naming scenarios only if they differ in that.

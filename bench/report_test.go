@@ -10,8 +10,8 @@ import (
 	"cartq/bench/peer"
 )
 
-func TestARowIsJudgedOnItsMedians(t *testing.T) {
-	r := row{Cartq: samples{10, 300, 30}, Beside: []series{{Name: "B", Samples: samples{10, 30}}}}
+func TestARowIsJudgedOnItsPairedRounds(t *testing.T) {
+	r := row{Cartq: samples{10, 300, 30}, Beside: []series{{Name: "B", Samples: samples{10, 200, 5}}}}
 	for target, want := range map[target]string{
 		atLeast(1.5).times("B"): "≥ 1.5× B: 1.5× met",
 		atLeast(2).times("B"):   "≥ 2× B: 1.5× **missed**",
@@ -28,8 +28,15 @@ func TestARowIsJudgedOnItsMedians(t *testing.T) {
 
 func TestReportMergesRunsIntoThePublishedPage(t *testing.T) {
 	results, docs := t.TempDir(), t.TempDir()
-	path := filepath.Join(docs, "performance.md")
-	check(os.WriteFile(path, must(os.ReadFile("../docs/performance.md")), 0o600))
+	read := func(dir string) (text string) {
+		for _, name := range []string{"performance.md", "performance-calls.md", "performance-load.md"} {
+			page := must(os.ReadFile(filepath.Join(dir, name)))
+			check(os.WriteFile(filepath.Join(docs, name), page, 0o600))
+			text += string(page)
+		}
+		return text
+	}
+	read("../docs")
 	for _, res := range []result{
 		{Scenario: "hot", Machine: "one machine", Rows: []row{{Work: "a < b", Unit: perSecond, Cartq: samples{1000, 3000, 2000}}}},
 		{Scenario: "wide", Machine: "another", Timings: []timing{{"`Cart`", 0.25, 12.34}}},
@@ -39,9 +46,9 @@ func TestReportMergesRunsIntoThePublishedPage(t *testing.T) {
 		check(res.save(results))
 	}
 	check(writeReport(results, docs))
-	page := string(must(os.ReadFile(path)))
+	page := read(docs)
 	for _, want := range []string{
-		"| `hot` | a < b | 2,000 (1,000–3,000) requests/s |", "on one machine: `hot`.", "Not measured: `sold-out`,",
+		"| `hot` | a < b | 2,000 (1,000–3,000) requests/s |", "on one machine: `hot`.", "Not measured: `client`,",
 		"| `Cart` | 0.25 | 12.3 |", "**$3.00**", "| 10,000 | 3 | 30,000 | 10,000 | 40,000 | $108 |",
 	} {
 		if !strings.Contains(page, want) {
@@ -49,7 +56,7 @@ func TestReportMergesRunsIntoThePublishedPage(t *testing.T) {
 		}
 	}
 	check(writeReport(results, docs))
-	if string(must(os.ReadFile(path))) != page {
+	if read(docs) != page {
 		t.Error("a second report changed the page")
 	}
 	var svg struct {

@@ -71,8 +71,15 @@ func number(x float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-// target bounds cartq's median by a number, or by a multiple of the median of
-// the series named Of.
+// over gives each round's ratio to the other's figure of the same round.
+func (s samples) over(other samples) (ratios samples) {
+	for i := range s {
+		ratios = append(ratios, s[i]/other[i])
+	}
+	return ratios
+}
+
+// target bounds cartq's median or, with Of, the median of its ratios to the series of that name.
 type target struct {
 	Relation string  `json:"relation"`
 	Value    float64 `json:"value"`
@@ -98,7 +105,7 @@ func (r row) judge(t target) (text string, met bool) {
 		if i < 0 {
 			return text + "× " + t.Of + ": not run", true
 		}
-		got /= r.Beside[i].Samples.median()
+		got = r.Cartq.over(r.Beside[i].Samples).median()
 		text += fmt.Sprintf("× %s: %s×", t.Of, number(got))
 	} else {
 		text += ":"

@@ -17,7 +17,12 @@ var scenarios = slices.Concat(comparisons, promises)
 
 // comparisons are the figures by which a shop would choose.
 var comparisons = []scenario{
-	{"hot", "serve on one product, beside A, B and the ceiling", hotProduct},
+	{"client", "the Go client on one product, on a sold-out one and at 5,000 requests/s, beside D", goClient},
+	{"client-catalog", "the Go client on 830,000 products, beside D", goClientOnCatalog},
+	{"typescript", "the TypeScript client, with and without batching", typeScriptClient},
+	{"purchase", "adding, checking out and paying, beside A", purchase},
+	{"earlier", "serve beside the binary that -earlier names; left out without one", besideEarlier},
+	{"hot", "serve on one product, one request a call, beside A, B and the ceiling", hotProduct},
 	{"sold-out", "serve on a sold-out product, beside B and the ceiling", soldOut},
 	{"catalog", "serve on 830,000 products, beside A and B", largeCatalog},
 	{"latency", "serve at 5,000 requests/s, beside B", latency},
@@ -27,7 +32,7 @@ var comparisons = []scenario{
 	{"split-calls", "AWS calls and bytes per request", awsCalls},
 	{"split-latency", "submit to result on the split roles, and a worker's start", splitLatency},
 	{"backend", "the backend alone on PostgreSQL, beside A", backendAlone},
-	{"polls", "serve's memory with 10,000 polls waiting", waitingPolls},
+	{"polls", "serve's memory with 10,000 shoppers waiting", waitingPolls},
 }
 
 // promises are how cartq holds up under a sale, and as its store grows.
@@ -68,6 +73,9 @@ func on(d deployment, scenario func(*run, deployment)) func(*run) {
 // measure runs the scenario, prints and saves its result, and fails if a must was missed.
 func (s scenario) measure(ctx context.Context, o options) error {
 	fmt.Printf("== %s: %s\n", s.name, s.about)
+	if s.name == "earlier" && o.earlier == "" {
+		return nil
+	}
 	start := time.Now()
 	r := &run{ctx: ctx, options: o, result: result{
 		Version: resultVersion, Scenario: s.name, Date: start.UTC().Format(time.DateOnly), Settings: o.String(),

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -24,6 +25,8 @@ type server struct {
 	sender     *drill.Sender
 	// connections is how many its closed loop uses.
 	connections int
+	// visit, if set, is what a shopper does in place of one call by sender.
+	visit func(ctx context.Context, sku string) drill.Outcome
 
 	// The rest is cartq's only.
 	api       *client.Client

@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
-	"syscall"
 	"time"
 
 	"cartq/bench/peer"
@@ -59,18 +56,6 @@ func (r *run) splitContenders(ours, theirs localstack.Endpoints) []*server {
 	return []*server{cartq, pattern}
 }
 
-// yieldToEmulators lowers the priority of cartq's roles. AWS never waits for their
-// CPU, and dynalite's one thread otherwise does so a fifth of the time.
-func yieldToEmulators(callers []*localstack.Process) {
-	const niceness = 15
-	for _, process := range callers {
-		// On Linux each thread has its own priority, and hands it to those that it starts.
-		for _, thread := range must(os.ReadDir(fmt.Sprintf("/proc/%d/task", process.PID()))) {
-			check(syscall.Setpriority(syscall.PRIO_PROCESS, must(strconv.Atoi(thread.Name())), niceness))
-		}
-	}
-}
-
 func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*run) {
 	result := row{Work: "Split roles, one hot SKU", Must: all(atLeast(mustTimes).times("C")), Goal: all(atLeast(goalTimes).times("C"))}
 	if delay > 0 {
@@ -79,7 +64,6 @@ func splitThroughput(delay time.Duration, mustTimes, goalTimes float64) func(*ru
 	return func(r *run) {
 		r.duration *= 2 // each run takes about half a second to fill the pipeline, and to drain it
 		servers := r.splitContenders(r.emulators(delay), r.emulators(delay))
-		yieldToEmulators(servers[0].processes)
 		r.compareThroughput(result, oneProduct, servers)
 	}
 }
@@ -106,6 +90,10 @@ func awsCalls(r *run) {
 	// Polls grow with the time that a request waits, so costs come from a rate that is kept up with.
 	priced := usage(servers[0], atRate(pricedRate, 2*r.duration))
 	r.audit(servers[0])
+	r.record(row{
+		Work: "Split roles, stream bytes a request at 1,000 requests/s", Cartq: one(priced.each(priced.RecordBytes)),
+		Must: all(atMost(130)), Goal: all(atMost(80)),
+	})
 	r.result.AWS = &priced
 	fmt.Print(costTables([]result{r.result}))
 }

@@ -1,5 +1,5 @@
-// Package peer holds what a shop might run instead of cartq. Each peer sits
-// behind cartq's own HTTP front, and does the work that cartq does for a
+// Package peer holds what a shop might run instead of cartq. Each but D sits
+// behind cartq's own HTTP front, and all do the work that cartq does for a
 // request: keep its outcome by idempotency key, take stock, and add a cart line
 // that expires, all on disk before the answer.
 //
@@ -88,6 +88,10 @@ func Serve(ctx context.Context, config Config, log *slog.Logger) error {
 	e := web.New(log)
 	authorized := web.Require(web.NewKeys(config.Key))
 	e.POST("/v1/cart-requests", func(c echo.Context) error { return submit(c, store) }, authorized)
+	if p, takesOrders := store.(*procedure); takesOrders {
+		e.POST("/v1/orders", p.checkOut, authorized)
+		e.POST("/v1/orders/:id/status", p.pay, authorized)
+	}
 	e.PUT("/catalog", func(c echo.Context) error {
 		var catalog Catalog
 		if err := web.Decode(c, &catalog); err != nil {
@@ -159,15 +163,19 @@ func decode(c echo.Context) (*cart.Request, error) {
 	if len(items) > 1 {
 		return nil, cart.Invalid("a peer takes one item")
 	}
+	return newRequest(body.UserID, body.Source, key, items), nil
+}
+
+func newRequest(userID, source, key string, items []cart.Item) *cart.Request {
 	now := time.Now()
 	return &cart.Request{Items: items, Acceptance: cart.Acceptance{
-		ID:          cart.RequestID(body.UserID, key),
+		ID:          cart.RequestID(userID, key),
 		Fingerprint: cart.Fingerprint(items[0].SKU, strconv.FormatInt(items[0].Quantity, 10)),
-		UserID:      body.UserID,
-		Source:      cmp.Or(body.Source, body.UserID),
+		UserID:      userID,
+		Source:      cmp.Or(source, userID),
 		AcceptedAt:  now,
 		Deadline:    now.Add(requestTimeout),
-	}}, nil
+	}}
 }
 
 type nothing struct{}
