@@ -26,7 +26,7 @@ type call struct {
 	fingerprint int64
 	// invalid is the first fault in the input. The call then returns it and does nothing.
 	invalid error
-	// leavesReleases says that the call's maker releases the surplus holds that it leaves.
+	// leavesReleases keeps change from releasing surplus holds, as its caller does that later.
 	leavesReleases bool
 }
 

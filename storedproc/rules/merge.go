@@ -24,7 +24,7 @@ func (s *State) Merge(userID, guestID string) (merged *wire.Cart, next OrderPage
 			merged, err = s.finishMerge(m, userID, guestID)
 			return merged, next, err
 		}
-	// Any other page is out of date: a twin of this call has gone further.
+	// Any other page is out of date: a retry that runs beside this call has gone further.
 	case len(m.Passed) > 0 && page.Before == m.Before:
 		s.judgeOrders(&m, userID, guestID)
 	}

@@ -195,8 +195,8 @@ func (j *journal) begin(ctx context.Context, tx *embedded.Tx, size int) error {
 	return nil
 }
 
-// writeOlder writes as large a share of the older generation to the rows as the newer
-// is full, which spreads the work evenly and ends it in time.
+// writeOlder writes some of the older generation to the rows. It keeps pace with the newer:
+// when that is half full, half of the older is written. So the work is even, and ends in time.
 func (j *journal) writeOlder(tx *embedded.Tx) error {
 	full := max(float64(len(j.newer))/float64(j.maxProducts), float64(j.entries)/float64(j.maxEntries))
 	n := len(j.unwritten) - int(max(0, 1-full)*float64(len(j.older)))
