@@ -47,8 +47,5 @@ func remove(c echo.Context, param string, drop func(ctx context.Context, name st
 	if err != nil {
 		return err
 	}
-	if err := drop(c.Request().Context(), name); err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
+	return web.Reply(c, struct{}{}, drop(c.Request().Context(), name))
 }

@@ -39,10 +39,7 @@ func (s *Server) block(c echo.Context) error {
 		return err
 	}
 	mark, err := s.policy.Sources.Block(c.Request().Context(), source, lasts, body.Reason)
-	if err != nil {
-		return err
-	}
-	return web.JSON(c, http.StatusOK, viewBlock(mark))
+	return web.Reply(c, viewBlock(mark), err)
 }
 
 func (s *Server) unblock(c echo.Context) error { return remove(c, "source", s.policy.Sources.Unblock) }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -56,8 +55,6 @@ func (s *Server) replayParked(c echo.Context) error {
 	if err := s.cfg.Queue.Publish(ctx, record.Lane, requests); err != nil {
 		return cart.InDoubt("queue a parked record", err)
 	}
-	if record, err = s.parking.Replayed(ctx, record); err != nil {
-		return err
-	}
-	return web.JSON(c, http.StatusOK, viewParked(record))
+	record, err = s.parking.Replayed(ctx, record)
+	return web.Reply(c, viewParked(record), err)
 }

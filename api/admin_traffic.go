@@ -39,10 +39,7 @@ func (s *Server) markHot(c echo.Context) error {
 		return err
 	}
 	mark, err := s.policy.Products.MarkHot(c.Request().Context(), sku)
-	if err != nil {
-		return err
-	}
-	return web.JSON(c, http.StatusOK, s.viewHotProduct(mark))
+	return web.Reply(c, s.viewHotProduct(mark), err)
 }
 
 func (s *Server) unmarkHot(c echo.Context) error {

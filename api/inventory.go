@@ -30,8 +30,5 @@ func (s *Server) getAvailability(c echo.Context) error {
 		}
 	}
 	known, err := s.policy.Stock.Available(c.Request().Context(), time.Now(), skus)
-	if err != nil {
-		return err
-	}
-	return web.JSON(c, http.StatusOK, wire.Page[cart.Availability]{Items: known})
+	return web.Reply(c, wire.Page[cart.Availability]{Items: known}, err)
 }

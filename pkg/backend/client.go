@@ -67,14 +67,10 @@ func (c *Client) Reserve(ctx context.Context, lane cart.Lane, requests []cart.Re
 
 // Settle implements cart.Backend.
 func (c *Client) Settle(ctx context.Context, overdue []cart.Acceptance) ([]cart.Outcome, error) {
-	body, err := json.Marshal(overdue)
-	if err != nil {
-		return nil, err
-	}
-	return c.decide(ctx, "settle", body, len(overdue))
+	return c.decide(ctx, "settle", overdue, len(overdue))
 }
 
-func (c *Client) decide(ctx context.Context, path string, body []byte, requests int) ([]cart.Outcome, error) {
+func (c *Client) decide(ctx context.Context, path string, body any, requests int) ([]cart.Outcome, error) {
 	outcomes, err := post[[]cart.Outcome](ctx, c, path, body, callTimeout)
 	if err == nil && len(outcomes) != requests {
 		return nil, fmt.Errorf("the backend gave %d outcomes for %d requests", len(outcomes), requests)
@@ -84,26 +80,25 @@ func (c *Client) decide(ctx context.Context, path string, body []byte, requests 
 
 // State implements cart.Backend.
 func (c *Client) State(ctx context.Context, skus []string) (cart.BackendState, error) {
-	body, err := json.Marshal(skus)
-	if err != nil {
-		return cart.BackendState{}, err
-	}
-	return post[cart.BackendState](ctx, c, "state", body, stateTimeout)
+	return post[cart.BackendState](ctx, c, "state", skus, stateTimeout)
 }
 
 // Lower implements cart.Backend.
 func (c *Client) Lower(ctx context.Context, change cart.LineChange) (cart.Lowered, error) {
-	body, err := json.Marshal(change)
-	if err != nil {
-		return cart.Lowered{}, err
-	}
-	return post[cart.Lowered](ctx, c, "lower", body, callTimeout)
+	return post[cart.Lowered](ctx, c, "lower", change, callTimeout)
 }
 
-func post[Answer any](ctx context.Context, c *Client, path string, body []byte, timeout time.Duration) (answer Answer, err error) {
+// post sends a []byte as it is, and any other body as JSON.
+func post[Answer any](ctx context.Context, c *Client, path string, body any, timeout time.Duration) (answer Answer, err error) {
+	data, encoded := body.([]byte)
+	if !encoded {
+		if data, err = json.Marshal(body); err != nil {
+			return answer, err
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath("internal/v1", path).String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath("internal/v1", path).String(), bytes.NewReader(data))
 	if err != nil {
 		return answer, err
 	}

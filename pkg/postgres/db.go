@@ -64,10 +64,6 @@ func Open(url string, setUp ...string) (*DB, error) {
 // Migrate applies the migrations in a folder of files, and refuses a database
 // from a newer release. Several instances may run it at once.
 func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string, options ...goose.ProviderOption) error {
-	files, err := fs.Sub(files, folder)
-	if err != nil {
-		return err
-	}
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 60))
 	if err != nil {
 		return err
@@ -79,5 +75,5 @@ func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable str
 	}
 	plain := sql.OpenDB(connector)
 	defer plain.Close()
-	return schema.Migrate(ctx, plain, goose.DialectPostgres, files, versionTable, append(options, goose.WithSessionLocker(locker))...)
+	return schema.Migrate(ctx, plain, goose.DialectPostgres, files, folder, versionTable, append(options, goose.WithSessionLocker(locker))...)
 }

@@ -19,9 +19,13 @@ var ErrNewer = errors.New("the store was written by a newer cartq")
 // Trying again cannot help.
 var ErrRefused = errors.New("cannot use this database")
 
-// Migrate applies the migrations in files that versionTable does not list yet.
+// Migrate applies the migrations in a folder of files that versionTable does not list yet.
 // It leaves a database from a newer release untouched.
-func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, files fs.FS, versionTable string, options ...goose.ProviderOption) error {
+func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, files fs.FS, folder, versionTable string, options ...goose.ProviderOption) error {
+	files, err := fs.Sub(files, folder)
+	if err != nil {
+		return err
+	}
 	options = append(options, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 	provider, err := goose.NewProvider(dialect, db, files, options...)
 	if err != nil {

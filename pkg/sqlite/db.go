@@ -102,13 +102,9 @@ func connect(path string, pragmas ...string) (*sql.DB, error) {
 // Migrate applies the migrations in a folder of files, and refuses a store from
 // a newer release.
 func (db *DB) Migrate(ctx context.Context, files fs.FS, folder, versionTable string, options ...goose.ProviderOption) error {
-	files, err := fs.Sub(files, folder)
-	if err != nil {
-		return err
-	}
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	return schema.Migrate(ctx, db.pool, goose.DialectSQLite3, files, versionTable, options...)
+	return schema.Migrate(ctx, db.pool, goose.DialectSQLite3, files, folder, versionTable, options...)
 }
 
 // Close waits for the transaction in flight, and releases the data folder.

@@ -82,6 +82,17 @@ func ReadBody(c echo.Context, limitBytes int64, use func(body []byte) error) err
 	return use(buf.Bytes())
 }
 
+// Reply answers with a result as JSON, or with a 204 if that is a struct{}, unless there is an error.
+func Reply(c echo.Context, result any, err error) error {
+	if err != nil {
+		return err
+	}
+	if _, empty := result.(struct{}); empty {
+		return c.NoContent(http.StatusNoContent)
+	}
+	return JSON(c, c.Response().Status, result)
+}
+
 // JSON answers with v.
 func JSON(c echo.Context, status int, v any) error {
 	return withJSON(v, func(line []byte) error { return c.Blob(status, echo.MIMEApplicationJSON, line) })

@@ -58,17 +58,11 @@ func decoded[B, T any](required []string, do func(echo.Context, B) (T, error)) e
 	})
 }
 
-// handle answers with do's result as JSON, or with a 204 if that is a struct{}.
+// handle answers with do's result.
 func handle[T any](do func(echo.Context) (T, error)) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		result, err := do(c)
-		if err != nil {
-			return err
-		}
-		if _, empty := any(result).(struct{}); empty {
-			return c.NoContent(http.StatusNoContent)
-		}
-		return web.JSON(c, c.Response().Status, result)
+		return web.Reply(c, result, err)
 	}
 }
 

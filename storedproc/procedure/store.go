@@ -11,7 +11,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"regexp"
 	"strings"
@@ -76,10 +75,6 @@ func (s *Store) Documents() cart.Documents { return sqldocs.New(s.db, s.dialect.
 // there. Any number of instances may run it at once. A schema from a later
 // release gives schema.ErrNewer.
 func (s *Store) Migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, s.dialect.migrations)
-	if err != nil {
-		return err
-	}
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
 		return err
@@ -92,7 +87,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if !locked {
 		return errors.New("another instance is still migrating cartq's tables")
 	}
-	if err := schema.Migrate(ctx, s.db, s.dialect.goose, files, "cartq_procedure_version"); err != nil {
+	if err := schema.Migrate(ctx, s.db, s.dialect.goose, migrations, s.dialect.migrations, "cartq_procedure_version"); err != nil {
 		return err
 	}
 	return s.findProcedure(ctx, conn)
