@@ -1865,17 +1865,6 @@ components:
         delta: { type: integer, format: int64 }
         location: { $ref: "#/components/schemas/Location" }
         reason: { type: string }
-        changes:
-          description: The fields of a product that changed, or its `on_hand`. Values are text, and an empty one is no value.
-          type: array
-          items:
-            type: object
-            required: [field, from, to]
-            properties:
-              field: { type: string }
-              from: { type: string }
-              to: { type: string }
-              location: { type: string }
     Availability:
       type: object
       required: [sku, available]
@@ -2293,6 +2282,17 @@ components:
         quantity: { type: integer, format: int64, description: The units that moved. }
         delta: { type: integer, format: int64, description: The change to `available` less `shortfall`. }
         reason: { type: string }
+        changes:
+          description: The fields of a product that changed, or its `on_hand`. Values are text, and an empty one is no value.
+          type: array
+          items:
+            type: object
+            required: [field, from, to]
+            properties:
+              field: { type: string }
+              from: { type: string }
+              to: { type: string }
+              location: { type: string }
     WebhookBatch:
       description: The body that cartq posts to a webhook, signed as Standard Webhooks specifies.
       type: object
