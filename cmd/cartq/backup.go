@@ -27,7 +27,7 @@ func (c *backupCmd) Run(ctx context.Context, log *slog.Logger) error {
 		} else if !sqlite.IsDamage(copyErr) {
 			return copyErr
 		}
-		report, err := sqlitestore.Audit(ctx, source)
+		report, err := sqlitestore.AuditFile(ctx, source)
 		if err == nil && !report.OK {
 			err = fmt.Errorf("the store fails its audit, so keep your older backups:\n%s", strings.Join(report.Problems, "\n"))
 		}

@@ -66,3 +66,17 @@ func TestADamagedPageFailsNoOtherRequestOfItsBatch(t *testing.T) {
 	wantTheOthers(statuses.Create(t.Context(), requests))
 	wantTheOthers(statuses.Get(t.Context(), ids))
 }
+
+func TestAnUnreadableStatusDoesNotStopTheStart(t *testing.T) {
+	ctx, db := t.Context(), open(t, t.TempDir())
+	torn, whole := carttest.Request("ann"), carttest.Request("bob")
+	statuses := must(sqlite.NewStatuses(ctx, db, time.Hour, nil))
+	must(statuses.Create(ctx, []cart.Request{torn, whole}))
+	must(statuses.Get(ctx, []string{torn.ID, whole.ID}))
+	err := db.Write(ctx, func(tx *sqlite.Tx) error {
+		return tx.Exec("UPDATE cartq_requests SET ticket = '{' WHERE request_id = ?", torn.ID)
+	})
+	if pending := must(sqlite.NewStatuses(ctx, db, time.Hour, nil)).Pending(); err != nil || len(pending) != 1 || pending[0].ID != whole.ID {
+		t.Errorf("after the start %+v are pending (%v)", pending, err)
+	}
+}

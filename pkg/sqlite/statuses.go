@@ -35,6 +35,7 @@ type Statuses struct {
 	table     *Table
 	retention time.Duration
 	outcomes  Outcomes // nil when the inventory is elsewhere
+	lost      error    // why a pending status item could not be read at start
 
 	// creating is held from looking for an ID to adding it. Otherwise a request with
 	// the same ID could be created, be decided and leave memory in between.

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 	"time"
 
@@ -115,21 +116,31 @@ func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Stat
 
 // recover loads the pending status items, and finishes those that the inventory had
 // decided when the process died.
+//
+// It reads them one by one, so that a damaged one is the only one lost.
 func (s *Statuses) recover(ctx context.Context) error {
+	rowIDs, err := schema.Values[int64](ctx, s.db.Reader, "SELECT id FROM cartq_requests WHERE pending ORDER BY accepted_at")
 	var ids []string
-	err := schema.Each(ctx, s.db.Reader, func(rows *sql.Rows) error {
-		l, err := scanItem(rows)
-		if err == nil {
-			s.add(l)
-			ids = append(ids, l.request.ID)
+	for i := 0; i < len(rowIDs) && err == nil; i++ {
+		var unreadable error
+		err = schema.Each(ctx, s.db.Lookups, func(rows *sql.Rows) error {
+			var l *liveItem
+			if l, unreadable = scanItem(rows); unreadable == nil {
+				s.add(l)
+				ids = append(ids, l.request.ID)
+			}
+			return unreadable
+		}, "SELECT id, ticket FROM cartq_requests WHERE id = ?", rowIDs[i])
+		if unreadable != nil || IsDamage(err) {
+			s.lost, err = fmt.Errorf("row %d of cartq_requests: %w", rowIDs[i], err), nil
 		}
-		return err
-	}, "SELECT id, ticket FROM cartq_requests WHERE pending ORDER BY accepted_at")
+	}
 	if err != nil || s.outcomes == nil {
 		return err
 	}
 	decided, err := s.outcomes.StatusItems(ctx, ids)
-	if err != nil {
+	// After damage the others stay pending, and the backend gives each its stored outcome.
+	if err != nil && !IsDamage(err) {
 		return err
 	}
 	return s.Finish(ctx, decided)

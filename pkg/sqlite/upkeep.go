@@ -28,6 +28,9 @@ func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before, now
 
 // Run trims old status items, and tends the tables' keys and filters, until ctx ends.
 func (db *DB) Run(ctx context.Context, statuses *Statuses, log *slog.Logger) error {
+	if statuses.lost != nil {
+		log.Error("the store is damaged, and a request that was waiting is lost", "error", statuses.lost)
+	}
 	var checkpoints sync.WaitGroup
 	defer checkpoints.Wait()
 	checkpoints.Go(func() { db.checkpoint(ctx) })

@@ -6,8 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
+	"strings"
 	"time"
 
 	"cartq/pkg/schema"
@@ -74,11 +74,21 @@ func (s *Store) due(ctx context.Context, list sqlstore.DueList, after, now time.
 }
 
 // Audit implements store.Lists.
-func (s *Store) Audit(ctx context.Context) (rules.AuditReport, error) { return Audit(ctx, s.db.Reader) }
+func (s *Store) Audit(ctx context.Context) (rules.AuditReport, error) {
+	return runAudit(ctx, s.db.Reader, true)
+}
 
-// Audit checks every page of a database, which need not be open as a Store, and the
-// inventory in it if that is of this release's version.
-func Audit(ctx context.Context, db *sql.DB) (rules.AuditReport, error) {
+// AuditFile audits a database that is not open as a Store. If it holds no inventory of
+// this release's version, as before an upgrade, only its pages are checked.
+func AuditFile(ctx context.Context, db *sql.DB) (rules.AuditReport, error) {
+	files, err := migrations.ReadDir("migrations")
+	if err != nil {
+		return rules.AuditReport{}, err
+	}
+	return runAudit(ctx, db, strings.HasPrefix(files[len(files)-1].Name(), fmt.Sprintf("%04d_", version(ctx, db))))
+}
+
+func runAudit(ctx context.Context, db *sql.DB, withInventory bool) (rules.AuditReport, error) {
 	audit := rules.NewAudit()
 	snapshot, err := db.BeginTx(ctx, nil)
 	if err != nil {
@@ -86,8 +96,7 @@ func Audit(ctx context.Context, db *sql.DB) (rules.AuditReport, error) {
 	}
 	// If this fails the pool drops the connection, which ends the transaction too.
 	defer func() { _ = snapshot.Rollback() }()
-	files, _ := fs.Glob(migrations, "migrations/*") // the pattern is well formed
-	if err = embedded.CheckPages(ctx, snapshot, audit.Damage); err == nil && version(ctx, snapshot) == len(files) {
+	if err = embedded.CheckPages(ctx, snapshot, audit.Damage); err == nil && withInventory {
 		err = sqlstore.Audit(ctx, session{Querier: snapshot}, audit)
 	}
 	if embedded.IsDamage(err) {

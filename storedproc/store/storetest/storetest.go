@@ -24,6 +24,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"a user's orders are loaded in pages":       (*suite).pagesOrders,
 		"a product is found by its name or SKU":     (*suite).findsProducts,
 		"an order is found by its ID or payment":    (*suite).findsOrders,
+		"the audit notices a wrong counter":         (*suite).auditsCounters,
 		"holders are found":                         (*suite).findsHolders,
 		"an event keeps old and new values":         (*suite).keepsChanges,
 		"events are filtered, and come in order":    (*suite).filtersEvents,

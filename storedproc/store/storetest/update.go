@@ -145,3 +145,14 @@ func (s *suite) loadsLimits() {
 	s.want("the purchases", state.Purchases, map[string]map[string]int64{"ann": {"vest": 2}})
 	s.want("the groups", state.Groups, map[string]string{"vest": "tops"})
 }
+
+func (s *suite) auditsCounters() {
+	s.stock(wire.ProductUpdate{}, "tee")
+	s.update(rules.Scope{SKUs: []string{"tee"}}, func(state *rules.State) error {
+		p, err := state.Count("tee", wire.StockCount{OnHand: 50})
+		p.Stock.Held++
+		return err
+	})
+	report, err := s.store.Audit(s.Context())
+	s.want("the audit", []any{report.OK, len(report.Problems), err}, []any{false, 1, nil})
+}
