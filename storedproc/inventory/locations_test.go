@@ -59,6 +59,31 @@ func TestTheFirstLocationTakesTheStockSoFar(t *testing.T) {
 	})
 }
 
+func TestAShipmentLogsWhereItsUnitsCameFrom(t *testing.T) {
+	v := onSQLite(t)
+	ctx := v.Context()
+	v.stockProduct("tee", 2, client.ProductUpdate{})
+	must(v.countAt("tee", "b", 3))(v)
+	must(v.countAt("tee", "a", 2))(v)
+	must(v.countAt("tee", "c", 1))(v)
+	items := []client.Item{{SKU: "tee", Quantity: 4}}
+	v.reserve(v.request("ann", items...))
+	order := must(v.api().CreateOrder(ctx, client.Checkout{UserID: "ann"}))(v)
+	must(v.api().SetOrderStatus(ctx, order.ID, client.StatusChange{Status: client.Paid}))(v)
+	_, err := v.api().ShipItems(ctx, order.ID, client.Shipment{Items: items, Location: "b"})
+	v.wantRefusal(err, "insufficient_stock", `location "b" has 3 units`)
+	must(v.api().ShipItems(ctx, order.ID, client.Shipment{Items: items}))(v)
+
+	var changes []string
+	for _, event := range v.events() {
+		if event.Changes != nil {
+			changes = append(changes, fmt.Sprint(*event.Changes))
+		}
+	}
+	v.want("the changes", changes, []string{
+		"[{on_hand 0 2 }]", "[{on_hand 2 3 b}]", "[{on_hand 0 2 a}]", "[{on_hand 0 1 c}]", "[{on_hand 2 1 a} {on_hand 3 0 b}]"})
+}
+
 func TestAProductHasABoundedNumberOfLocations(t *testing.T) {
 	v := onSQLite(t)
 	v.stockProduct("tee", 0, client.ProductUpdate{})

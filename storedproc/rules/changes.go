@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -28,6 +29,25 @@ func productChanges(was, is *Product) *wire.Changes {
 		wire.Change{Field: "sale_ends_at", From: optionalTime(was.SaleEndsAt), To: optionalTime(is.SaleEndsAt)},
 		wire.Change{Field: "withdrawn", From: strconv.FormatBool(was.Withdrawn), To: strconv.FormatBool(is.Withdrawn)},
 	)
+}
+
+func countChange(location string, was, is int64) wire.Change {
+	return wire.Change{Field: "on_hand", From: strconv.FormatInt(was, 10), To: strconv.FormatInt(is, 10), Location: location}
+}
+
+func locationChanges(was, is Stock) *wire.Changes {
+	var counts []wire.Change
+	before, after := was.Locations.Units(), is.Locations.Units()
+	for name, units := range after {
+		if len(before) == 0 { // the stock so far was there
+			before[name] = was.OnHand
+		}
+		if units != before[name] {
+			counts = append(counts, countChange(name, before[name], units))
+		}
+	}
+	slices.SortFunc(counts, func(a, b wire.Change) int { return cmp.Compare(a.Location, b.Location) })
+	return changed(counts...)
 }
 
 func optionalCount(n int64) string {

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"strconv"
 
 	"cartq/pkg/cart"
 	"cartq/pkg/wire"
@@ -17,6 +16,9 @@ func (s *State) move(sku string, by Stock, event Event) {
 		was := p.Stock
 		p.Stock = moved(was, by)
 		event.Delta = p.Stock.Free() - was.Free()
+		if p.Stock.Locations != was.Locations {
+			event.Changes = locationChanges(was, p.Stock)
+		}
 		s.productChanged(p)
 	}
 	s.log(event)
@@ -118,8 +120,8 @@ func (s *State) Adjust(sku string, adjustment wire.StockAdjustment) (*Product, e
 
 // restock believes a change to what is on hand. The holds that no longer fit are released afterwards.
 func (s *State) restock(p *Product, by Stock, event Event) {
-	if was := p.Stock.OnHand; event.Type != ProductCreated {
-		event.Changes = changed(wire.Change{Field: "on_hand", From: strconv.FormatInt(was, 10), To: strconv.FormatInt(was+by.OnHand, 10)})
+	if event.Type != ProductCreated {
+		event.Changes = changed(countChange("", p.Stock.OnHand, p.Stock.OnHand+by.OnHand))
 	}
 	s.move(p.SKU, by, event)
 	s.scheduleRelease(p, event.Type)

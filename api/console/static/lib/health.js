@@ -4,7 +4,7 @@ import { Feed } from "./feed.js";
 import { duration, moment, number, percent } from "./format.js";
 import { describe, hasCode } from "./problem.js";
 
-/** @import { Capacity, Live, Outcome } from "./types.js" */
+/** @import { Capacity, Live, Outcome, Page, Webhook } from "./types.js" */
 /** @typedef {{text: string, tone: "warn" | "bad"}} Trouble */
 
 export const CAPACITY = "/v1/admin/capacity";
@@ -41,6 +41,8 @@ export class Health {
     this.live = new Feed(signal, REFRESH_MS, () => get("/v1/admin/live"));
     /** @type {Feed<Capacity>} */
     this.capacity = new Feed(signal, REFRESH_MS, () => get(CAPACITY));
+    /** @type {Feed<Page<Webhook>>} Less often, as this one asks the database. */
+    this.webhooks = new Feed(signal, 5 * REFRESH_MS, () => get("/v1/admin/webhooks"));
   }
 
   get serverIsSilent() {
@@ -60,7 +62,7 @@ export class Health {
       const cause = error && !hasCode(error, "unanswered", "too_slow") ? ` ${describe(error)}` : "";
       return [{ text: `The server is not answering, so what you see is as of ${moment(waitingSince)}.${cause}`, tone: "bad" }];
     }
-    return [...this.#backendTroubles(), ...(live ? queueTroubles(live) : [])];
+    return [...this.#backendTroubles(), ...(live ? queueTroubles(live) : []), ...(this.webhooks.data?.items.flatMap(webhookTroubles) ?? [])];
   }
 
   /** @returns {Trouble[]} */
@@ -97,4 +99,15 @@ function queueTroubles(live) {
     if (wait_ms >= SLOW_MS) troubles.push({ text: `The ${lane} lane is ${duration(wait_ms)} behind.`, tone: "warn" });
   }
   return troubles;
+}
+
+/**
+ * @param {Webhook} webhook
+ * @returns {Trouble[]}
+ */
+function webhookTroubles({ origin, state, lag_seconds }) {
+  const BEHIND_SECONDS = 60;
+  if (state === "stopped") return [{ text: `The webhook to ${origin} has missed events, and has stopped.`, tone: "bad" }];
+  if (lag_seconds > BEHIND_SECONDS) return [{ text: `The webhook to ${origin} is ${duration(lag_seconds * 1000)} behind.`, tone: "warn" }];
+  return state === "failing" ? [{ text: `The webhook to ${origin} is failing.`, tone: "warn" }] : [];
 }

@@ -15,7 +15,7 @@
  * @typedef {Record<Cap, number> & {defaults: Record<Cap, number>, at_cap?: Cap, database_down?: boolean, paused_lanes: string[],
  *   instances: number, load: {transactions: number, requests_per_second: number}}} Capacity
  *
- * @typedef {Record<"on_hand" | "available" | "held" | "locked" | "paid" | "shortfall", number>} Stock
+ * @typedef {Record<"on_hand" | "available" | "held" | "locked" | "paid" | "shortfall", number> & {locations?: Record<string, number>}} Stock
  * @typedef {{sku: string, name: string, unit_price: string, stock: Stock, per_user_limit?: number, limit_group?: string,
  *   hold_seconds?: number, sale_starts_at?: string, sale_ends_at?: string, withdrawn?: boolean}} Product
  * @typedef {{sku: string, by: string, requests_per_minute: number}} HotProduct
@@ -43,6 +43,8 @@
  *   order_id?: string, request_id?: string, reason?: string, changes?: Change[]}} LogEvent
  * @typedef {{id: string, kind: string, lane: string, shard: string, request_id?: string, cause: string,
  *   parked_at: string, replayed_at?: string, size_bytes: number, preview: string}} Parked
+ * @typedef {{id: string, origin: string, state: "ok" | "failing" | "stopped", lag_seconds: number, delivered_at?: string,
+ *   last_error?: string, last_error_at?: string}} Webhook
  */
 
 export {};

@@ -6,6 +6,7 @@ import { catalogTable } from "../panels/catalog.js";
 import { editButton } from "../panels/edit.js";
 import { History } from "../panels/history.js";
 import { hotButton, loadMarks } from "../panels/hot.js";
+import { locationsSection } from "../panels/locations.js";
 import { countButton, restockButton, stockLegend, stockMeter, whyNotOnSale } from "../panels/stock.js";
 import { Pager } from "../ui/pager.js";
 import { badge, card, facts, section } from "../ui/parts.js";
@@ -42,6 +43,7 @@ export function product(sku) {
       "Sale ends": found.sale_ends_at && withZone(found.sale_ends_at),
     }),
     stockMeter(stock), stockLegend(stock),
+    ...locationsSection(found),
     section("History", history.filter()), events.content);
   };
 }

@@ -5,12 +5,12 @@ import { counted, number, signed, withZone } from "../lib/format.js";
 import { hasCode } from "../lib/problem.js";
 import { legend, meter } from "../ui/charts.js";
 import { ask } from "../ui/dialog.js";
-import { numberField, reasonField } from "../ui/fields.js";
+import { choice, field, numberField, reasonField } from "../ui/fields.js";
 import { badge, button, link } from "../ui/parts.js";
 
 /** @import { Product, Stock } from "../lib/types.js" */
 
-/** @type {{key: keyof Stock, name: string, colour: string}[]} */
+/** @type {{key: Exclude<keyof Stock, "locations">, name: string, colour: string}[]} */
 const PARTS = [
   { key: "available", name: "Available", colour: "green" },
   { key: "held", name: "In carts", colour: "amber" },
@@ -78,46 +78,69 @@ function effectOf({ on_hand, held, locked, paid }, onHand) {
  */
 const stockNow = async (sku) => (await get(path`/v1/products/${sku}`)).stock;
 
+/**
+ * The units at a location, as the server counts them: the first that a product gets has all its stock.
+ * @param {Stock} stock
+ * @param {string} [location]
+ */
+function unitsAt({ on_hand, locations }, location) {
+  if (!locations || !location) return on_hand;
+  return Object.entries(locations).find(([name]) => name.toLowerCase() === location.toLowerCase())?.[1] ?? 0;
+}
+
 /** @param {Product} product */
 function restock({ sku, name, stock }) {
   const key = newKey(); // one per dialog, so a second try after a lost answer adds nothing twice
+  const places = Object.entries(stock.locations ?? {}).map(([place, units]) => [place, `${place} (${number(units)})`]);
   ask({
     title: `Restock ${name}`,
     text: "Added units go on sale at once. A negative number takes units away.",
-    fields: [numberField("Units to add", { name: "delta", required: true }), reasonField()],
+    fields: [numberField("Units to add", { name: "delta", required: true }), places.length > 0 && choice("Location", "location", Object.fromEntries(places)), reasonField()],
     verb: "Restock",
     preview: ({ delta }) => effectOf(stock, stock.on_hand + Number(delta)) || `${number(stock.on_hand)} on hand now.`,
-    async act({ delta, reason }) {
+    async act({ delta, location, reason }) {
       try {
-        const body = { delta: Number(delta), reason: reason || undefined };
+        const body = { delta: Number(delta), location, reason: reason || undefined };
         const after = await change("POST", path`/v1/admin/stock/${sku}/adjustments`, body, key);
         return `${name}: ${signed(body.delta)}, so ${number(after.stock.on_hand)} on hand.`;
       } catch (error) {
         if (!hasCode(error, "insufficient_stock")) throw error;
         stock = await stockNow(sku);
-        throw new Error(`Only ${number(stock.available + stock.held)} can be taken away. If more are gone, use Set count on the product’s page.`);
+        const spare = Math.min(stock.available + stock.held, unitsAt(stock, location));
+        throw new Error(`Only ${number(spare)} can be taken away. If more are gone, use Set count on the product’s page.`);
       }
     },
   });
 }
 
-/** @param {Product} product */
-function count({ sku, name, stock }) {
+/**
+ * @param {Product} product
+ * @param {{location?: string, isNew?: boolean}} [where] isNew asks for the location's name.
+ */
+export function count({ sku, name, stock }, { location: given, isNew } = {}) {
+  const first = isNew && !stock.locations ? " The first location takes the place of the stock so far; add the others afterwards." : "";
   ask({
-    title: `Count ${name}`,
-    text: "Give what is on the shelf, including units in carts and in unshipped orders.",
-    fields: [numberField("On hand", { name: "count", min: 0, required: true, value: stock.on_hand }), reasonField()],
+    title: given ? `Count ${name} at ${given}` : `Count ${name}`,
+    text: `Give what is on the shelf, including units in carts and in unshipped orders.${first}`,
+    fields: [
+      isNew && field("Location", { name: "location", required: true }),
+      numberField("On hand", { name: "count", min: 0, required: true, value: isNew && stock.locations ? 0 : unitsAt(stock, given) }),
+      reasonField(),
+    ],
     verb: "Set count",
-    preview: (answers) => (answers.count === "" ? "" : effectOf(stock, Number(answers.count))),
-    async act(answers) {
-      const body = { on_hand: Number(answers.count), expected_on_hand: stock.on_hand, reason: answers.reason || undefined };
+    preview: ({ count: units, location = given }) =>
+      (units === "" || location === "" ? "" : effectOf(stock, stock.on_hand - unitsAt(stock, location) + Number(units))),
+    async act({ count: units, reason, location = given }) {
+      if (location === "") throw new Error("Give the location a name.");
+      const body = { location, on_hand: Number(units), expected_on_hand: unitsAt(stock, location), reason: reason || undefined };
       try {
         await change("PUT", path`/v1/admin/stock/${sku}`, body);
-        return `${name}: ${number(body.on_hand)} on hand.`;
+        return `${name}: ${number(body.on_hand)} on hand${location ? ` at ${location}` : ""}.`;
       } catch (error) {
         if (!hasCode(error, "stock_changed")) throw error;
         stock = await stockNow(sku); // which the next try expects
-        throw new Error(`The stock went from ${number(body.expected_on_hand)} to ${number(stock.on_hand)} meanwhile. If your count is still right, set it again.`);
+        const [was, is] = [body.expected_on_hand, unitsAt(stock, location)].map(number);
+        throw new Error(`The stock went from ${was} to ${is} meanwhile. If your count is still right, set it again.`);
       }
     },
   });
@@ -126,5 +149,8 @@ function count({ sku, name, stock }) {
 /** @param {Product} product */
 export const restockButton = (product) => button("Restock", () => restock(product), { about: product.sku });
 
-/** @param {Product} product */
-export const countButton = (product) => button("Set count", () => count(product), { about: product.sku });
+/**
+ * A product with locations is counted at each of them instead.
+ * @param {Product} product
+ */
+export const countButton = (product) => !product.stock.locations && button("Set count", () => count(product), { about: product.sku });
