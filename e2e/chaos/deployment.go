@@ -26,6 +26,7 @@ type deployment struct {
 	localstack.Keys
 	apis      []string
 	processes []*localstack.Process
+	receiver  *receiver
 	// Only the split roles have these.
 	roles *localstack.Roles
 	proxy *proxy.Proxy
@@ -36,11 +37,12 @@ type deployment struct {
 // startServe starts `cartq serve`.
 func startServe(t *testing.T, binary string, env ...string) *deployment {
 	t.Helper()
-	serve, err := localstack.StartServe(t.Context(), localstack.ServeOptions{Binary: binary, Env: append(env, settings...)})
+	receiver := startReceiver(t)
+	serve, err := localstack.StartServe(t.Context(), localstack.ServeOptions{Binary: binary, Env: receiver.settings(env)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := &deployment{Keys: serve.Keys, apis: []string{serve.URL}, processes: []*localstack.Process{serve.Process}}
+	d := &deployment{receiver: receiver, Keys: serve.Keys, apis: []string{serve.URL}, processes: []*localstack.Process{serve.Process}}
 	t.Cleanup(func() { d.stop(t, serve.Stop) })
 	return d
 }
@@ -49,11 +51,12 @@ func startServe(t *testing.T, binary string, env ...string) *deployment {
 // with a synchronous standby.
 func startInstances(t *testing.T, binary string, env ...string) *deployment {
 	t.Helper()
-	in, err := localstack.StartInstances(t.Context(), localstack.InstancesOptions{Binary: binary, Count: 3, Env: append(env, settings...)})
+	receiver := startReceiver(t)
+	in, err := localstack.StartInstances(t.Context(), localstack.InstancesOptions{Binary: binary, Count: 3, Env: receiver.settings(env)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := &deployment{Keys: in.Keys, apis: []string{in.URL}, processes: in.Processes, pair: in.Postgres}
+	d := &deployment{receiver: receiver, Keys: in.Keys, apis: []string{in.URL}, processes: in.Processes, pair: in.Postgres}
 	t.Cleanup(func() { d.stop(t, in.Stop) })
 	return d
 }
@@ -63,13 +66,13 @@ func startInstances(t *testing.T, binary string, env ...string) *deployment {
 // `cartq setup` has run, and have to recover from that.
 func startRoles(t *testing.T, binary string, env ...string) *deployment {
 	t.Helper()
-	d := &deployment{proxy: proxy.New()}
+	d := &deployment{proxy: proxy.New(), receiver: startReceiver(t)}
 	t.Cleanup(d.proxy.Close)
 	d.proxy.Add(proxy.ShardLimits())
 	d.proxy.Add(proxy.StaleReads)
 	var err error
 	d.roles, err = localstack.NewRoles(t.Context(), localstack.RolesOptions{
-		Binary: binary, APIs: 2, Workers: 3, Backends: 2, Env: append(env, settings...),
+		Binary: binary, APIs: 2, Workers: 3, Backends: 2, Env: d.receiver.settings(env),
 		SetupFlags: []string{"--hot-shards=3", "--normal-shards=3"},
 		Route: func(name string, aws localstack.Endpoints, backends []string) (localstack.Endpoints, string) {
 			return d.proxy.AWS(name, aws), d.proxy.Listen(name, proxy.Backend, backends...)
@@ -105,7 +108,7 @@ func (d *deployment) stop(t *testing.T, stop func() error) {
 	const excerptBytes = 6 << 10
 	for _, process := range d.processes {
 		log := process.Log()
-		for _, sign := range []string{"WARNING: DATA RACE", "panic", "fatal error:", d.StorefrontKey, d.AdminKey, d.BackendKey} {
+		for _, sign := range []string{"WARNING: DATA RACE", "panic", "fatal error:", d.StorefrontKey, d.AdminKey, d.BackendKey, webhookSecret} {
 			if at := strings.Index(log, sign); at >= 0 {
 				t.Errorf("the log of %s has:\n%s", process.Name, log[at:min(len(log), at+excerptBytes)])
 			}

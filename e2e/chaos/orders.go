@@ -100,11 +100,11 @@ func (s *shopper) cancelOne(ctx context.Context) error {
 }
 
 func (s *shopper) shipOne(ctx context.Context) error {
-	return s.changeOne(ctx, "shipped", "/shipments", s.Order.Unshipped(), object{})
+	return s.changeOne(ctx, "shipped", "/shipments", s.Order.Unshipped(), object{"location": checker.West})
 }
 
 func (s *shopper) returnOne(ctx context.Context) error {
-	return s.changeOne(ctx, "returned", "/returns", s.Order.Shipped.Less(s.Order.Returned), object{"restock": true})
+	return s.changeOne(ctx, "returned", "/returns", s.Order.Shipped.Less(s.Order.Returned), object{"restock": true, "location": checker.West})
 }
 
 func (s *shopper) changeOne(ctx context.Context, kind, route string, from checker.Units, body object) error {

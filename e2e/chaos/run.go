@@ -72,6 +72,9 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 	}
 
 	askAgain(t.Context(), r.client, r.visits)
+	for _, visit := range r.visits {
+		stocked.Add(visit.Counted)
+	}
 	shop, err := inspect(t.Context(), r.client, stocked, r.visits)
 	if err != nil {
 		t.Fatal(err)
@@ -79,6 +82,7 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 	found, results := checker.Check(r.visits, shop), r.results()
 	t.Logf("seed %d: %d faults over %d accepted requests in %.0f s: %v",
 		p.seed, r.faults.Load(), r.accepted.Load(), time.Since(r.began).Seconds(), results)
+	r.checkERP(found)
 	if len(found) == 0 && (results["succeeded"] == 0 || results["sold_out"]+results[answeredEarly] == 0) {
 		t.Error("the run shows nothing: it did not both sell and sell out")
 	}

@@ -47,7 +47,7 @@ func stockShop(ctx context.Context, c *client) (checker.Units, error) {
 	for i := range hotProducts {
 		err = errors.Join(err, c.insist(ctx, call{method: http.MethodPut, path: "/v1/admin/hot-products/" + hotSKU(i)}, nil))
 	}
-	return stocked, err
+	return stocked, errors.Join(err, splitStock(ctx, c))
 }
 
 type line struct {

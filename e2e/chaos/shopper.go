@@ -38,6 +38,9 @@ func (s *shopper) visit(ctx context.Context) error {
 	if s.chance(0.03) {
 		return s.payLate(ctx)
 	}
+	if s.chance(0.08) {
+		return s.takeStock(ctx)
+	}
 	for range 1 + s.random.IntN(8) {
 		s.request(ctx, s.basket(), false)
 	}

@@ -83,6 +83,8 @@ type Visit struct {
 	ByStaff        bool
 	Changes        []Change
 	ReturnedToCart bool
+	// Counted is the units that the visit added to the stock by counts.
+	Counted Units
 	// Released says that the user emptied the cart, or left it to lapse.
 	Released bool
 }
