@@ -37,6 +37,15 @@ func tour(p *page, admin *client.Client) {
 	p.see("#status.good", "All is well")
 }
 
+// seesTheDatabaseDown checks that the console says so, and that it shows no figure that has frozen.
+func seesTheDatabaseDown(p *page) {
+	p.goTo("live")
+	p.see("#status.bad", "The database is down")
+	p.see(tile("Backend load"), "–\ndatabase down")
+	p.lose(".instances", "backend")
+	p.photograph("console-database-down")
+}
+
 func TestConsoleOnSplitRoles(t *testing.T) {
 	t.Parallel()
 	roles := must(localstack.StartRoles(t.Context(), localstack.RolesOptions{APIs: 2, APIFlags: lowThresholds}))
@@ -59,7 +68,8 @@ func TestConsoleOnSplitRoles(t *testing.T) {
 	p.confirm("Discarded")
 	p.see("#view", "Nothing is parked")
 
-	stopTheDatabase(p, roles.Postgres)
+	check(t, roles.Postgres.Crash())
+	seesTheDatabaseDown(p)
 	roles.Backends[0].Kill()
 	p.see("#status.bad", "The backend is not answering")
 	p.see(".instances", "backend not answering")
@@ -83,7 +93,9 @@ func TestConsoleOnSeveralServers(t *testing.T) {
 	p.visit(servers.Processes[0].URL + "/console/")
 	servers.Processes[1].Kill()
 	p.see(".instances", "1 API · 1 worker · 1 backend")
-	stopTheDatabase(p, postgres)
+	check(t, postgres.Freeze(t.Context())) // its connections stay open, and calls hang
+	defer func() { _ = postgres.Crash() }()
+	seesTheDatabaseDown(p)
 }
 
 func TestConsoleWithAShopsOwnProcedure(t *testing.T) {
@@ -114,7 +126,8 @@ func TestConsoleWithAShopsOwnProcedure(t *testing.T) {
 	p.lookUp(request.ID, "Succeeded")
 	calmly(".results", "ada")
 	p.lookUp("BOOT", "own procedure")
-	stopTheDatabase(p, postgres)
+	check(t, postgres.Crash())
+	seesTheDatabaseDown(p)
 }
 
 func TestConsoleOverHTTPS(t *testing.T) {

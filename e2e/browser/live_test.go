@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"cartq/localstack"
 	"cartq/pkg/drill"
 )
 
@@ -116,14 +115,4 @@ func TestASilentServerAndItsRestart(t *testing.T) {
 	check(t, server.Start(t.Context()))
 	p.see("#status.good", "All is well")
 	p.see("#view", "No request has ended since this server started")
-}
-
-// stopTheDatabase checks that the console says so, and that it shows no figure that has frozen.
-func stopTheDatabase(p *page, postgres *localstack.Postgres) {
-	p.goTo("live")
-	check(p.t, postgres.Crash())
-	p.see("#status.bad", "The database is down")
-	p.see(tile("Backend load"), "–\ndatabase down")
-	p.lose(".instances", "backend")
-	p.photograph("console-database-down")
 }

@@ -66,6 +66,8 @@ var browser = sync.OnceValues(func() (context.Context, error) {
 })
 
 func TestMain(m *testing.M) {
+	// The tests mostly wait for a page to refresh, so more can run than there are cores. A -parallel flag still wins.
+	_ = flag.Set("test.parallel", "4")
 	m.Run()
 	closeBrowser()
 }

@@ -34,8 +34,8 @@ func TestSupportFindsAnOrderAndItsRefund(t *testing.T) {
 
 	p.lookUp(printed+" ", paid.ID)
 	p.lookUp(" pi_on_time", paid.ID)
-	p.lookUp(late.ID, "Payments to refund")
-	p.see(".results", "pi_too_late")
+	p.lookUp("pi_too_late", late.ID)
+	p.see(".results", "Payments to refund")
 	p.photograph("console-order")
 }
 
