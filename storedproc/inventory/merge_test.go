@@ -93,3 +93,14 @@ func TestGuestsWhoSignInAtOnceLeaveTheMemberOneOrder(t *testing.T) {
 		v.want("the units in unpaid orders", v.stockOf("shoe").Locked, int64(1))
 	})
 }
+
+func TestAnOrderThatIsMergedOnwardsCountsForItsLastFourGuests(t *testing.T) {
+	v := onSQLite(t)
+	v.stockProduct("shoe", 10, limited(1, ""))
+	v.order("0", one("shoe"))
+	for i := range 5 {
+		v.signIn(fmt.Sprint(i), fmt.Sprint(i+1))
+	}
+	v.hold("0", units("shoe", 1))
+	v.want("the fourth from last", v.reserve(v.accept("1", units("shoe", 1))).Reason, cart.LimitExceeded)
+}

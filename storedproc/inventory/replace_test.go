@@ -58,3 +58,15 @@ func TestACartTellsOfALapseForAnHour(t *testing.T) {
 		v.want("the losses an hour later", v.cart("bob").Lost, []client.LostLine{})
 	})
 }
+
+func TestAFullCartCanSwapALineButTakesNoOrderBack(t *testing.T) {
+	v := onSQLite(t)
+	items := v.stockMany(cart.MaxItems + 1)
+	extra, full := items[0], items[1:]
+	id := v.order("ann", []cart.Item{extra})
+	v.hold("ann", full...)
+	v.want("a return to the cart", codeOf(v.api().SetOrderStatus(v.Context(), id, client.StatusChange{Status: client.Cancelled, ReturnToCart: true})), "cart_full")
+	v.wantStatus(id, client.Created)
+	v.want("one more line", v.replace("ann", nil, extra), cart.CartFull)
+	v.want("one line for another", v.replace("ann", full[:1], extra), cart.Reason(""))
+}
