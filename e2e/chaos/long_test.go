@@ -21,7 +21,8 @@ func TestLongRunOnServe(t *testing.T) {
 
 func TestLongRunOnInstances(t *testing.T) {
 	expectNone(t, run(t, startInstances(t, build(t, "cartq"), shortTimeout), plan{
-		seed: *seed, shoppers: 256, requests: longRequests,
+		// Longer visits, or most of the time would go to orders, which each wait for the standby.
+		seed: *seed, shoppers: 768, mostBaskets: 32, requests: longRequests,
 		tracks: []track{{kinds: instanceFaults, count: 80}, {kinds: databaseFaults, count: 20}},
 	}))
 }

@@ -35,7 +35,9 @@ type plan struct {
 	// shoppers visit at the same time, until the faults are over and so many
 	// requests have been accepted. Those that are answered early do not count.
 	shoppers, requests int
-	tracks             []track
+	// mostBaskets is how many requests a visit makes at most; by default, eight.
+	mostBaskets int
+	tracks      []track
 }
 
 // schedule shuffles the kinds again and again, so that none is left out for long.
@@ -124,7 +126,7 @@ func (r *runner) inject(ctx context.Context, tr track, random *rand.Rand) error 
 func (r *runner) shop(ctx context.Context) error {
 	for r.tracksLeft.Load() > 0 || r.accepted.Load() < int64(r.plan.requests) {
 		s := newShopper(r.client, r.plan.seed, int(r.visitors.Add(1)))
-		if err := cmp.Or(s.visit(ctx), ctx.Err()); err != nil {
+		if err := cmp.Or(s.visit(ctx, cmp.Or(r.plan.mostBaskets, 8)), ctx.Err()); err != nil {
 			return err
 		}
 		for _, request := range s.Requests {

@@ -29,7 +29,7 @@ func newShopper(c *client, seed uint64, number int) *shopper {
 
 // visit returns an error if a call was refused that should not have been. What
 // cart requests are told is left to the checker.
-func (s *shopper) visit(ctx context.Context) error {
+func (s *shopper) visit(ctx context.Context, mostBaskets int) error {
 	if s.chance(0.1) {
 		s.Released = true
 		s.request(ctx, checker.Units{perishable: 1}, true)
@@ -41,7 +41,7 @@ func (s *shopper) visit(ctx context.Context) error {
 	if s.chance(0.08) {
 		return s.takeStock(ctx)
 	}
-	for range 1 + s.random.IntN(8) {
+	for range 1 + s.random.IntN(mostBaskets) {
 		s.request(ctx, s.basket(), false)
 	}
 	var cart holding
