@@ -24,7 +24,7 @@ const movedFile = "moved-to-postgres"
 var movedKinds = []string{"mark", "parked"}
 
 // serveOnPostgres keeps everything in the database, so that instances act as one.
-func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, inventory.Config, error)) (err error) {
+func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, inventory.Config, error)) error {
 	var folder *sqlite.DB
 	if _, err := os.Stat(filepath.Join(c.Data, movedFile)); err != nil && sqlite.HasStore(c.Data) {
 		// Opened before anything is migrated, which fails while an earlier release runs on it.
@@ -50,17 +50,23 @@ func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, i
 	})
 	q.statuses, q.publisher, q.consumer, q.documents, q.reopened = store, store, store, store.Documents(), store.Reopen
 	q.tasks = append(q.tasks, func(ctx context.Context) error { return store.Run(ctx, q.front) })
+	// A large folder may take longer than an attempt to migrate is given.
+	moveIn := func(context.Context) (err error) {
+		if folder != nil {
+			if err = c.moveIn(ctx, folder, db, s.log); err == nil {
+				folder = nil
+			}
+		}
+		return err
+	}
 	// The instance gets no slot, and so serves nothing, until these have all been done.
-	config.Migrate = inTurn(config.Migrate, func(ctx context.Context) error { return c.moveIn(ctx, folder, db, s.log) }, store.Join)
+	config.Migrate = inTurn(config.Migrate, moveIn, store.Join)
 	return c.runRoles(ctx, s, q, config)
 }
 
-// moveIn copies what an earlier release kept in the data folder, if there is one. It
+// moveIn copies what an earlier release kept in the data folder. It
 // leaves the folder's store as it is.
 func (c *serveCmd) moveIn(ctx context.Context, folder *sqlite.DB, db *postgres.DB, log *slog.Logger) error {
-	if folder == nil {
-		return nil
-	}
 	var docs []cart.Document
 	for _, kind := range movedKinds {
 		ofKind, err := sqlite.NewDocuments(folder).List(ctx, kind)

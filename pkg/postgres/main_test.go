@@ -2,8 +2,10 @@ package postgres
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"slices"
 	"sync"
@@ -96,17 +98,23 @@ func (in *instance) await(t *testing.T, what string, done func() bool) {
 	})
 }
 
+// newDatabase returns the URL of a user who owns the database, and has no other privilege.
 func newDatabase(t *testing.T) string {
-	url := must(server.NewDatabase(t.Context()))
-	db := must(Open(url))
+	address := must(url.Parse(must(server.NewDatabase(t.Context()))))
+	admin := must(Open(address.String()))
+	defer admin.Close()
+	name, password := address.Path[1:], rand.Text()
+	must(admin.ExecContext(t.Context(), fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD '%s'; ALTER DATABASE %[1]s OWNER TO %[1]s", name, password)))
+	address.User = url.UserPassword(name, password)
+	db := must(Open(address.String()))
 	defer db.Close()
 	check(t, MigrateStore(t.Context(), db))
-	return url
+	return address.String()
 }
 
 func prepare(t *testing.T, url string, config Config) *instance {
 	db := must(Open(url))
-	t.Cleanup(func() { check(t, db.Close()) })
+	t.Cleanup(func() { _ = db.Close() })
 	in := &instance{slot: &oneSlot{taken: make(chan struct{}, 1)}}
 	config.Slots, config.Log = in.slot, slog.New(slog.NewTextHandler(t.Output(), nil))
 	if config.Retention == 0 {
