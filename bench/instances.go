@@ -36,30 +36,31 @@ func twoInstances(r *run) {
 	}, []*server{s}, func(s *server, d time.Duration) float64 { return r.shop(s, oneProduct, atRate(200, d)).Latency.P50 })
 }
 
-// steadySize takes four minutes, as autovacuum comes once a minute, and an index
-// reuses a page only after two of its visits. Shoppers return, as a cart outlives its holds.
+// steadySize has autovacuum come twelve times as often as by default, so that its one
+// minute stands for twelve. Shoppers return and their holds last, as a cart tells of a
+// lapsed hold for an hour whatever the retentions are.
 func steadySize(r *run) {
-	const rate, shoppers, minutes = 1000, 10_000, 4
-	s := r.instances(r.postgres(), "CARTQ_STATUS_RETENTION=10s", "CARTQ_OUTCOME_RETENTION=10s", "CARTQ_EVENT_RETENTION=10s", "CARTQ_CART_HOLD=5s")
+	const rate, shoppers, quarters = 1000, 10_000, 4
+	s := r.instances(r.postgres("autovacuum_naptime=5s"), "CARTQ_STATUS_RETENTION=10s", "CARTQ_OUTCOME_RETENTION=10s", "CARTQ_EVENT_RETENTION=10s")
 	conn := must(pgx.Connect(r.ctx, s.database))
 	defer conn.Close(r.ctx)
 	sizeMB := func() (megabytes float64) {
 		check(conn.QueryRow(r.ctx, "SELECT pg_database_size(current_database()) / 1e6").Scan(&megabytes))
 		return megabytes
 	}
-	// The largest size up to the end of each minute, as a vacuum may give some back for a while.
+	// The largest size up to the end of each quarter, as a vacuum may give some back for a while.
 	largest := []float64{sizeMB()}
-	minute := time.Minute / time.Duration(r.shrink)
+	quarter := time.Minute / quarters / time.Duration(r.shrink)
 	together(func() {
-		t := drive(r.ctx, atRate(rate, minutes*minute), func(ctx context.Context, n int) drill.Outcome {
+		t := drive(r.ctx, atRate(rate, quarters*quarter), func(ctx context.Context, n int) drill.Outcome {
 			return s.senderOf(n).Add(ctx, drill.Shopper{UserID: fmt.Sprint("shopper-", n%shoppers), SKU: oneProduct.pick()})
 		})
 		require(t.count(drill.Succeeded) == t.Requests, "shoppers got %s", t)
 	}, func() {
-		for range minutes {
+		for range quarters {
 			most := largest[len(largest)-1]
 			for range 60 {
-				r.sleep(minute / 60)
+				r.sleep(quarter / 60)
 				most = max(most, sizeMB())
 			}
 			largest = append(largest, most)
@@ -67,9 +68,9 @@ func steadySize(r *run) {
 	})
 	r.audit(s)
 	const work, first = "Two `serve` on PostgreSQL, 1,000 requests/s with retentions of 10 s: ", "in the first"
-	r.record(row{Work: work + "the database's largest size", Unit: "MB", Cartq: one(largest[minutes])})
+	r.record(row{Work: work + "the database's largest size", Unit: "MB", Cartq: one(largest[quarters])})
 	r.record(row{
-		Work: work + "its growth in the fourth minute", Unit: "MB", Cartq: one(largest[minutes] - largest[minutes-1]),
+		Work: work + "its growth in the last 15 s of 60", Unit: "MB", Cartq: one(largest[quarters] - largest[quarters-1]),
 		Beside: []series{{Name: first, Samples: one(largest[1] - largest[0])}}, Must: all(atMost(0.1).times(first)),
 	})
 }

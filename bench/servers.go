@@ -82,8 +82,8 @@ func (r *run) split(options localstack.RolesOptions) *server {
 
 // postgres starts a server, and returns the URL of an empty database. Its memory
 // and log are sized so that a run neither evicts pages nor forces a checkpoint.
-func (r *run) postgres() string {
-	postgres := must(localstack.StartPostgres(r.ctx, "shared_buffers=1GB", "min_wal_size=1GB", "max_wal_size=8GB"))
+func (r *run) postgres(settings ...string) string {
+	postgres := must(localstack.StartPostgres(r.ctx, append(settings, "shared_buffers=1GB", "min_wal_size=1GB", "max_wal_size=8GB")...))
 	r.atEnd(postgres.Stop)
 	return must(postgres.NewDatabase(r.ctx))
 }
