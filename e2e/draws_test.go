@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,6 +62,11 @@ func TestADrawKeepsItsProductsUntilNobodyWaits(t *testing.T) {
 		s.awaitWin(id, all[2].UserID)
 		s.want("the last position", must(s.api.Entry(ctx, id, all[3].UserID))(s).Position, int64(1))
 		s.want("the winners", must(s.api.DrawSummary(ctx, id))(s).SKUs[0].Won, int64(2))
+
+		s.wantOutput("none of its 3 winners went round the line", "draw", "verify", id)
+		if output, err := s.cartq("draw", "verify", id, "--seed-hash", "00"); err == nil || !strings.Contains(output, "does not match") {
+			s.Fatalf("with another hash: %v\n%s", err, output)
+		}
 
 		s.want("a withdrawal", must(s.api.WithdrawEntry(ctx, id, all[3].UserID))(s).Status, wire.Withdrawn)
 		s.count(sku, 3)

@@ -278,3 +278,21 @@ func TestTheLineWaitsForAWithdrawnProduct(t *testing.T) {
 		v.want("the entry afterwards", v.entry("ann").Status, wire.Won)
 	})
 }
+
+func TestAMergeGivesNobodyASecondWin(t *testing.T) {
+	onBothDatabases(t, func(v *inventory) {
+		v.stockProduct("shoe", 3, client.ProductUpdate{})
+		v.openDraw("shoe")
+		for _, user := range []string{"ann", "ann's guest", "guest"} {
+			v.enter(user, "", "shoe")
+		}
+		v.drawNow()
+		v.enter("next", "", "shoe")
+		v.want("the cart of one who won twice", must(v.api().MergeCart(v.Context(), "ann", "ann's guest"))(v).Items[0].Quantity, int64(1))
+		must(v.api().MergeCart(v.Context(), "bob", "guest"))(v)
+		v.want("entering again as the guest", v.enter("guest", "", "shoe").Status, wire.Withdrawn)
+		v.settleDraws()
+		v.want("the member and the next in line", []client.EntryStatus{v.entry("bob").Status, v.entry("next").Status}, []client.EntryStatus{wire.Won, wire.Won})
+		v.verifiedEntries()
+	})
+}

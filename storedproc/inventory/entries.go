@@ -17,10 +17,14 @@ import (
 
 var crowdLimits = batch.Limits{Size: 256, Waiting: 16384, InFlight: 1, Timeout: time.Minute}
 
+// crowdPatience turns a backlog into refusals, before the callers have given up.
+const crowdPatience = 5 * time.Second
+
 // crowdCall is one user's entry or, with no choices, a read of it. With no user it reads the draw.
 type crowdCall struct {
 	drawID string
 	wire.NewEntry
+	madeAt time.Time
 }
 
 type crowdAnswer struct {
@@ -34,7 +38,11 @@ func (b *Backend) byDraw(answer func(context.Context, rules.Scope, []crowdCall) 
 	return func(ctx context.Context, calls []crowdCall) ([]crowdAnswer, error) {
 		answers, ofDraw := make([]crowdAnswer, len(calls)), map[string][]int{}
 		for i := range calls {
-			ofDraw[calls[i].drawID] = append(ofDraw[calls[i].drawID], i)
+			if time.Since(calls[i].madeAt) > crowdPatience {
+				answers[i].err = batch.ErrFull
+			} else {
+				ofDraw[calls[i].drawID] = append(ofDraw[calls[i].drawID], i)
+			}
 		}
 		for id, indexes := range ofDraw {
 			answered := 0
@@ -95,6 +103,7 @@ func askInBatch(ctx context.Context, batcher *batch.Batcher[crowdCall, crowdAnsw
 	if err := cmp.Or(cart.CheckName("id", c.drawID), fault); err != nil {
 		return crowdAnswer{}, err
 	}
+	c.madeAt = time.Now()
 	answer, err := batcher.Do(ctx, c)
 	return answer, cmp.Or(err, answer.err)
 }
@@ -107,13 +116,13 @@ func (b *Backend) Draw(ctx context.Context, id string) (wire.Draw, error) {
 
 // Entry shows a user's entry.
 func (b *Backend) Entry(ctx context.Context, id, userID string) (wire.Entry, error) {
-	answer, err := askInBatch(ctx, b.draws.reading, crowdCall{id, wire.NewEntry{UserID: userID}}, cart.CheckName("user_id", userID))
+	answer, err := askInBatch(ctx, b.draws.reading, crowdCall{drawID: id, NewEntry: wire.NewEntry{UserID: userID}}, cart.CheckName("user_id", userID))
 	return answer.entry, err
 }
 
 // EnterDraw stores a user's entry.
 func (b *Backend) EnterDraw(ctx context.Context, id string, entry wire.NewEntry) (wire.Entry, error) {
-	answer, err := askInBatch(ctx, b.draws.entering, crowdCall{id, entry}, entry.Check())
+	answer, err := askInBatch(ctx, b.draws.entering, crowdCall{drawID: id, NewEntry: entry}, entry.Check())
 	if err != nil || answer.entry.Status != wire.Waiting {
 		return answer.entry, err
 	}
@@ -142,7 +151,7 @@ func (b *Backend) mergeEntries(ctx context.Context, merge call, userID, guestID 
 	merge.scope = rules.Scope{Call: merge.scope.Call, Draw: rules.DrawScope{Entrants: []string{guestID}}}
 	found, err := load(ctx, b, merge)
 	for i := 0; err == nil && found.Call == nil && i < len(found.Entries); i++ {
-		c := drawCall(merge.class, rules.DrawScope{ID: found.Entries[i].DrawID, Entrants: []string{userID, guestID}, Places: true})
+		c := drawCall(merge.class, rules.DrawScope{ID: found.Entries[i].DrawID, Entrants: []string{userID, guestID}, Places: true, LastPage: true})
 		err = apply(ctx, b, c, func(state *rules.State) { state.MergeEntries(userID, guestID) })
 	}
 	return err

@@ -26,7 +26,7 @@ type modelEntry struct {
 	choices, passed   []string
 	status            wire.EntryStatus // Waiting also before the draw and after the end
 	wonAt             time.Time
-	replaced          bool
+	replaced, spent   bool
 }
 
 func (e *modelEntry) waitsFor(sku string) bool {
@@ -120,6 +120,7 @@ func (m *model) enter(entry client.NewEntry) string {
 	}
 	e := d.entryOf(entry.UserID)
 	switch {
+	case e != nil && e.spent:
 	case e == nil, d.drawn && e.status == wire.Withdrawn && e.won == "":
 		next := &modelEntry{user: entry.UserID, source: cmp.Or(entry.Source, entry.UserID), choices: entry.SKUs, status: wire.Waiting}
 		if e != nil {
@@ -163,19 +164,26 @@ func (m *model) disqualify(who client.Disqualification) (count int64) {
 }
 
 func (m *model) mergeEntries(user, guest string) {
-	if !m.draw.running() || m.draw.entryOf(guest) == nil {
+	if !m.draw.running() || m.draw.entryOf(guest) == nil || m.draw.entryOf(guest).spent {
 		return
 	}
 	rank := func(e *modelEntry) int {
-		return slices.Index([]bool{e != nil && e.status == wire.Disqualified, e != nil && e.won != "", e != nil && e.status == wire.Waiting, e != nil, true}, true)
+		return slices.Index([]bool{e != nil && e.status == wire.Disqualified, e != nil && (e.won != "" || e.spent), e != nil && e.status == wire.Waiting, e != nil, true}, true)
 	}
 	own, guests := m.draw.entryOf(user), m.draw.entryOf(guest)
 	if rank(own) <= rank(guests) {
 		m.withdraw(guests)
 		return
 	}
-	if m.withdraw(own); own != nil {
-		own.user = guest
+	spent := rank(guests) < 2
+	if m.withdraw(own); own == nil && spent {
+		own = &modelEntry{source: guests.source, choices: guests.choices, status: wire.Withdrawn}
+		if m.draw.entries = append(m.draw.entries, own); m.draw.barred[own.source] {
+			own.status = wire.Disqualified
+		}
+	}
+	if own != nil {
+		own.user, own.spent = guest, spent
 	}
 	guests.user = user
 }

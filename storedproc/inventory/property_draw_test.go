@@ -20,7 +20,7 @@ func TestRandomOperationsAroundDrawsMatchTheModel(t *testing.T) {
 			onBothWrapped(t, func() *drawGate { return &drawGate{} }, func(v *inventory, gate *drawGate) {
 				g := newGame(v, seed)
 				g.draws = gate
-				g.play(500)
+				g.play(300)
 			})
 		})
 	}

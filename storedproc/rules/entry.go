@@ -52,6 +52,8 @@ type Entry struct {
 	PassedOver     Choices `json:"passed_over,omitzero"`
 	LeftBeforeDraw bool    `json:"left_before_draw,omitzero"`
 	DrawnAs        string  `json:"drawn_as,omitzero"`
+	// Spent says that a merge took a win or a disqualification from this user, who cannot enter again.
+	Spent bool `json:"spent,omitzero"`
 	// Replaced says that the user withdrew, and has since joined the line again.
 	Replaced bool `json:"replaced,omitzero"`
 
@@ -130,7 +132,7 @@ func (s *State) Enter(entry wire.NewEntry) error {
 	switch {
 	case e == nil:
 		return s.addEntry(entry.UserID, cmp.Or(entry.Source, entry.UserID), choices)
-	case e.Won != "" || e.Status == wire.Disqualified:
+	case e.Won != "" || e.Spent || e.Status == wire.Disqualified:
 	case d.bars(e.Source):
 		s.disqualify(e, barredReason)
 	case !d.Closed && e.wanted() != choices:

@@ -104,9 +104,10 @@ func (s *State) DisqualifyLoaded(reason string) {
 
 // MergeEntries leaves a member with whichever of the two entries counts for more, and
 // with their own if that is a tie. The other one is withdrawn, and left with the guest.
+// It needs DrawScope.LastPage too.
 func (s *State) MergeEntries(userID, guestID string) {
 	kept, other := s.entryByUser[userID], s.entryByUser[guestID]
-	if d, err := s.currentDraw(); err != nil || d.ended() || other == nil {
+	if d, err := s.currentDraw(); err != nil || d.ended() || other == nil || other.Spent {
 		return
 	}
 	moves := kept == nil || other.weight() > kept.weight()
@@ -116,30 +117,38 @@ func (s *State) MergeEntries(userID, guestID string) {
 	if other != nil && (other.Status == "" || s.releaseWin(other, wire.Withdrawn)) {
 		s.leave(other, wire.Withdrawn)
 	}
-	if moves {
-		s.moveEntry(kept, userID)
+	if !moves {
+		return
+	}
+	s.moveEntry(kept, userID)
+	if other == nil && kept.weight() > waitingWeight && s.addEntry(guestID, kept.Source, kept.Choices) == nil {
+		if other = s.entryByUser[guestID]; other.Status == "" {
+			s.leave(other, wire.Withdrawn)
+		}
+	}
+	if other != nil {
 		s.moveEntry(other, guestID)
+		other.Spent = kept.weight() > waitingWeight
 	}
 }
+
+const waitingWeight = 1
 
 // weight puts first what a merge must not wipe out.
 func (e *Entry) weight() int {
 	switch {
 	case e.Status == wire.Disqualified:
 		return 3
-	case e.Won != "":
+	case e.Won != "" || e.Spent:
 		return 2
 	case e.Status == "":
-		return 1
+		return waitingWeight
 	}
 	return 0
 }
 
 func (s *State) moveEntry(e *Entry, userID string) {
-	if e == nil {
-		return
-	}
-	if s.Draw.Closed {
+	if s.Draw.Closed && e.UserID != userID {
 		e.DrawnAs = e.drawnAs()
 	}
 	e.UserID = userID
