@@ -87,7 +87,7 @@ func dispatch(ctx context.Context) error {
 func usage() {
 	fmt.Fprint(os.Stderr, "Usage: go run ./bench [flags] [SCENARIO...]\n\nScenarios (all of them by default):\n")
 	for _, s := range scenarios {
-		fmt.Fprintf(os.Stderr, "  %-17s%s\n", s.name, s.about)
+		fmt.Fprintf(os.Stderr, "  %-20s%s\n", s.name, s.about)
 	}
 	fmt.Fprint(os.Stderr, "\nFlags:\n")
 	flag.PrintDefaults()

@@ -39,6 +39,8 @@ type fixture struct {
 	csvPath  string
 	// regular is the user who has inputs.orders orders.
 	regular string
+	// draw is made when a call first needs it.
+	draw string
 }
 
 func (r *run) newFixture(d deployment, sizes inputs) *fixture {
@@ -194,7 +196,7 @@ func wide(r *run, d deployment) {
 		products: max(r.size(catalogSize), 2*cart.MaxItems), basket: cart.MaxItems, orders: r.size(10_000), marks: r.size(500),
 	})
 	r.profiled(large.server, func() {
-		r.result.Timings = r.timeCalls(slices.Concat(shopCalls, operatorCalls, commands), small, large)
+		r.result.Timings = r.timeCalls(slices.Concat(shopCalls, operatorCalls, drawCalls, commands), small, large)
 	})
 	slowest := slices.MaxFunc(r.result.Timings[:len(shopCalls)], func(a, b timing) int { return cmp.Compare(a.LargeMS, b.LargeMS) })
 	r.record(row{Work: d.name + ", the slowest shop call on large inputs, " + slowest.Call, Unit: "ms", Cartq: one(slowest.LargeMS)})
