@@ -14,6 +14,8 @@ const dropSKU = "DROP-RUNNER"
 // catalog is made up. Each row is a line of CSV under catalogHeader, less the SKU.
 var catalog = []struct{ sku, row string }{
 	{dropSKU, "Comet Runner,189.00,24,1,120"},
+	{drawSKUs[0], `"Nebula High, US 9",219.00,2,,`},
+	{drawSKUs[1], `"Nebula High, US 10",219.00,2,,`},
 	{"TEE-M", `"Everyday Tee, M",19.90,100000,,`},
 	{"CAP", "Five-Panel Cap,29.00,400,,"},
 	{"TOTE", "Canvas Tote,24.50,250,,"},

@@ -27,7 +27,7 @@ type Config struct {
 	// URL is the server's own address, which must be on loopback.
 	URL           string
 	StorefrontKey string
-	// AdminKey is used only by Seed.
+	// AdminKey is used only to stock the shop and to start its draws.
 	AdminKey string
 	Log      *slog.Logger
 }
@@ -69,6 +69,9 @@ func (s *Shop) Handler(next http.Handler) http.Handler {
 	api.POST("/orders", forShopper(s.checkOut))
 	api.POST("/orders/:id/payment", forShopper(s.setOrderStatus(client.Paid)))
 	api.POST("/orders/:id/cancellation", forShopper(s.setOrderStatus(client.Cancelled)))
+	api.POST("/draw", forShopper(s.startDraw))
+	api.POST("/draw/entry", forShopper(s.enterDraw))
+	api.DELETE("/draw/entry", forShopper(s.leaveDraw))
 	api.POST("/crowd", forShopper(s.sendCrowd))
 
 	shop := web.Mount(prefix, e, next)

@@ -67,3 +67,9 @@ func (c *productCache) read(ctx context.Context, cartq *client.Client) (map[stri
 	c.readAt, c.bySKU = time.Now(), bySKU
 	return bySKU, nil
 }
+
+func (c *productCache) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.readAt = time.Time{}
+}

@@ -15,6 +15,7 @@ type page struct {
 	// Now lets the page count down by the server's clock.
 	Now      time.Time      `json:"now"`
 	Drop     string         `json:"drop"`
+	Draw     drawCard       `json:"draw"`
 	Products []offer        `json:"products"`
 	Cart     client.Cart    `json:"cart"`
 	Orders   []client.Order `json:"orders"`
@@ -24,6 +25,9 @@ func (s *Shop) state(c echo.Context, userID string) (_ any, err error) {
 	ctx := c.Request().Context()
 	state := page{Now: time.Now().UTC(), Drop: dropSKU}
 	if state.Products, err = s.offers(ctx); err != nil {
+		return nil, err
+	}
+	if state.Draw, err = s.drawCard(ctx, userID); err != nil {
 		return nil, err
 	}
 	if state.Cart, err = s.cartq.Cart(ctx, userID); err != nil {

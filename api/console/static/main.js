@@ -9,6 +9,7 @@ import { ignoreDoubleClicks } from "./ui/clicks.js";
 import { closeDialog } from "./ui/dialog.js";
 import { showStatus } from "./ui/status.js";
 import { attempt } from "./ui/toast.js";
+import { drawsView } from "./views/draws.js";
 import { liveView } from "./views/live.js";
 import { lookupView } from "./views/lookup.js";
 import { operationsView } from "./views/operations.js";
@@ -20,6 +21,7 @@ import { sourcesView } from "./views/sources.js";
 const PAGES = [
   { name: "live", title: "Live", view: liveView },
   { name: "products", title: "Products", view: productsView },
+  { name: "draws", title: "Draws", view: drawsView },
   { name: "orders", title: "Orders", view: ordersView },
   { name: "sources", title: "Sources", view: sourcesView },
   { name: "lookup", title: "Look up", view: lookupView },

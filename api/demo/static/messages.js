@@ -13,6 +13,7 @@ const AT_LIMIT = "You have reached the limit per customer.";
 const REJECTIONS = {
   limit_exceeded: AT_LIMIT,
   not_on_sale: "This is not on sale right now.",
+  draw_only: "This is given out by a draw, and others are waiting for it.",
   unknown_sku: "We no longer sell this.",
   cart_full: "Your cart is full. Remove something first.",
   cart_changed: "Your cart changed meanwhile. This is how it is now.",
@@ -25,6 +26,7 @@ const ERRORS = {
   blocked: "We cannot take this request. Please write to help@comet.example.",
   not_found: "That is no longer in your cart.",
   cart_changed: "Your cart has changed. Check it and order again.",
+  draw_not_open: "That draw has ended.",
   cart_empty: "Your hold ran out, so the cart is empty.",
   limit_exceeded: "You have more than the limit per customer. Lower it in your cart, and order again.",
   order_cancelled: "The time to pay ran out, or the order was cancelled. You have not been charged.",

@@ -49,5 +49,7 @@ function showProduct(card, product) {
 }
 
 export function showProducts() {
-  showList(find("#products"), "#product", state.products, (product) => product.sku, showProduct);
+  const onSale = state.products.filter(({ sku }) => !state.draw.skus.includes(sku));
+  showList(find("#drop"), "#product", onSale.filter(({ sku }) => sku === state.drop), (product) => product.sku, showProduct);
+  showList(find("#products"), "#product", onSale.filter(({ sku }) => sku !== state.drop), (product) => product.sku, showProduct);
 }

@@ -1,6 +1,7 @@
 // The shop's one page: shows the server's state, and keeps it fresh.
 import { ignoreDoubleClicks } from "./actions.js";
 import { showCart } from "./cart.js";
+import { showDraw } from "./draw.js";
 import { dropOutdatedNotes } from "./notes.js";
 import { showOrders } from "./orders.js";
 import { countDown, find, keepingFocus } from "./page.js";
@@ -24,6 +25,7 @@ events.addEventListener("fresh", () => {
   find("#offline").hidden = true;
   keepingFocus(() => {
     showProducts();
+    showDraw();
     showCart();
     showOrders();
   });

@@ -9,11 +9,13 @@ import { call } from "./server.js";
  * @typedef {{id: string, status: string, total: string, pay_by: string, created_at: string,
  *   items: {sku: string, name: string, quantity: number, cancelled: number, returned: number}[], history: {status: string, at: string}[]}} Order
  * @typedef {{version: number, total: string, items: Line[], lost?: LostLine[]}} Cart
- * @typedef {{drop: string, products: Product[], cart: Cart, orders: Order[]}} State
+ * @typedef {{state: string, draws_at: string, entries: number}} Draw
+ * @typedef {{status: string, skus: string[], sku?: string, position?: number}} Entry
+ * @typedef {{drop: string, draw: {skus: string[], draw?: Draw, entry?: Entry}, products: Product[], cart: Cart, orders: Order[]}} State
  */
 
 /** @type {State} */
-export let state = { drop: "", products: [], cart: { version: 0, total: "0", items: [] }, orders: [] };
+export let state = { drop: "", draw: { skus: [] }, products: [], cart: { version: 0, total: "0", items: [] }, orders: [] };
 
 /** Fires "fresh" when the state has been read, and "offline" when it could not be. */
 export const events = new EventTarget();

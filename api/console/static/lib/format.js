@@ -14,6 +14,7 @@ export const FIELD_NAMES = new Map(Object.entries({
   sku: "SKU", user_id: "the user", on_hand: "the count on hand", delta: "the number of units", unit_price: "the price",
   per_user_limit: "the limit per user", limit_group: "the limit group", hold_seconds: "the hold time",
   sale_starts_at: "the sale’s start", sale_ends_at: "the sale’s end", pay_by: "the time to pay",
+  opens_at: "the opening", draws_at: "the draw’s time", ends_at: "the end", entries_per_source: "the entries per source", skus: "the list of SKUs",
   max_transactions: "the cap", max_requests_per_second: "the cap",
 }));
 

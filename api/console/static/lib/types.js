@@ -17,12 +17,19 @@
  *
  * @typedef {Record<"on_hand" | "available" | "held" | "locked" | "paid" | "shortfall", number> & {locations?: Record<string, number>}} Stock
  * @typedef {{sku: string, name: string, unit_price: string, stock: Stock, per_user_limit?: number, limit_group?: string,
- *   hold_seconds?: number, sale_starts_at?: string, sale_ends_at?: string, withdrawn?: boolean}} Product
+ *   hold_seconds?: number, sale_starts_at?: string, sale_ends_at?: string, withdrawn?: boolean, draw_id?: string, draw_only?: boolean}} Product
  * @typedef {{sku: string, by: string, requests_per_minute: number}} HotProduct
  * @typedef {{sku: string, hot: boolean, requests_per_minute: number}} TopProduct
  * @typedef {{field: string, from: string, to: string, location?: string}} Change
  * @typedef {{rows: number, created: number, updated: number, unchanged: number, skipped?: number, invalid?: number, dry_run: boolean,
  *   layout?: string, warnings?: string[], ignored_columns?: string[], changes?: (Change & {sku: string})[], changes_omitted?: number}} ImportResult
+ *
+ * @typedef {{id: string, skus: string[], opens_at: string, draws_at: string, ends_at?: string, hold_seconds?: number,
+ *   entries_per_source: number, state: string, entries: number, seed_hash: string, seed?: string}} Draw
+ * @typedef {{user_id: string, skus: string[], status: string, sku?: string, position?: number, source: string,
+ *   entered_at: string, late?: boolean}} Entry
+ * @typedef {{skus: {sku: string, first_choice: number, any_choice: number, won: number, waiting: number}[],
+ *   sources: {source: string, entries: number, won: number, disqualified?: boolean}[], source_count: number}} DrawSummary
  *
  * @typedef {{source: string, requests_per_minute: number, suspected_bot: boolean, blocked: boolean}} Source
  * @typedef {{source: string, by: string, since: string, expires_at?: string, reason?: string}} Block

@@ -15,14 +15,14 @@ const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
  * A time as a datetime-local field has it, which is in the browser's zone and does not say so.
  * @param {string | undefined} time
  */
-function local(time) {
+export function local(time) {
   if (!time) return "";
   const date = new Date(time);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, "2000-01-01T00:00".length);
 }
 
 /** @param {string} text */
-const instant = (text) => new Date(text).toISOString();
+export const instant = (text) => new Date(text).toISOString();
 
 /** @type {Record<string, (text: string) => unknown>} How each answer becomes a value of the API. */
 const VALUES = {
@@ -34,7 +34,7 @@ const VALUES = {
  * @param {string} name
  * @param {string} value
  */
-function timeField(label, name, value) {
+export function timeField(label, name, value) {
   const control = field(`${label} (${ZONE})`, { name, value, type: "datetime-local", max: "9999-12-31T23:59" });
   const input = /** @type {HTMLInputElement} */ (control.control);
   // Emptying such a field by hand takes a key press for each of its parts.

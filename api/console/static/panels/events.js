@@ -10,6 +10,7 @@ import { readRefusal } from "./refunds.js";
 const NAMES = {
   cart_added: "Added to cart", cart_removed: "Removed from cart", cart_merged: "Taken over from a guest",
   hold_expired: "Hold ran out", hold_released: "Taken out of the cart", order_created: "Order placed", product_updated: "Product changed",
+  draw_won: "Won in a draw", draw_drawn: "A draw was drawn", draw_disqualified: "Disqualified from a draw", draw_ended: "A draw ended",
 };
 
 /** @type {Record<string, string>} Why a request was rejected or a hold released. Other events have their caller's own text. */
@@ -17,6 +18,7 @@ const CAUSES = {
   sold_out: "Sold out", limit_exceeded: "Over the limit per user", not_on_sale: "Not on sale", unknown_sku: "No such product",
   cart_full: "The cart was full", cart_changed: "The cart had changed", failed: "It could not be decided",
   stock_counted: "A count found too few units", stock_adjusted: "Units were taken out of stock", withdrawn: "The product was withdrawn",
+  draw_only: "Kept for a draw",
 };
 
 /** @param {string} field */

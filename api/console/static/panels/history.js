@@ -21,6 +21,7 @@ const KINDS = {
     "order_created", "order_paid", "order_shipped", "order_delivered", "order_cancelled", "order_over_limit", "order_revived", "order_updated",
     "order_items_added", "order_items_cancelled", "order_items_shipped", "order_items_returned",
   ],
+  Draws: ["draw_won", "draw_drawn", "draw_disqualified", "draw_ended"],
   "Refused payments": ["payment_refused"],
 };
 

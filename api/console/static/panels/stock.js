@@ -40,8 +40,9 @@ export function unitsLeft({ available, on_hand, shortfall }) {
  * Says why a product cannot be added to a cart whatever its stock, if it cannot.
  * @param {Product} product
  */
-export function whyNotOnSale({ withdrawn, sale_starts_at, sale_ends_at }) {
+export function whyNotOnSale({ withdrawn, draw_id, draw_only, sale_starts_at, sale_ends_at }) {
   if (withdrawn) return "it is withdrawn";
+  if (draw_only) return `it is kept for the draw ${draw_id}`;
   if (sale_starts_at && Date.now() < Date.parse(sale_starts_at)) return `its sale starts ${withZone(sale_starts_at)}`;
   if (sale_ends_at && Date.now() >= Date.parse(sale_ends_at)) return `its sale ended ${withZone(sale_ends_at)}`;
   return undefined;
