@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -95,10 +96,11 @@ func largeDraw(r *run, d deployment) {
 	})
 
 	// A draw's time cannot be moved once it has entries, so it must be set late enough for all of them.
-	entries, units := r.size(1_000_000), r.size(10_000)
-	drawsAt := time.Now().Add(time.Duration(1.3*float64(entries)/entering.median()+1) * time.Second)
+	entries, units, filled := r.size(1_000_000), r.size(10_000), cmp.Or(s.backend, s)
+	rate := r.enter(filled, trial, drill.Load{Connections: connections, Duration: turn}).perSecond()
+	drawsAt := time.Now().Add(time.Duration(1.3*float64(entries)/rate+1) * time.Second)
 	id := r.openDraw(s, units, drawsAt)
-	r.enter(s, id, drill.Load{Connections: s.connections, Count: entries, Duration: patience})
+	r.enter(filled, id, drill.Load{Connections: connections, Count: entries, Duration: patience})
 	require(time.Now().Before(drawsAt), "the entries took until %s after the draw", time.Since(drawsAt))
 	r.sleep(time.Until(drawsAt))
 

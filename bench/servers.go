@@ -32,6 +32,7 @@ type server struct {
 	api       *client.Client
 	processes []*localstack.Process // the one that answers first
 	second    *drill.Sender         // to a second instance, if there is one
+	backend   *server               // of the split roles only
 	database  string                // empty on SQLite
 }
 
@@ -76,6 +77,7 @@ func (r *run) split(options localstack.RolesOptions) *server {
 	roles := must(localstack.StartRoles(r.ctx, options))
 	r.atEnd(roles.Stop)
 	s := r.cartq(roles.AdminKey, roles.Processes()...)
+	s.backend = r.connect("the backend", roles.Backends[0].URL, roles.BackendKey)
 	s.database, s.connections = roles.Database, splitConnections
 	return s
 }
