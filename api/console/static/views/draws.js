@@ -53,7 +53,7 @@ function listCard(signal) {
 /** @param {Draw} draw */
 function describeDraw(draw) {
   const running = draw.state !== "ended";
-  return [
+  return h("div", { class: "column" },
     facts({
       State: stateBadge(draw),
       Entries: number(draw.entries),
@@ -63,8 +63,9 @@ function describeDraw(draw) {
       Hold: draw.hold_seconds ? duration(draw.hold_seconds * 1000) : "The product’s",
       "Entries per source": number(draw.entries_per_source),
     }),
-    facts({ "Hash of the seed": h("code", { class: "hash" }, draw.seed_hash) }),
-    facts({ Seed: draw.seed ? h("code", { class: "hash" }, draw.seed) : "Secret until it is drawn" }),
-    running && h("div", { class: "tools" }, button("Edit", () => editDraw(draw)), button(draw.seed ? "End" : "Call off", () => endDraw(draw), { style: "danger" })),
-  ];
+    facts({
+      "Hash of the seed": h("code", { class: "hash" }, draw.seed_hash),
+      Seed: draw.seed ? h("code", { class: "hash" }, draw.seed) : "Secret until it is drawn",
+    }),
+    running && h("div", { class: "tools" }, button("Edit", () => editDraw(draw)), button(draw.seed ? "End" : "Call off", () => endDraw(draw), { style: "danger" })));
 }
