@@ -26,9 +26,9 @@ func (s *shop) draw(drawnIn time.Duration, skus ...string) string {
 	return id
 }
 
-func (s *shop) enter(id, user string, skus ...string) client.Entry {
+func (s *shop) enter(id, user string, skus ...string) {
 	s.Helper()
-	return must(s.api.EnterDraw(s.Context(), id, client.NewEntry{UserID: user, SKUs: skus}))(s)
+	must(s.api.EnterDraw(s.Context(), id, client.NewEntry{UserID: user, SKUs: skus}))(s)
 }
 
 func (s *shop) awaitWin(id, user string) {

@@ -112,9 +112,10 @@ func (j *job) claim(ctx context.Context, n int) error {
 			continue
 		}
 		seen[item.Nonce] = item.ID
-		if item.Status == cart.IsRequested {
+		switch item.Status {
+		case cart.IsRequested:
 			claimed = append(claimed, i)
-		} else if item.Status == cart.TimedOut {
+		case cart.TimedOut:
 			expired = append(expired, *item)
 		}
 	}

@@ -80,7 +80,7 @@ type backendFlags struct {
 func (f *backendFlags) check(statuses statusFlags) error {
 	return cmp.Or(
 		statuses.check(),
-		f.webhookFlags.parse(f.Procedure),
+		f.parse(f.Procedure),
 		checkBetween("--cart-hold", f.CartHold, time.Millisecond, rules.MaxHoldSeconds*time.Second),
 		checkBetween("--payment-window", f.PaymentWindow, time.Millisecond, rules.MaxPaymentWindow),
 		checkBetween("--max-transactions", f.MaxTransactions, 1, capacity.MaxTransactions),

@@ -38,7 +38,7 @@ func (s *shopper) checkOut(ctx context.Context) error {
 		}
 		body["items"] = linesOf(s.Ordered)
 	}
-	if err := s.order(ctx, http.MethodPost, "/v1/orders", body); err != nil {
+	if err := s.order(ctx, "/v1/orders", body); err != nil {
 		return err
 	}
 	for _, next := range endings[s.random.IntN(len(endings))] {
@@ -52,7 +52,7 @@ func (s *shopper) checkOut(ctx context.Context) error {
 // payLate has staff make an order, lets it lapse, and revives it.
 func (s *shopper) payLate(ctx context.Context) error {
 	s.Ordered, s.ByStaff = checker.Units{plainSKU(s.random.Int()): 2}, true
-	if err := s.order(ctx, http.MethodPost, "/v1/admin/orders", object{"user_id": s.User, "items": linesOf(s.Ordered)}); err != nil {
+	if err := s.order(ctx, "/v1/admin/orders", object{"user_id": s.User, "items": linesOf(s.Ordered)}); err != nil {
 		return err
 	}
 	// This is sent once, as a retry could find the time past. The payment works either way.
@@ -63,10 +63,10 @@ func (s *shopper) payLate(ctx context.Context) error {
 }
 
 // order makes a call under a key of its own, and keeps the order that it answers with.
-func (s *shopper) order(ctx context.Context, method, path string, body object) error {
+func (s *shopper) order(ctx context.Context, path string, body object) error {
 	s.orderCalls++
 	var order holding
-	if err := s.insist(ctx, call{method: method, path: path, body: body, key: fmt.Sprint("order-", s.orderCalls)}, &order); err != nil {
+	if err := s.insist(ctx, call{method: http.MethodPost, path: path, body: body, key: fmt.Sprint("order-", s.orderCalls)}, &order); err != nil {
 		return err
 	}
 	s.Order = new(order.order())
@@ -83,7 +83,7 @@ func status(to string) orderStep {
 }
 
 func (s *shopper) setStatus(ctx context.Context, body object) error {
-	err := s.order(ctx, http.MethodPost, "/v1/orders/"+s.Order.ID+"/status", body)
+	err := s.order(ctx, "/v1/orders/"+s.Order.ID+"/status", body)
 	if err == nil && s.Order.Status != body["status"] {
 		return fmt.Errorf("the order of %s is %s, not %s", s.User, s.Order.Status, body["status"])
 	}
@@ -113,7 +113,7 @@ func (s *shopper) changeOne(ctx context.Context, kind, route string, from checke
 	}
 	sku := s.anyOf(from)
 	s.Changes, body["items"] = append(s.Changes, checker.Change{Kind: kind, SKU: sku}), []line{{sku, 1}}
-	return s.order(ctx, http.MethodPost, "/v1/orders/"+s.Order.ID+route, body)
+	return s.order(ctx, "/v1/orders/"+s.Order.ID+route, body)
 }
 
 func (s *shopper) exchangeOne(ctx context.Context) error {
@@ -122,7 +122,7 @@ func (s *shopper) exchangeOne(ctx context.Context) error {
 		return nil
 	}
 	s.Changes = append(s.Changes, change)
-	return s.order(ctx, http.MethodPost, "/v1/orders/"+s.Order.ID+"/exchanges", object{"sku": change.SKU, "quantity": 1, "for_sku": change.For})
+	return s.order(ctx, "/v1/orders/"+s.Order.ID+"/exchanges", object{"sku": change.SKU, "quantity": 1, "for_sku": change.For})
 }
 
 func (s *shopper) anyOf(units checker.Units) string {

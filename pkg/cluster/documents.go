@@ -28,7 +28,7 @@ type Kind[T any] struct {
 
 type envelope struct {
 	Version int            `json:"v"`
-	Fields  jsontext.Value `json:",embed"`
+	Fields  jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option of the JSON library
 }
 
 // Stored is a document as it was read.

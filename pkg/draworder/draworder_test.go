@@ -88,7 +88,10 @@ func TestVerifyFindsEachKindOfCheating(t *testing.T) {
 		listed := slices.Clone(fair)
 		cheat(&d, listed)
 		_, err := draworder.Verify(d, func(yield func(wire.ListedEntry, error) bool) {
-			for i := 0; i < len(listed) && yield(listed[i], nil); i++ {
+			for _, entry := range listed {
+				if !yield(entry, nil) {
+					return
+				}
 			}
 		}, func(string) (wire.Entry, error) { return wire.Entry{Status: wire.Waiting}, nil })
 		if (err == nil) != (cause == "") || !strings.Contains(fmt.Sprint(err), cause) {

@@ -125,8 +125,8 @@ func prepare(t *testing.T, url string, config Config) *instance {
 }
 
 // start returns an instance that has joined and listens, and does not consume yet.
-func start(t *testing.T, url string, config Config) *instance {
-	in := prepare(t, url, config)
+func start(t *testing.T, url string) *instance {
+	in := prepare(t, url, Config{})
 	check(t, in.Join(t.Context()))
 	var running sync.WaitGroup
 	running.Go(func() { _ = in.Run(t.Context(), in) })

@@ -13,7 +13,7 @@ func TestQueue(t *testing.T) {
 	t.Parallel()
 	carttest.Queue(t, func(t *testing.T) (cart.Publisher, cart.Consumer) {
 		url := newDatabase(t)
-		return start(t, url, Config{}), start(t, url, Config{})
+		return start(t, url), start(t, url)
 	})
 }
 
@@ -26,7 +26,7 @@ func TestProductsKeepTheirShards(t *testing.T) {
 func TestShardsAreSharedOutAndOrderHoldsAcrossInstances(t *testing.T) {
 	t.Parallel()
 	url := newDatabase(t)
-	a, b := start(t, url, Config{}), start(t, url, Config{})
+	a, b := start(t, url), start(t, url)
 	inboxes := map[*instance]*carttest.Inbox{a: carttest.Consume(t, a, nil), b: carttest.Consume(t, b, nil)}
 	carttest.Eventually(t, "each reads half", func() bool { return len(a.reading()) == 3 && len(b.reading()) == 3 })
 	holder, other := a, b
@@ -51,7 +51,7 @@ func TestShardsAreSharedOutAndOrderHoldsAcrossInstances(t *testing.T) {
 func TestARecordThatCommitsLateIsNotSkipped(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	in := start(t, newDatabase(t), Config{})
+	in := start(t, newDatabase(t))
 	inbox := carttest.Consume(t, in, nil)
 	late := carttest.HotRequest("late", "SKU")
 	tx := must(in.db.BeginTx(ctx, nil))
@@ -71,7 +71,7 @@ func TestARecordThatCommitsLateIsNotSkipped(t *testing.T) {
 func TestAFrozenInstanceLosesItsShardsAndItsLocks(t *testing.T) {
 	t.Parallel()
 	ctx, url := t.Context(), newDatabase(t)
-	frozen, living := prepare(t, url, Config{}), start(t, url, Config{})
+	frozen, living := prepare(t, url, Config{}), start(t, url)
 	tx := must(frozen.db.BeginTx(ctx, nil))
 	must(tx.ExecContext(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(1)"))
 	if len(must(frozen.renew(ctx, true))) != 6 {
@@ -99,7 +99,7 @@ func TestAFrozenInstanceLosesItsShardsAndItsLocks(t *testing.T) {
 
 func TestAnUnreadableRecordIsHandedOverAndStallsNothing(t *testing.T) {
 	t.Parallel()
-	in := start(t, newDatabase(t), Config{})
+	in := start(t, newDatabase(t))
 	must(in.db.ExecContext(t.Context(), `INSERT INTO cartq_queue (shard, part, record) VALUES ($1, 1, '{"v":99}')`, hotShard("SKU")))
 	request := carttest.HotRequest("u", "SKU")
 	check(t, in.Publish(t.Context(), cart.Hot, []cart.Request{request}))

@@ -74,7 +74,7 @@ func TestACallThatGetsNoSlotSaysThatNothingWasStored(t *testing.T) {
 
 func TestOnlyStatusItemsPastTheRetentionAreTrimmed(t *testing.T) {
 	t.Parallel()
-	in := start(t, newDatabase(t), Config{})
+	in := start(t, newDatabase(t))
 	requests := []cart.Request{carttest.Request("recent")}
 	for range trimRows + 1 {
 		old := carttest.Request("old")
@@ -91,7 +91,7 @@ func TestOnlyStatusItemsPastTheRetentionAreTrimmed(t *testing.T) {
 func TestOtherInstancesAreToldOfResults(t *testing.T) {
 	t.Parallel()
 	ctx, url := t.Context(), newDatabase(t)
-	deciding, waiting := start(t, url, Config{}), start(t, url, Config{})
+	deciding, waiting := start(t, url), start(t, url)
 	long := strings.Repeat(`"`, cart.MaxNameBytes)
 	requests := make([]cart.Request, 200) // many payloads' worth
 	for i := range requests {

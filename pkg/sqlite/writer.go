@@ -53,7 +53,7 @@ func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
 	return errors.Join(failure, err, skipped)
 }
 
-// ErrRunAgain, from a write, rolls the transaction back and runs it again. It is for
+// ErrRunAgain is how a write has the transaction rolled back and run again. It is for
 // bookkeeping that has met a damaged page, and will pass over it the next time.
 var ErrRunAgain = errors.New("the transaction must be run again")
 

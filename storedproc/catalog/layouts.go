@@ -74,7 +74,7 @@ var layouts = []layout{{
 	headings: map[field][]string{
 		sku:       {"UGS", "Artikelnummer"},
 		name:      {"Nom", "Nombre"},
-		onHand:    {"Stock", "Lager", "Lagerbestand", "Bestand", "Inventario"},
+		onHand:    {"Stock", "Lager", "Lagerbestand", "Bestand", "Inventario"}, //nolint:misspell // it is Spanish
 		unitPrice: {"Regular price", "Tarif régulier", "Regulärer Preis", "Precio normal"},
 		salePrice: {"Sale price", "Tarif promo", "Angebotspreis", "Precio rebajado"},
 		salePriceFrom: {"Date sale price starts", "Date de début de promo", "Datum, an dem Angebotspreis beginnt",

@@ -51,8 +51,8 @@ func (b *Backend) Draws(ctx context.Context, after string, limit int) (views []w
 	return views, err
 }
 
-func (b *Backend) readDraw(ctx context.Context, class capacity.Class, scope rules.DrawScope) (*rules.State, error) {
-	return view(ctx, b, drawCall(class, scope), func(state *rules.State) (*rules.State, error) {
+func (b *Backend) readDraw(ctx context.Context, scope rules.DrawScope) (*rules.State, error) {
+	return view(ctx, b, drawCall(capacity.Admin, scope), func(state *rules.State) (*rules.State, error) {
 		_, err := state.LoadedDraw()
 		return state, err
 	})

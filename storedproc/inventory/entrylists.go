@@ -49,7 +49,7 @@ func (b *Backend) DrawEntries(ctx context.Context, id string, status wire.EntryS
 	if after.Number < 0 || after.Page < 0 {
 		return nil, cart.Invalid("after is not a cursor of this list")
 	}
-	state, err := b.readDraw(ctx, capacity.Admin, rules.DrawScope{ID: id})
+	state, err := b.readDraw(ctx, rules.DrawScope{ID: id})
 	if err != nil {
 		return nil, err
 	}
@@ -82,12 +82,12 @@ func (b *Backend) DrawEntries(ctx context.Context, id string, status wire.EntryS
 const fewestListed = 1000
 
 func (b *Backend) listPages(ctx context.Context, scope rules.DrawScope, from rules.Slot, status wire.EntryStatus, limit int, add func(rules.ListedEntry)) (rules.Slot, error) {
-	order, err := b.readDraw(ctx, capacity.Admin, scope)
+	order, err := b.readDraw(ctx, scope)
 	if err != nil {
 		return from, err
 	}
 	numbers, places, next := order.Candidates(from, status, limit)
-	found, err := b.readDraw(ctx, capacity.Admin, rules.DrawScope{ID: scope.ID, Numbers: numbers})
+	found, err := b.readDraw(ctx, rules.DrawScope{ID: scope.ID, Numbers: numbers})
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		if e := found.EntryAt(numbers[i]); e != nil {
 			add(order.ViewAt(places[i], e))
@@ -98,7 +98,7 @@ func (b *Backend) listPages(ctx context.Context, scope rules.DrawScope, from rul
 
 // DrawSummary counts a draw's entries by status, product and source.
 func (b *Backend) DrawSummary(ctx context.Context, id string) (counts wire.DrawSummary, err error) {
-	state, err := b.readDraw(ctx, capacity.Admin, rules.DrawScope{ID: id})
+	state, err := b.readDraw(ctx, rules.DrawScope{ID: id})
 	if err != nil {
 		return counts, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
@@ -121,7 +122,7 @@ func TestAMalformedBatchOfCountsChangesNothing(t *testing.T) {
 	} {
 		answer := httptest.NewRecorder()
 		body := strings.NewReader(`{"counts":[{"sku":"tee","location":"a","on_hand":1},` + second + `]}`)
-		v.instances[0].routes.ServeHTTP(answer, httptest.NewRequest("POST", "/v1/admin/stock-counts", body))
+		v.instances[0].routes.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/v1/admin/stock-counts", body))
 		if answer.Code != 400 || !strings.Contains(answer.Body.String(), want) {
 			t.Errorf("%.50s: got %d %s, want %q", second, answer.Code, answer.Body, want)
 		}

@@ -25,7 +25,7 @@ func TestBadSettingsAreRefusedWithoutBeingRepeated(t *testing.T) {
 		{"http://127.0.0.1", goodSecret + ",whsec_hidden!", "", "number 2 is not whsec_"},
 		{"http://127.0.0.1", "whsec_hiddenAA", "", "at least 16 bytes"},
 		{"http://127.0.0.1", strings.Repeat("hidden", 8), "", "is not whsec_"},
-		{"http://127.0.0.1", goodSecret, "order_paid,order_payed", `"order_payed" matches none`},
+		{"http://127.0.0.1", goodSecret, "order_paid,order_piad", `"order_piad" matches none`},
 	} {
 		_, err := ParseSettings(strings.Split(c.urls, ","), strings.Split(c.secrets, ","), strings.Split(c.types, ","))
 		if err == nil || !strings.Contains(err.Error(), c.cause) || strings.Contains(err.Error(), "hidden") {
