@@ -142,6 +142,8 @@ func TestAResultThatHasComeCostsNoMoreReads(t *testing.T) {
 			time.AfterFunc(time.Second, func() { r.Tell(s.put(quick.Decided(cart.Outcome{}))) })
 			wait := r.NewWait(10*time.Second, func() {
 				synctest.Wait()
+				s.mu.Lock()
+				defer s.mu.Unlock()
 				if !all[0].IsOpen() && readsThen == 0 {
 					readsThen = s.reads["quick"]
 				}
@@ -150,6 +152,8 @@ func TestAResultThatHasComeCostsNoMoreReads(t *testing.T) {
 			wait.Find(t.Context(), all)
 			wait.Await(t.Context(), all)
 			synctest.Wait()
+			s.mu.Lock()
+			defer s.mu.Unlock()
 			// Without polling, the slow one is read at the start and at the end.
 			if s.reads["quick"] != readsThen || !polling && s.reads["slow"] != 2 {
 				t.Errorf("polling %t: %v reads, %d of them before the quick one came", polling, s.reads, readsThen)
