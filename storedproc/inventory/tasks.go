@@ -25,12 +25,13 @@ func (b *Backend) releaseDueHolds(ctx context.Context, class capacity.Class, by 
 // releaseHolds releases the surplus holds of the tasks' products. Holds can move or
 // go meanwhile, so it starts again for as long as that helps.
 func (b *Backend) releaseHolds(ctx context.Context, class capacity.Class, tasks []rules.Task) error {
+	damaged := map[string]bool{}
 	for found := true; found && len(tasks) > 0; {
 		plan, err := view(ctx, b, tasksCall(class, tasks), func(state *rules.State) (*rules.ReleasePlan, error) { return state.PlanReleases(tasks), nil })
 		if err != nil {
 			return err
 		}
-		if found, err = b.carryOut(ctx, class, plan); err != nil {
+		if found, err = b.carryOut(ctx, class, plan, damaged); err != nil {
 			return err
 		}
 		var left []rules.Task
@@ -55,10 +56,16 @@ func tasksCall(class capacity.Class, tasks []rules.Task) call {
 }
 
 // carryOut reads the carts without a lock, and then releases a step at a time. It
-// reports whether any hold was still there.
-func (b *Backend) carryOut(ctx context.Context, class capacity.Class, plan *rules.ReleasePlan) (found bool, err error) {
+// reports whether another plan could do more. Users whose carts cannot be written are
+// added to damaged, and are left out of later plans.
+func (b *Backend) carryOut(ctx context.Context, class capacity.Class, plan *rules.ReleasePlan, damaged map[string]bool) (found bool, err error) {
+	consider := func(c *rules.Cart) {
+		if !damaged[c.UserID] {
+			plan.Consider(c)
+		}
+	}
 	if skus := plan.SKUs(); len(skus) > 0 {
-		err = b.capacity.Do(ctx, class, wire.LongTimeout, func(ctx context.Context) error { return b.inventory.Holders(ctx, skus, plan.Consider) })
+		err = b.capacity.Do(ctx, class, wire.LongTimeout, func(ctx context.Context) error { return b.inventory.Holders(ctx, skus, consider) })
 	}
 	release := func(step []rules.Release) error {
 		c := call{class: class}
@@ -71,11 +78,12 @@ func (b *Backend) carryOut(ctx context.Context, class capacity.Class, plan *rule
 			}
 			return released, nil
 		})
-		found = found || released
+		found = found || released && err == nil
 		return err
 	}
 	for steps := plan.Steps(); err == nil && len(steps) > 0; steps = steps[1:] {
 		err = isolate(b.inventory, steps[0], release, func(hold rules.Release, cause error) error {
+			damaged[hold.UserID], found = true, true
 			b.inventory.damage.report(cause, "user_id", hold.UserID, "sku", hold.SKU)
 			return nil
 		})
