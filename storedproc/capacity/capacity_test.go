@@ -145,6 +145,19 @@ func TestAFloodedHotLaneLeavesOthersTheirShare(t *testing.T) {
 	}
 }
 
+func TestCallsThatWaitForTheFirstHeartbeatKeepToTheRate(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 8, MaxRequestsPerSecond: 20}, func(t *testing.T, d *deployment) {
+		c := capacity.New(capacity.Config{Defaults: d.caps, Documents: d.documents, Log: slog.New(slog.DiscardHandler)})
+		d.flood(c, capacity.Hot, capacity.Shopper)
+		time.Sleep(time.Second)
+		d.tasks.Go(func() { c.Run(d.ctx) })
+		time.Sleep(2 * time.Second)
+		if _, rate := d.load(); rate == 0 || rate > 20 {
+			t.Errorf("%d requests in a second, under a cap of 20", rate)
+		}
+	})
+}
+
 func TestAPausedLaneHasNoRoomOnAnyInstance(t *testing.T) {
 	simulate(t, capacity.Caps{MaxTransactions: 4}, func(t *testing.T, d *deployment) {
 		a, b := d.start("a"), d.start("b")

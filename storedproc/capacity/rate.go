@@ -25,6 +25,9 @@ type limiter struct {
 	// turns keeps a class's waiters in order: only the one at the front polls.
 	turns  [classCount]chan struct{}
 	waited atomic.Int64 // nanoseconds spent waiting for tokens
+	// known is closed once the rate is. Calls that passed before then would all start together, over the cap.
+	known  chan struct{}
+	learnt sync.Once
 
 	mu         sync.Mutex
 	perSecond  float64 // 0 is no limit
@@ -35,7 +38,7 @@ type limiter struct {
 }
 
 func newLimiter() *limiter {
-	l := &limiter{}
+	l := &limiter{known: make(chan struct{})}
 	for class := range l.turns {
 		l.turns[class] = make(chan struct{}, 1)
 	}
@@ -46,6 +49,11 @@ func newLimiter() *limiter {
 func (l *limiter) wait(ctx context.Context, class Class, wanted int) (int, error) {
 	if shares[class] == 0 {
 		return wanted, nil
+	}
+	select {
+	case <-l.known:
+	case <-ctx.Done():
+		return 0, overloaded()
 	}
 	select {
 	case l.turns[class] <- struct{}{}:
@@ -109,6 +117,7 @@ func (l *limiter) setRate(perSecond float64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.perSecond = perSecond
+	l.learnt.Do(func() { close(l.known) })
 }
 
 func (l *limiter) state() (perSecond float64, admitted int64) {
