@@ -131,5 +131,6 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	defer database.Close()
 	config.Reopen = backend.NameReopened
 	stock := inventory.New(config)
-	return s.run(ctx, backend.Serve(httpapi.Handler(stock, c.BackendKey.set(), log), s.tracing.tracer), stock.Run, paceCollector)
+	handler := backend.Spread(httpapi.Handler(stock, c.BackendKey.set(), log), stock)
+	return s.run(ctx, backend.Serve(handler, s.tracing.tracer), stock.Run, paceCollector)
 }
