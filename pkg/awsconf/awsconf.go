@@ -58,6 +58,10 @@ func Tune(cfg aws.Config) aws.Config {
 	}
 	transport := client.GetTransport()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 2*idleConnections, idleConnections
+	// Kinesis offers HTTP/2, where a timeout leaves a dead connection open for the next
+	// attempt too. The copied transport still has HTTP/2 in its TLS settings.
+	transport.Protocols, transport.TLSNextProto, transport.TLSClientConfig.NextProtos = new(http.Protocols), nil, nil
+	transport.Protocols.SetHTTP1(true)
 	// Not the SDK's client: each service would copy it, pool and all, and behind its
 	// wrapper a timeout costs a goroutine a call. Neither service redirects.
 	cfg.HTTPClient = oneWrite{&http.Client{

@@ -2,6 +2,8 @@ package awsconf
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
@@ -50,6 +52,26 @@ func TestACallGoesOutInOneWrite(t *testing.T) {
 	defer answer.Body.Close()
 	if echoed, _ := io.ReadAll(answer.Body); string(echoed) != "{}" || writes.Load() != 1 {
 		t.Errorf("%q arrived in %d writes", echoed, writes.Load())
+	}
+}
+
+func TestCallsUseHTTP1WhereHTTP2IsOffered(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.EnableHTTP2, server.TLS = true, &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	defer server.Close()
+	client := Tune(aws.Config{HTTPClient: awshttp.NewBuildableClient().WithTransportOptions(func(transport *http.Transport) {
+		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
+		transport.TLSClientConfig.RootCAs.AddCert(server.Certificate())
+	})}).HTTPClient
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
+	answer, err := client.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer answer.Body.Close()
+	if answer.ProtoMajor != 1 {
+		t.Errorf("the call used %s", answer.Proto)
 	}
 }
 
