@@ -14,7 +14,7 @@ import (
 )
 
 // maxMarks bounds the marks of one type and maker, as every API instance reads them
-// all twice a second. Automatic marks are counted apart, so they never crowd out an operator's.
+// all after each change. Automatic marks are counted apart, so they never crowd out an operator's.
 var maxMarks = map[string]int{byOperator: 2000, automatic: 1000}
 
 // marks is this instance's copy of the shared marks. While the store is out of
@@ -27,6 +27,7 @@ type marks struct {
 	// storing is held from a call to the store until its effect is in current, so
 	// that a list that began before a change cannot undo it. Requests never take it.
 	storing sync.Mutex
+	version markVersion // guarded by storing
 
 	mu sync.Mutex // guards unshared, and replacing current; taken after storing
 	// unshared holds the hot marks that requests made, until they are stored.
@@ -41,8 +42,11 @@ type snapshot struct {
 	counts   map[markID]int // per type and maker, with no name
 }
 
-func newMarks(documents cart.Documents) *marks {
-	m := &marks{stored: cluster.Kind[Mark]{Documents: documents, Name: "mark", Field: "body"}, unshared: map[markID]Mark{}}
+func newMarks(instance *cluster.Instance) *marks {
+	m := &marks{
+		stored:  cluster.Kind[Mark]{Documents: instance.Documents, Name: "mark", Field: "body"},
+		version: newMarkVersion(instance), unshared: map[markID]Mark{},
+	}
 	m.current.Store(&snapshot{byID: map[markID]Mark{}})
 	return m
 }
@@ -97,6 +101,10 @@ func (m *marks) replace(byID map[markID]Mark) {
 func (m *marks) load(ctx context.Context) error {
 	m.storing.Lock()
 	defer m.storing.Unlock()
+	return m.version.ifChanged(ctx, m.read)
+}
+
+func (m *marks) read(ctx context.Context) error {
 	stored, err := m.stored.Values(ctx)
 	if err != nil {
 		return err
@@ -136,7 +144,7 @@ func (m *marks) put(ctx context.Context, mark Mark) error {
 		byID[mark.markID] = mark
 		delete(m.unshared, mark.markID)
 	})
-	return nil
+	return m.version.announce(ctx)
 }
 
 // remove removes both the automatic and the operator's mark of a name.
@@ -152,7 +160,7 @@ func (m *marks) remove(ctx context.Context, typ markType, name string) error {
 			delete(m.unshared, id)
 		})
 	}
-	return nil
+	return m.version.announce(ctx)
 }
 
 // addUnshared puts a mark in force here without waiting for the store, unless its name has one.

@@ -62,7 +62,7 @@ type Policy struct {
 
 // New returns a Policy, which keeps in step with the other instances while cfg.Cluster runs.
 func New(cfg Config) *Policy {
-	marks := newMarks(cfg.Cluster.Documents)
+	marks := newMarks(cfg.Cluster)
 	p := &Policy{
 		Sources: newSources(cfg, marks), Users: newUsers(cfg), Products: newProducts(cfg, marks), Stock: newStock(cfg.Backend),
 		cfg: cfg, marks: marks, requeued: newCache[int64, struct{}](maxRequeued),

@@ -72,6 +72,10 @@ type Documents interface {
 	List(ctx context.Context, kind string) ([]Document, error)
 }
 
+// ReportKind is the one kind that List may give as it was a moment ago. Each API reads
+// every report twice a second, and on DynamoDB such a read costs half.
+const ReportKind = "report"
+
 // MaxDocumentBytes keeps a document's body inside one DynamoDB item.
 const MaxDocumentBytes = 380 << 10
 

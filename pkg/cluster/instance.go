@@ -57,7 +57,7 @@ type Instance struct {
 func New(cfg Config) *Instance {
 	cfg.Log = cmp.Or(cfg.Log, slog.Default())
 	in := &Instance{Config: cfg, startedAt: time.Now().UTC().Truncate(time.Second), metrics: newMetrics(cfg.Metrics), heartbeat: Heartbeat[report]{
-		Kind:     Kind[report]{Documents: cfg.Documents, Name: "report", Field: "body"},
+		Kind:     Kind[report]{Documents: cfg.Documents, Name: cart.ReportKind, Field: "body"},
 		Instance: rand.Text(), Timeout: peerTimeout, Retention: time.Minute,
 	}}
 	in.ShareTraffic(func(time.Time) Traffic { return Traffic{} }, func(context.Context) error { return nil })

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"cartq/pkg/cart"
@@ -12,6 +13,9 @@ const (
 	// reportedSeconds lets a reader miss a few reports without a gap in its chart.
 	reportedSeconds = 5
 	peerTimeout     = 5 * SyncInterval
+	// listBytes is for one list of names in all APIs' reports together. The reports share a
+	// DynamoDB partition, which with this stays inside its limits at 20 APIs.
+	listBytes = 48 << 10
 )
 
 // report is what an instance tells the others about itself.
@@ -27,6 +31,8 @@ type report struct {
 type apiReport struct {
 	Traffic
 	Arrivals perLane[arrivalSlots] `json:"arrivals"`
+	// AnnouncesMarks is false for the releases that change a mark without saying so.
+	AnnouncesMarks bool `json:"announces_marks,omitzero"`
 }
 
 // Traffic is the busiest names that an API instance has seen. ProductRate counts
@@ -36,6 +42,20 @@ type Traffic struct {
 	Users       []Count `json:"users"`
 	Products    []Count `json:"products"`
 	ProductRate []Count `json:"product_rate"`
+}
+
+// within keeps the busiest names of each list that fit in so many bytes.
+func (t Traffic) within(bytes int) Traffic {
+	cut := func(counts []Count) []Count {
+		left := bytes
+		for i, count := range counts {
+			if left -= len(strconv.Quote(count.Name)) + len(`{"name":,"n":1000},`); left < 0 {
+				return counts[:i]
+			}
+		}
+		return counts
+	}
+	return Traffic{cut(t.Sources), cut(t.Users), cut(t.Products), cut(t.ProductRate)}
 }
 
 // Count is how often a name was seen.
@@ -50,10 +70,11 @@ type Sums struct{ Sources, Users, Products, ProductRate map[string]int }
 // peers is the sum of the other instances' reports. It never changes.
 type peers struct {
 	Sums
-	readAt      time.Time
-	arrivals    []*perLane[arrivalSlots] // one per API
-	paces       []*perLane[pace]         // one per worker
-	workersRead int
+	readAt        time.Time
+	arrivals      []*perLane[arrivalSlots] // one per API
+	paces         []*perLane[pace]         // one per worker
+	workersRead   int
+	announceMarks bool
 }
 
 var noPeers peers
@@ -65,6 +86,9 @@ func (in *Instance) Elsewhere(now time.Time) *Sums { return &in.peersAt(now).Sum
 // reads, or zero if none is known. A worker counts for as long as its last report is
 // kept, as one that has fallen silent may be restarting.
 func (in *Instance) WorkersRead(now time.Time) int { return in.peersAt(now).workersRead }
+
+// MarksAreAnnounced reports whether every other API is known to announce its changes of marks.
+func (in *Instance) MarksAreAnnounced(now time.Time) bool { return in.peersAt(now).announceMarks }
 
 // peersAt returns nobody once the reports are too old to act on.
 func (in *Instance) peersAt(now time.Time) *peers {
@@ -82,7 +106,11 @@ func (in *Instance) publishReport(ctx context.Context) error {
 	in.sequence++
 	own := report{Sequence: in.sequence, Seconds: in.timeline.recent(now, reportedSeconds)}
 	if b := in.backlog; b != nil {
-		own.API = &apiReport{in.countTraffic(now), perLane[arrivalSlots]{b.arrivals.Hot.snapshot(), b.arrivals.Normal.snapshot()}}
+		own.API = &apiReport{
+			Traffic:        in.countTraffic(now).within(listBytes / (len(in.peers.Load().arrivals) + 1)),
+			Arrivals:       perLane[arrivalSlots]{b.arrivals.Hot.snapshot(), b.arrivals.Normal.snapshot()},
+			AnnouncesMarks: true,
+		}
 	}
 	if in.isWorker {
 		own.Reads = cart.NewestRecordVersion
@@ -99,11 +127,14 @@ func (in *Instance) loadReports(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sum := &peers{readAt: time.Now(), Sums: Sums{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}}
+	sum := &peers{readAt: time.Now(), announceMarks: true, Sums: Sums{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}}
 	for instance, peer := range reports {
 		in.timeline.merge(sum.readAt, instance, peer.Value.Seconds)
 		if reads := max(peer.Value.Reads, cart.FirstRecordVersion); peer.Value.Worker != nil {
 			sum.workersRead = min(cmp.Or(sum.workersRead, reads), reads)
+		}
+		if api := peer.Value.API; api != nil && !api.AnnouncesMarks {
+			sum.announceMarks = false
 		}
 		if peer.Changed && !peer.Gone {
 			sum.add(peer.Value)

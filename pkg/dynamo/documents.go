@@ -67,7 +67,7 @@ func (d *Documents) List(ctx context.Context, kind string) ([]cart.Document, err
 		TableName:                 d.table,
 		KeyConditionExpression:    aws.String("kind = :kind"),
 		ExpressionAttributeValues: awsconf.Item{":kind": awsconf.String(kind)},
-		ConsistentRead:            aws.Bool(true),
+		ConsistentRead:            aws.Bool(kind != cart.ReportKind),
 	})
 	var docs []cart.Document
 	var stale *documentItem
