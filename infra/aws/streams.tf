@@ -1,5 +1,10 @@
+locals {
+  # Either lane may get the whole peak. 1,500 requests fill half of a shard's 1 MB a second.
+  shards = { for lane, count in var.shards : lane => coalesce(count, max(2, ceil(var.peak_requests_per_second / 1500))) }
+}
+
 resource "aws_kinesis_stream" "lane" {
-  for_each = var.shards
+  for_each = local.shards
 
   name            = "${var.prefix}-${each.key}"
   shard_count     = each.value == 0 ? null : each.value
@@ -14,7 +19,7 @@ resource "aws_kinesis_stream" "lane" {
 
 # Who reads each shard, and how far. Losing one costs only a second reading.
 resource "aws_dynamodb_table" "leases" {
-  for_each = var.shards
+  for_each = local.shards
 
   name         = "${aws_kinesis_stream.lane[each.key].name}-leases"
   hash_key     = "ShardID"

@@ -31,6 +31,27 @@ resource "aws_dynamodb_table" "requests" {
       attribute_name = "accepted_at"
       key_type       = "RANGE"
     }
+
+    dynamic "warm_throughput" {
+      for_each = local.warm_index ? [local.peak] : []
+      content {
+        read_units_per_second  = local.new_table.reads
+        write_units_per_second = warm_throughput.value
+      }
+    }
+  }
+
+  dynamic "warm_throughput" {
+    for_each = local.warm_table ? [local.peak] : []
+    content {
+      read_units_per_second  = max(local.new_table.reads, ceil(1.5 * warm_throughput.value))
+      write_units_per_second = local.writes_per_request * warm_throughput.value
+    }
+  }
+
+  lifecycle {
+    # DynamoDB raises the figure by itself, and the provider would replace the table to lower it.
+    ignore_changes = [warm_throughput]
   }
 
   ttl {
@@ -89,4 +110,11 @@ resource "aws_dynamodb_table" "board" {
 locals {
   source_index = "source"
   own_key      = var.kms_key_arn != null
+
+  # The units a second that an on-demand table or index starts with.
+  new_table          = { reads = 12000, writes = 4000 }
+  writes_per_request = 3 # and one in the index
+  peak               = ceil(var.peak_requests_per_second)
+  warm_table         = var.requests_capacity == null && local.writes_per_request * local.peak > local.new_table.writes
+  warm_index         = var.requests_capacity == null && local.peak > local.new_table.writes
 }

@@ -10,13 +10,24 @@ variable "prefix" {
   }
 }
 
+variable "peak_requests_per_second" {
+  description = "The most cart requests that a sale queues in a second. It sizes the shards, and warms a new on-demand status table, which AWS bills once."
+  type        = number
+  default     = 1000
+
+  validation {
+    condition     = var.peak_requests_per_second >= 1
+    error_message = "The peak must be at least 1."
+  }
+}
+
 variable "shards" {
-  description = "Shards of each lane's stream. 0 makes it on-demand."
-  type        = object({ hot = optional(number, 2), normal = optional(number, 2) })
+  description = "Shards of each lane's stream, if not those that the peak needs. 0 makes it on-demand."
+  type        = object({ hot = optional(number), normal = optional(number) })
   default     = {}
 
   validation {
-    condition     = alltrue([for count in values(var.shards) : count >= 0 && count == floor(count)])
+    condition     = alltrue([for count in values(var.shards) : count >= 0 && count == floor(count) if count != null])
     error_message = "A shard count must be a whole number, or 0 for an on-demand stream."
   }
 }

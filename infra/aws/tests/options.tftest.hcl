@@ -72,6 +72,28 @@ run "every_option" {
   }
 }
 
+run "a_large_sale" {
+  command = plan
+
+  variables {
+    peak_requests_per_second = 10000
+    shards                   = { normal = 3 }
+  }
+
+  assert {
+    condition     = aws_kinesis_stream.lane["hot"].shard_count == 7 && aws_kinesis_stream.lane["normal"].shard_count == 3
+    error_message = "The peak must size each stream whose shards are not given."
+  }
+  assert {
+    condition     = aws_dynamodb_table.requests.warm_throughput[0].write_units_per_second == 30000
+    error_message = "The status table must be warm for the peak."
+  }
+  assert {
+    condition     = one(aws_dynamodb_table.requests.global_secondary_index).warm_throughput[0].write_units_per_second == 10000
+    error_message = "The index must be warm for the peak."
+  }
+}
+
 run "bad_input" {
   command = plan
 
