@@ -11,7 +11,7 @@ RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     && mkdir /data
 
 # CA certificates and time zones, and no shell.
-FROM gcr.io/distroless/static-debian12:nonroot
+FROM gcr.io/distroless/static-debian13:nonroot
 COPY --from=build /cartq /usr/local/bin/cartq
 # For "cartq serve": a volume that is mounted here takes this owner.
 COPY --from=build --chown=65532:65532 /data /data
