@@ -45,7 +45,8 @@ func (c *Consumer) Consume(ctx context.Context, handle func(context.Context, car
 	return lanes.Wait()
 }
 
-// Ready reports whether both streams and their lease tables are being read.
+// Ready reports whether both streams and their lease tables are being read. After
+// a start, that is once the worker has paged through the idle time of the shards that it took.
 func (c *Consumer) Ready(context.Context) error {
 	var errs []error
 	for _, watcher := range c.watchers {

@@ -53,6 +53,39 @@ func TestBothEndsRecoverFromAStartBeforeSetup(t *testing.T) {
 	carttest.Eventually(t, "the consumer is ready", func() bool { return consumer.Ready(t.Context()) == nil })
 }
 
+func TestAWorkerIsReadyOnlyOnceItHasPagedThroughIdleTime(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t, 1)
+	var reads atomic.Int32
+	reachTheTip := q.proxy.Add(proxy.On(func(call proxy.Call, next proxy.Next) proxy.Reply {
+		reads.Add(1)
+		return proxy.FarBehind(call, next)
+	}, "GetRecords"))
+	consumer := q.consumer("first")
+	carttest.Consume(t, consumer, nil)
+	carttest.Eventually(t, "the shards are being read", func() bool {
+		if consumer.Ready(t.Context()) == nil {
+			t.Fatal("ready while hours behind")
+		}
+		return reads.Load() > 12
+	})
+	reachTheTip()
+	carttest.Eventually(t, "the consumer is ready", func() bool { return consumer.Ready(t.Context()) == nil })
+}
+
+func TestAThrottleWidensTheTimeBetweenReads(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t, 1)
+	consumer := q.consumer("worker")
+	hot := consumer.watchers[cart.Hot]
+	if got := hot.readInterval(); got != readInterval {
+		t.Errorf("before any throttle: %s", got)
+	}
+	q.proxy.Add(proxy.On(proxy.Throttle, "GetRecords"))
+	carttest.Consume(t, consumer, nil)
+	carttest.Eventually(t, "reads are further apart", func() bool { return hot.readInterval() == throttledReadInterval })
+}
+
 func TestShardsSpreadAndAreHandedOverWithTheirCheckpoints(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t, 4)

@@ -82,7 +82,7 @@ func (c kclCalls) HandleInitialize(
 	defer cancel()
 	defer context.AfterFunc(c.running, cancel)()
 	out, metadata, err := next.HandleInitialize(ctx, in)
-	if c.running.Err() == nil && !throttled(err) {
+	if c.running.Err() == nil {
 		c.watcher.reportRead(err)
 	}
 	if read, isRead := out.Result.(*kinesis.GetRecordsOutput); isRead && err == nil {

@@ -12,9 +12,13 @@ import (
 	"cartq/pkg/pause"
 )
 
-// readInterval spaces a shard's five reads a second evenly. Left alone, KCL
-// makes them at once and then stalls for the rest of the second.
-const readInterval = 203 * time.Millisecond
+const (
+	// readInterval spaces a shard's five reads a second evenly. Left alone, KCL
+	// makes them at once and then stalls for the rest of the second.
+	readInterval = 203 * time.Millisecond
+	// A throttle also stalls it, so for a while after one the reads keep a wider margin.
+	throttledReadInterval, throttledFor = 250 * time.Millisecond, time.Minute
+)
 
 // processor turns the records read under one lease into deliveries. KCL moves on whatever a
 // processor does, so once a delivery is skipped or fails the lease has ended,
@@ -39,6 +43,10 @@ func (p *processor) ProcessRecords(input *kcl.ProcessRecordsInput) {
 	if err := context.Cause(p.leases.running); err != nil {
 		p.lease.end(err)
 	}
+	// Reads that bring records count too, as a busy shard may never be read to its very tip.
+	if len(input.Records) > 0 || input.MillisBehindLatest < time.Second.Milliseconds() {
+		p.leases.watcher.reportReached(p.shard)
+	}
 	if len(input.Records) > 0 && p.lease.live() {
 		if err := p.deliver(input.Records); err != nil {
 			p.lease.end(err)
@@ -54,7 +62,7 @@ func (p *processor) ProcessRecords(input *kcl.ProcessRecordsInput) {
 	if seen := p.leases.watcher.latest().leases[p.shard]; seen.WantedBy != "" && seen.Token == p.lease.current().Token {
 		p.lease.end(errAskedFor)
 	}
-	_ = pause.For(p.leases.running, readInterval-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
+	_ = pause.For(p.leases.running, p.leases.watcher.readInterval()-time.Since(*input.CacheEntryTime)) // a stop cuts the pause short
 }
 
 func (p *processor) Shutdown(input *kcl.ShutdownInput) {

@@ -81,6 +81,16 @@ func (s *snapshot) mayTake(id, worker string) bool {
 	return s.readable(id) && (holder == "" || holder == worker)
 }
 
+// awaits reports whether a shard that worker holds, or could take, is not among the reached.
+func (s *snapshot) awaits(worker string, reached map[string]bool) bool {
+	for id := range s.shards {
+		if s.mayTake(id, worker) && !reached[id] {
+			return true
+		}
+	}
+	return false
+}
+
 // toAskFor picks a lease that worker should ask for: one of the busiest worker's,
 // if that has at least two more. Free shards are taken first.
 func (s *snapshot) toAskFor(worker string) (lease, bool) {

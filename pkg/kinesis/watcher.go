@@ -31,18 +31,25 @@ type watcher struct {
 	// snapshotErr is nil if the latest snapshot worked.
 	snapshotErr error
 	// readErr is the latest failure to read a shard, unless a read has worked since.
-	readErr    error
-	readFailed time.Time
+	readErr     error
+	readFailed  time.Time
+	throttledAt time.Time
+	// reached has the shards that were read up to a record or their tip. It is nil once
+	// the worker has caught up, which it has to do only once.
+	reached map[string]bool
 }
 
 func newWatcher(cfg aws.Config, stream, worker string, log *slog.Logger) *watcher {
 	return &watcher{
 		client: kinesis.NewFromConfig(cfg), table: newLeaseTable(cfg, stream), stream: stream, worker: worker, log: log,
-		snapshot: &snapshot{}, snapshotErr: errNotStarted,
+		snapshot: &snapshot{}, snapshotErr: errNotStarted, reached: map[string]bool{},
 	}
 }
 
-var errNotStarted = errors.New("not consuming yet")
+var (
+	errNotStarted = errors.New("not consuming yet")
+	errCatchingUp = errors.New("a shard has no reader yet, or is still being read up to the present")
+)
 
 // run takes snapshots, and asks for a share of the shards, until ctx ends. It waits out
 // any failure, a stream or table that is not there yet included.
@@ -116,9 +123,28 @@ func (w *watcher) report(next *snapshot, err error) {
 func (w *watcher) reportRead(err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.readErr = err; err != nil {
+	if throttled(err) {
+		w.throttledAt = time.Now()
+	} else if w.readErr = err; err != nil {
 		w.log.Warn("could not read a shard", "error", err)
 		w.readFailed = time.Now()
+	}
+}
+
+func (w *watcher) readInterval() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if time.Since(w.throttledAt) < throttledFor {
+		return throttledReadInterval
+	}
+	return readInterval
+}
+
+func (w *watcher) reportReached(shard string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.reached != nil {
+		w.reached[shard] = true
 	}
 }
 
@@ -135,6 +161,13 @@ func (w *watcher) ready() error {
 	// An old failure says nothing: the shard has gone to another worker.
 	if err == nil && time.Since(w.readFailed) < leaseDuration {
 		err = w.readErr
+	}
+	if err == nil && w.reached != nil {
+		if w.snapshot.awaits(w.worker, w.reached) {
+			err = errCatchingUp
+		} else {
+			w.reached = nil
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("stream %s: %w", w.stream, err)

@@ -37,6 +37,15 @@ func ExpireIterators(call Call, next Next) Reply {
 	return awsError(http.StatusBadRequest, "ExpiredIteratorException")
 }
 
+// FarBehind says of a read that it is hours short of the shard's tip.
+func FarBehind(call Call, next Next) Reply {
+	reply := next(call)
+	if reply.Status == http.StatusOK {
+		reply.Body = with(reply.Body, "MillisBehindLatest", (5 * time.Hour).Milliseconds())
+	}
+	return reply
+}
+
 // Duplicate puts every record on its stream twice.
 func Duplicate(call Call, next Next) Reply {
 	if call.Op == "PutRecords" {
