@@ -29,6 +29,9 @@ type dialect struct {
 	lockSchema string
 	// countProcedures takes a schema, which may be empty, and a name.
 	countProcedures string
+	// parameters takes the same, and selects each one's type and length, in order. It is
+	// empty for a database that never cuts an argument.
+	parameters string
 
 	// transaction gives the statements that begin and commit one. It is READ
 	// COMMITTED, since an older snapshot would hide other shoppers' work from

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
@@ -24,6 +25,9 @@ var mySQL = dialect{
 	lockSchema: `SELECT GET_LOCK('cartq_procedure_version', 60)`,
 	countProcedures: `SELECT count(*) FROM information_schema.routines
 		WHERE routine_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND routine_name = ? AND routine_type = 'PROCEDURE'`,
+	parameters: `SELECT data_type, COALESCE(character_maximum_length, 0) FROM information_schema.parameters
+		WHERE specific_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND specific_name = ? AND routine_type = 'PROCEDURE'
+		ORDER BY ordinal_position`,
 
 	// In an XA transaction COMMIT, ROLLBACK, START TRANSACTION and DDL fail,
 	// so a procedure cannot commit half a basket. It is never prepared.
@@ -64,7 +68,21 @@ func connectMySQL(address *url.URL) (driver.Connector, error) {
 	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
 		return nil, err
 	}
-	return mysql.NewConnector(config)
+	connector, err := mysql.NewConnector(config)
+	return withTemporaryTables{connector}, err
+}
+
+// withTemporaryTables turns off the setting with which MySQL 8.0.29 and later refuse
+// temporary tables in an XA transaction. It only matters to one that is prepared.
+type withTemporaryTables struct{ driver.Connector }
+
+func (c withTemporaryTables) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if session, ok := conn.(driver.ExecerContext); ok && err == nil {
+		// Other servers have no such setting, and the user may lack the right. callMySQL names the cause if it matters.
+		_, _ = session.ExecContext(ctx, `SET SESSION xa_detach_on_prepare = OFF`, nil)
+	}
+	return conn, err
 }
 
 // callMySQL loses its savepoint if the transaction was rolled back, as it is
@@ -77,6 +95,10 @@ func callMySQL(ctx context.Context, conn *sql.Conn, name, userID string, item ca
 	}
 	if errors.Is(err, &mysql.MySQLError{Number: 1399}) { // not allowed in an XA transaction
 		err = fmt.Errorf("%w: %w", errTransactionControl, err)
+	}
+	// MariaDB gives the number another meaning.
+	if errors.Is(err, &mysql.MySQLError{Number: 4091}) && strings.Contains(err.Error(), "xa_detach_on_prepare") {
+		err = fmt.Errorf("grant cartq's user SESSION_VARIABLES_ADMIN, or turn xa_detach_on_prepare off on the server: %w", err)
 	}
 	return result, err
 }

@@ -18,7 +18,11 @@ import (
 	"cartq/pkg/cart/carttest"
 )
 
-const sqlServerVariable = "CARTQ_TEST_SQLSERVER"
+const (
+	sqlServerVariable = "CARTQ_TEST_SQLSERVER"
+	// mysqldVariable is the path of MySQL's server, which then takes MariaDB's place.
+	mysqldVariable = "CARTQ_TEST_MYSQLD"
+)
 
 // server is one kind of database that the suite runs on.
 type server struct {
@@ -45,14 +49,14 @@ func runOnServers(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, postgres.Stop()) }()
-	mariaDB, err := localstack.StartMariaDB(context.Background())
+	mySQL, err := startMySQL(context.Background())
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, mariaDB.Stop()) }()
+	defer func() { err = errors.Join(err, mySQL.Stop()) }()
 	servers = []server{
 		{"postgres", "PostgreSQL", orFail(postgres.NewDatabase), postgres.Process},
-		{"mysql", "MariaDB and MySQL", orFail(mariaDB.NewDatabase), mariaDB.Process},
+		{"mysql", "MariaDB and MySQL", orFail(mySQL.NewDatabase), mySQL.Process},
 	}
 	if os.Getenv(sqlServerVariable) != "" {
 		servers = append(servers, server{"sqlserver", "SQL Server", newSQLServerDatabase, nil})
@@ -61,6 +65,13 @@ func runOnServers(m *testing.M) (err error) {
 	}
 	m.Run()
 	return nil
+}
+
+func startMySQL(ctx context.Context) (*localstack.MySQL, error) {
+	if mysqld := os.Getenv(mysqldVariable); mysqld != "" {
+		return localstack.StartMySQL(ctx, mysqld)
+	}
+	return localstack.StartMariaDB(ctx)
 }
 
 func orFail(create func(context.Context) (string, error)) func(testing.TB) string {

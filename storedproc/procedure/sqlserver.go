@@ -23,6 +23,9 @@ var sqlServer = dialect{
 		EXEC @status = sp_getapplock 'cartq_procedure_version', 'Exclusive', 'Session', 60000;
 		SELECT IIF(@status >= 0, 1, 0)`,
 	countProcedures: `SELECT count(*) FROM sys.procedures WHERE object_id = OBJECT_ID(CONCAT(NULLIF(@p1, '') + '.', @p2))`,
+	parameters: `SELECT TYPE_NAME(system_type_id), CASE WHEN system_type_id IN (231, 239) THEN max_length / 2
+			WHEN system_type_id IN (167, 175) THEN max_length ELSE 0 END
+		FROM sys.parameters WHERE object_id = OBJECT_ID(CONCAT(NULLIF(@p1, '') + '.', @p2)) ORDER BY parameter_id`,
 
 	// Begun twice, so that one COMMIT too many in the procedure commits nothing.
 	transaction: func() (string, string) {
@@ -59,13 +62,21 @@ func callSQLServer(ctx context.Context, conn *sql.Conn, name, userID string, ite
 // become those of resources, the server or the connection.
 const fatalSeverity = 17
 
+// classifySQLServer looks at all of a batch's errors. The driver reports the last,
+// and after a deadlock that only says that the transaction was rolled back (3998).
 func classifySQLServer(err error) trouble {
-	server, ok := errors.AsType[mssql.Error](err)
-	switch {
-	case !ok || server.Class >= fatalSeverity || server.Number == 3906: // read-only
+	last, ok := errors.AsType[mssql.Error](err)
+	if !ok {
 		return outage
-	case server.Number == 1205 || server.Number == 1222: // deadlock, lock timeout
-		return contention
 	}
-	return fault
+	found := fault
+	for _, server := range append([]mssql.Error{last}, last.All...) {
+		switch {
+		case server.Class >= fatalSeverity || server.Number == 3906: // read-only
+			return outage
+		case server.Number == 1205 || server.Number == 1222: // deadlock, lock timeout
+			found = contention
+		}
+	}
+	return found
 }

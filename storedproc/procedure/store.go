@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"cartq/pkg/cart"
@@ -42,6 +43,8 @@ type Store struct {
 	dialect *dialect
 	name    string
 	log     *slog.Logger
+	// parameters is a []parameter, once Migrate has read them.
+	parameters atomic.Value
 }
 
 // Open prepares calls of the named procedure. It does not connect.
@@ -103,7 +106,7 @@ func (s *Store) findProcedure(ctx context.Context, conn *sql.Conn) error {
 		return fmt.Errorf("the database has no procedure %s(user_id, sku, quantity, OUT result) "+
 			"that this user can see; docs/own-procedure.md has examples", s.name)
 	}
-	return nil
+	return s.readParameters(ctx, conn, parts[1], parts[2])
 }
 
 // TrimOutcomes implements inventory.Reserver.

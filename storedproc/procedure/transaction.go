@@ -136,6 +136,9 @@ func (tx *transaction) reserve(ctx context.Context, request *cart.Request) (cart
 }
 
 func (tx *transaction) call(ctx context.Context, userID string, item cart.Item) (cart.Outcome, error) {
+	if err := tx.checkArguments(userID, item.SKU); err != nil {
+		return cart.Outcome{}, err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errSlowCall)
 	defer cancel()
 	result, err := tx.dialect.call(ctx, tx.conn, tx.name, userID, item)
@@ -155,7 +158,7 @@ func (tx *transaction) contain(ctx context.Context, request *cart.Request, cause
 	if errors.Is(cause, errSlowCall) {
 		return &culpritError{request, cause}
 	}
-	if !errors.Is(cause, errWrongResult) && tx.dialect.classify(cause) != fault {
+	if !errors.Is(cause, errWrongResult) && !errors.Is(cause, errWouldBeCut) && tx.dialect.classify(cause) != fault {
 		return cause
 	}
 	if err := tx.exec(ctx, tx.dialect.undo); err != nil {
