@@ -2,12 +2,12 @@ BIN ?= bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SERVERS = npm postgres mariadbd haproxy pgbouncer pgrep
 # Without these tags, the linters would skip the slow tests' code.
-ALL_TAGS = chaos,infra
+ALL_TAGS = chaos,infra,peers
 # sqlite/lib is translated C. Instrumenting it finds none of our races, and slows tests down. Leave out
 # no other package: its copies of generic code, such as sync.Map's, would cause false reports.
 RACE = -race -gcflags=modernc.org/sqlite/lib=-race=false
 
-.PHONY: run build test lint local chaos bench fuzz dist check-infra help
+.PHONY: run build test lint local chaos bench fuzz dist check-infra check-peers help
 
 ## run: serve a made-up catalogue, the demo shop and the console on 127.0.0.1:8080
 run: build
@@ -65,6 +65,10 @@ dist:
 ## check-infra: check the OpenTofu module, the chart, the Compose file, the alerts and the archive
 check-infra:
 	infra/check.sh
+
+## check-peers: run the procedure's tests on MySQL, and show the chart to a Kubernetes API server
+check-peers:
+	infra/peers.sh
 
 help:
 	@sed -n 's/^## /make /p' Makefile

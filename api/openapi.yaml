@@ -8,6 +8,7 @@ info:
     from an address that has tried too many. Times are RFC 3339, in UTC.
     An unknown field in a body is a 400, while answers may gain fields. Under `/v1`, so is an unknown query
     parameter, or a repeated one that is not a list. A refused call changes nothing.
+    Unless a field says otherwise, `null` counts as leaving it out.
 servers:
   - url: /
 security:

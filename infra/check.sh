@@ -8,18 +8,7 @@ cd "$(dirname "$0")/.."
 .ci/needs npm postgres promtool git
 
 tools=$PWD/.tools/infra
-if ! cmp -s infra/tools.txt "$tools/tools.txt"; then
-	if ! command -v micromamba >/dev/null; then
-		echo "This needs micromamba, to install the tools in infra/tools.txt from conda-forge." >&2
-		echo "Get it with 'brew install micromamba' or 'conda install -c conda-forge micromamba', or see" >&2
-		echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
-		exit 1
-	fi
-	echo "Installing the tools in infra/tools.txt into $tools"
-	rm -rf "$tools"
-	micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge --file infra/tools.txt
-	cp infra/tools.txt "$tools/tools.txt"
-fi
+infra/install.sh infra/tools.txt "$tools"
 
 "$tools/bin/shellcheck" infra/*.sh
 "$tools/bin/tofu" fmt -check -diff -recursive infra

@@ -35,11 +35,13 @@ func check(t *testing.T, err error) {
 }
 
 // installed is the path of something that check.sh has installed.
-func installed(t *testing.T, path string) string {
+func installed(t *testing.T, path string) string { return installedFor(t, "infra", path) }
+
+func installedFor(t *testing.T, target, path string) string {
 	t.Helper()
-	path = must(filepath.Abs(filepath.Join("..", ".tools", "infra", path)))(t)
+	path = must(filepath.Abs(filepath.Join("..", ".tools", target, path)))(t)
 	if _, err := os.Stat(path); err != nil {
-		t.Fatalf("run make check-infra, which installs the tools: %v", err)
+		t.Fatalf("run make check-%s, which installs the tools: %v", target, err)
 	}
 	return path
 }
