@@ -35,7 +35,10 @@ func ParsePrice(text string) (Price, error) {
 }
 
 // String shows two places, or more when they are not zero.
-func (p Price) String() string { return formatAmount(p.Times(1)) }
+func (p Price) String() string {
+	// An import formats every row's price, and package decimal takes several times as long.
+	return trimPlaces(fmt.Sprintf("%d.%04d", p/10_000, p%10_000))
+}
 
 // MarshalText implements encoding.TextMarshaler.
 func (p Price) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
@@ -64,6 +67,8 @@ func total(items []wire.OrderLine) (string, error) {
 	return formatAmount(sum), nil
 }
 
-func formatAmount(amount decimal.Decimal) string {
-	return strings.TrimSuffix(strings.TrimSuffix(amount.StringFixed(pricePlaces), "0"), "0")
+func formatAmount(amount decimal.Decimal) string { return trimPlaces(amount.StringFixed(pricePlaces)) }
+
+func trimPlaces(amount string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(amount, "0"), "0")
 }
