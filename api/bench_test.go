@@ -8,7 +8,11 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
+
+	"cartq/pkg/client"
+	"cartq/pkg/drill"
 )
 
 // discard is a response writer that keeps only the status.
@@ -46,6 +50,37 @@ func BenchmarkSubmit(b *testing.B) {
 					}
 				}
 			})
+		})
+	}
+}
+
+// BenchmarkAdd is the path through the Go client's batches, with 1,024 callers. The
+// CPU time, of client and server together, is steadier than the clock on a busy machine.
+func BenchmarkAdd(b *testing.B) {
+	cpuTime := func() int64 {
+		var usage syscall.Rusage
+		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	for name, units := range map[string]int{"in stock": 1e9, "sold out": 0} {
+		b.Run(name, func(b *testing.B) {
+			s := openShop(b)
+			s.stock("shoe", units)
+			cartq, err := client.New(client.Config{URL: s.url, Key: storefrontKey})
+			must(b, err)
+			b.SetParallelism(max(1, 1024/runtime.GOMAXPROCS(0)))
+			b.ReportAllocs()
+			b.ResetTimer()
+			before := cpuTime()
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					if _, err := cartq.Add(b.Context(), client.Basket{UserID: drill.RandomName(), Items: []client.Item{{SKU: "shoe", Quantity: 1}}}); err != nil {
+						b.Error(err)
+						return
+					}
+				}
+			})
+			b.ReportMetric(float64(cpuTime()-before)/float64(b.N), "cpu-ns/op")
 		})
 	}
 }

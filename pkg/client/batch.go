@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -111,12 +112,13 @@ func (b *batcher) start(patience context.Context, entries []*entry) ([]struct{},
 
 // send makes the call, and sees that every entry gets a reply.
 func (b *batcher) send(entries []*entry) {
-	texts := make([]jsontext.Value, len(entries))
+	texts := make([][]byte, len(entries))
 	for i, e := range entries {
 		texts[i] = e.text
 	}
-	call, asked := to(b.route).with(map[string][]jsontext.Value{b.list: texts}).waiting(longPoll), time.Now()
-	call.header = http.Header{"Accept": {wire.JSONLines}}
+	call, asked := to(b.route).waiting(longPoll), time.Now()
+	call.stream = bytes.NewReader(slices.Concat([]byte(`{"`+b.list+`":[`), bytes.Join(texts, []byte(",")), []byte("]}")))
+	call.header = http.Header{"Content-Type": {"application/json"}, "Accept": {wire.JSONLines}}
 	// The call belongs to no one caller, so it has nobody's deadline or values.
 	err := b.client.attempt(context.Background(), call, func(body io.Reader) error { return readLines(body, asked, entries) })
 	switch problem, answered := errors.AsType[*Problem](err); {

@@ -42,13 +42,16 @@ const wholeCatalogTime = 30 * time.Minute
 
 // to starts a call of a route. names fill in the route's path, in order.
 func to(route *wire.Route, names ...string) *call {
-	segments := strings.Split(route.Path, "/")
-	for i := range segments {
-		if strings.HasPrefix(segments[i], ":") {
-			segments[i], names = segment(names[0]), names[1:]
+	c := &call{method: route.Method, path: route.Path}
+	if len(names) > 0 {
+		segments := strings.Split(route.Path, "/")
+		for i := range segments {
+			if strings.HasPrefix(segments[i], ":") {
+				segments[i], names = segment(names[0]), names[1:]
+			}
 		}
+		c.path = strings.Join(segments, "/")
 	}
-	c := &call{method: route.Method, path: strings.Join(segments, "/")}
 	if route.Long {
 		c.extraTime = wholeCatalogTime
 	}
