@@ -70,7 +70,7 @@ type backendFlags struct {
 	webhookFlags
 	CartHold             time.Duration `default:"30m" help:"How long a cart holds its units, unless the product says otherwise."`
 	PaymentWindow        time.Duration `default:"30m" help:"How long an order may stay unpaid, unless it says otherwise."`
-	MaxTransactions      int           `default:"16" help:"The cap on concurrent database transactions, over all backend instances."`
+	MaxTransactions      int           `default:"16" help:"The cap on concurrent database transactions, over all backend instances. On SQLite up to eight checkouts or changes to orders share one."`
 	MaxRequestsPerSecond int           `default:"0" help:"The cap on storefront requests that reach the database, over all backend instances. 0 is none."`
 	OutcomeRetention     time.Duration `default:"48h" help:"How long outcomes and answers to idempotency keys are kept. It must outlast --status-retention."`
 	EventRetention       time.Duration `default:"720h" help:"How long the event log is kept."`

@@ -35,8 +35,10 @@ type Config struct {
 	// Instance names this process. A restart under the same name gets its share
 	// back at once.
 	Instance string
-	Log      *slog.Logger
-	Metrics  prometheus.Registerer
+	// CheckoutsPerSlot lets calls of that class share a slot, if the store commits them together.
+	CheckoutsPerSlot int
+	Log              *slog.Logger
+	Metrics          prometheus.Registerer
 }
 
 // Controller lets work reach the database. Nothing passes until Run has taken
@@ -58,6 +60,7 @@ type Controller struct {
 // New returns a Controller.
 func New(config Config) *Controller {
 	c := &Controller{config: config, limiter: newLimiter(), beating: make(chan struct{}, 1)}
+	c.gate.checkoutsPerSlot = config.CheckoutsPerSlot
 	c.heartbeat = cluster.Heartbeat[share]{
 		Kind:     cluster.Kind[share]{Documents: config.Documents, Name: "backend"},
 		Instance: config.Instance, Timeout: peerTimeout, Retention: 5 * time.Minute,

@@ -48,14 +48,15 @@ func overloaded() error {
 
 // gate bounds one instance's concurrent transactions.
 type gate struct {
-	waited atomic.Int64 // nanoseconds spent waiting for a slot
+	// checkoutsPerSlot is above one if concurrent calls share a transaction.
+	checkoutsPerSlot int
+	waited           atomic.Int64 // nanoseconds spent waiting for a slot
 
 	mu    sync.Mutex
 	slots int
 	// leaseEnd is when the slots stop being this instance's, unless a heartbeat renews them.
 	leaseEnd time.Time
 	running  [classCount]int
-	total    int
 	waiters  [classCount][]chan struct{}
 	nextTurn Class
 	busy     time.Duration // the summed length of finished transactions
@@ -94,9 +95,8 @@ func (g *gate) enter(ctx context.Context, class Class) error {
 func (g *gate) leave(class Class, took time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.busy += took * time.Duration(g.slotsOf(class, g.running[class])) / time.Duration(g.running[class])
 	g.running[class]--
-	g.total--
-	g.busy += took
 	g.admit()
 }
 
@@ -104,17 +104,32 @@ func (g *gate) leave(class Class, took time.Duration) {
 // half, so the others usually find one free and need not even wait their turn.
 func (g *gate) admit() {
 	g.lapse()
-	for passed := Class(0); passed < classCount && g.total < g.slots; passed++ {
+	for passed := Class(0); passed < classCount && g.taken() < g.slots; passed++ {
 		class := g.nextTurn
 		g.nextTurn = (class + 1) % classCount
-		if len(g.waiters[class]) > 0 && g.running[class] < max(1, g.slots/2) {
+		if len(g.waiters[class]) > 0 && g.slotsOf(class, g.running[class]+1) <= max(1, g.slots/2) {
 			close(g.waiters[class][0])
 			g.waiters[class] = g.waiters[class][1:]
 			g.running[class]++
-			g.total++
 			passed = -1
 		}
 	}
+}
+
+// slotsOf is how many slots some calls of a class take.
+func (g *gate) slotsOf(class Class, calls int) int {
+	if class == Checkout && g.checkoutsPerSlot > 1 {
+		return (calls + g.checkoutsPerSlot - 1) / g.checkoutsPerSlot
+	}
+	return calls
+}
+
+// taken counts the slots in use. The caller holds g.mu.
+func (g *gate) taken() (slots int) {
+	for class, calls := range g.running {
+		slots += g.slotsOf(Class(class), calls)
+	}
+	return slots
 }
 
 // lapse gives up the slots once the lease has ended. The caller holds g.mu.
@@ -127,7 +142,7 @@ func (g *gate) lapse() {
 func (g *gate) inFlight() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.total
+	return g.taken()
 }
 
 func (g *gate) resize(slots int) {

@@ -84,10 +84,15 @@ func New(config Config) *Backend {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
+	checkoutsPerSlot := 1
+	if shared, ok := config.Store.(store.SharedCommits); ok {
+		checkoutsPerSlot = shared.UpdatesPerCommit()
+	}
 	b := &Backend{
 		config: config,
 		capacity: capacity.New(capacity.Config{
 			Defaults: config.Caps, Documents: config.Documents, Instance: config.Instance, Log: config.Log, Metrics: config.Metrics,
+			CheckoutsPerSlot: checkoutsPerSlot,
 		}),
 		reserver:   config.Procedure,
 		importing:  make(chan struct{}, 1),

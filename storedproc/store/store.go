@@ -29,6 +29,12 @@ type Store interface {
 	WebhookCursors
 }
 
+// SharedCommits is a Store that runs concurrent updates in one transaction.
+type SharedCommits interface {
+	// UpdatesPerCommit is how many may count as one against the backend's cap.
+	UpdatesPerCommit() int
+}
+
 // Lists is the queries that go through many records.
 type Lists interface {
 	// A search matches a product by its SearchText, and an order by its reference,

@@ -56,6 +56,10 @@ func version(ctx context.Context, q schema.Querier) int {
 	return latest
 }
 
+// UpdatesPerCommit implements store.SharedCommits. More would make each commit, which
+// add-to-cart waits for too, longer for little gain.
+func (*Store) UpdatesPerCommit() int { return 8 }
+
 func (s *Store) transact(ctx context.Context, _ []string, work func(sqlstore.Tx) error) error {
 	return s.db.Write(ctx, func(tx *embedded.Tx) error { return work(transaction{session{tx, s}, tx}) })
 }
