@@ -38,7 +38,7 @@ type apiFlags struct {
 	HotThreshold    int           `default:"50" help:"Requests a second above which a product becomes hot. With 0 only an operator marks them."`
 	BotThreshold    int           `default:"200" help:"Requests a minute above which a source is flagged. With 0 none is."`
 	AutoBlock       time.Duration `default:"0s" help:"Block flagged sources for this long. With 0s they are only flagged."`
-	MaxWaitingPolls int           `default:"20000" help:"Calls that may wait for a result at once. More are answered with the current status."`
+	MaxWaitingPolls int           `default:"20000" help:"Requests whose result may be waited for at once. More are answered with the current status."`
 }
 
 func (f *apiFlags) check(statuses statusFlags) error {
