@@ -30,7 +30,8 @@ func throughClient(s *server) *server {
 	batching := *s
 	batching.connections = inFlight
 	batching.visit = func(ctx context.Context, sku string) drill.Outcome {
-		return outcomeOf(s.api.Add(ctx, client.Basket{UserID: drill.RandomName(), Items: []client.Item{{SKU: sku, Quantity: 1}}}))
+		// Real callers do not all wait on one context. D is spared that too.
+		return outcomeOf(s.api.Add(context.WithoutCancel(ctx), client.Basket{UserID: drill.RandomName(), Items: []client.Item{{SKU: sku, Quantity: 1}}}))
 	}
 	return &batching
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,10 +20,11 @@ import (
 )
 
 const (
-	// These two keep a batch within the server's limits on bytes and items, and
-	// within the 1 MB that proxies commonly take. A larger entry goes alone.
-	batchEntries  = 500
-	maxEntryBytes = 1000
+	// Larger batches save little, and leave the server idle while they are filled.
+	batchEntries = 200
+	// maxEntryBytes keeps a batch within the server's limits on bytes and items, and within
+	// the 1 MB that proxies commonly take. A larger entry goes alone.
+	maxEntryBytes = 2000
 	// batchPatience is how long a batch waits for the call before it. That call may be
 	// held for seconds, while its requests are in line.
 	batchPatience = 5 * time.Millisecond
@@ -36,6 +38,8 @@ type batcher struct {
 	list     string // the body's field
 	smallest int    // fewer entries than this go alone
 	waiting  *batch.Batcher[*entry, struct{}]
+	count    atomic.Int64  // of the entries that wait
+	full     chan struct{} // holds a token once they fill a batch
 }
 
 // entry is one attempt that waits for its batch.
@@ -54,7 +58,7 @@ type reply struct {
 }
 
 func newBatcher(c *Client, route *wire.Route, list string) *batcher {
-	b := &batcher{client: c, route: route, list: list, smallest: 2}
+	b := &batcher{client: c, route: route, list: list, smallest: 2, full: make(chan struct{}, 1)}
 	// The callers' goroutines are the bound on how many wait.
 	b.waiting = batch.New(batch.Limits{Size: batchEntries, Waiting: math.MaxInt, InFlight: 1, Timeout: batchPatience}, b.start)
 	return b
@@ -82,7 +86,12 @@ func (b *batcher) fetch(ctx context.Context, call *call, describe func() any) (r
 
 func (b *batcher) join(ctx context.Context, text []byte) reply {
 	e := &entry{ctx: ctx, text: text, reply: make(chan reply, 1)}
-	b.waiting.Start(e)
+	if b.waiting.Start(e); b.count.Add(1) == batchEntries {
+		select {
+		case b.full <- struct{}{}:
+		default:
+		}
+	}
 	select {
 	case got := <-e.reply:
 		return got
@@ -91,8 +100,9 @@ func (b *batcher) join(ctx context.Context, text []byte) reply {
 	}
 }
 
-// start sends a batch off, and returns when the next may follow.
+// start sends a batch off, and returns when the next may follow. A full one need not wait.
 func (b *batcher) start(patience context.Context, entries []*entry) ([]struct{}, error) {
+	b.count.Add(-int64(len(entries)))
 	entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.ctx.Err() != nil })
 	previous, done := context.WithCancel(patience)
 	defer done()
@@ -104,8 +114,11 @@ func (b *batcher) start(patience context.Context, entries []*entry) ([]struct{},
 			b.send(entries)
 		}()
 	}
-	if len(entries) > 0 && len(entries) < batchEntries { // behind a full batch, more are waiting
-		<-previous.Done()
+	for len(entries) > 0 && previous.Err() == nil && b.count.Load() < batchEntries {
+		select {
+		case <-previous.Done():
+		case <-b.full:
+		}
 	}
 	return nil, nil
 }
@@ -116,8 +129,10 @@ func (b *batcher) send(entries []*entry) {
 	for i, e := range entries {
 		texts[i] = e.text
 	}
+	texts[0] = slices.Concat([]byte(`{"`+b.list+`":[`), texts[0])
+	texts[len(texts)-1] = append(texts[len(texts)-1], "]}"...)
 	call, asked := to(b.route).waiting(longPoll), time.Now()
-	call.stream = bytes.NewReader(slices.Concat([]byte(`{"`+b.list+`":[`), bytes.Join(texts, []byte(",")), []byte("]}")))
+	call.stream = bytes.NewReader(bytes.Join(texts, []byte(",")))
 	call.header = http.Header{"Content-Type": {"application/json"}, "Accept": {wire.JSONLines}}
 	// The call belongs to no one caller, so it has nobody's deadline or values.
 	err := b.client.attempt(context.Background(), call, func(body io.Reader) error { return readLines(body, asked, entries) })
