@@ -98,7 +98,8 @@ func typeScriptClient(r *run) {
 	check(localstack.InstallTypeScriptClient(r.ctx, r.dir))
 	script := must(os.ReadFile(filepath.Join(must(localstack.Root(r.ctx)), "clients", "typescript", "bench.mjs")))
 	check(os.WriteFile(filepath.Join(r.dir, "bench.mjs"), script, 0o600))
-	s := r.aged(oneProduct)
+	s := serveSQLite.start(r) // its age does not matter, as Node is the slower end
+	r.stock(oneProduct.Catalog, s)
 	r.compare(row{
 		Work: "TypeScript client, one hot SKU, 256 in flight", Unit: perSecond, Must: all(atLeast(3).times(unbatched)),
 	}, []*server{s, {name: unbatched}}, func(turn *server, d time.Duration) float64 {
