@@ -99,5 +99,10 @@ func webhooks(r *run, d deployment) {
 	r.record(row{Work: work + "median delay", Unit: "ms", Cartq: one(got.median()), Must: all(atMost(250))})
 	r.record(row{Work: work + "median delay of the run's last tenth", Unit: "ms", Cartq: one(last.median()), Must: all(atMost(250))})
 	r.record(row{Work: work + "longest delay", Unit: "ms", Cartq: one(slices.Max(got))})
-	r.record(row{Work: work + "p99 of add-to-cart meanwhile", Unit: "ms", Cartq: one(sale.Latency.P99)})
+	without := d.start(r)
+	without.name = "with no webhook"
+	r.stock(oneProduct.Catalog, without)
+	r.compare(row{Work: work + "p99 of add-to-cart meanwhile", Unit: "ms"}, []*server{s, without}, func(s *server, d time.Duration) float64 {
+		return r.shop(s, oneProduct, atRate(float64(r.size(rate)), d)).Latency.P99
+	})
 }
