@@ -49,7 +49,7 @@ func TestAnImportIsCheckedWholeAndUpdatesWhatItNames(t *testing.T) {
 		s.wantOutput("2 unchanged", "import", first)
 		s.wantOutput(`Ignored columns: "colour"`, "import", sheet("sku,price,stock,colour\n#a,,7,red\n#A,3,,red\n"))
 		want := []client.Product{
-			{SKU: prefix + "A", Name: "Pan", UnitPrice: "3.00"},
+			{SKU: prefix + "A", Name: "Pan", UnitPrice: "3.00", PriceChanges: 1},
 			{SKU: prefix + "a", Name: "Café", UnitPrice: "1.50", Stock: client.Stock{OnHand: 7, Available: 7}},
 		}
 		s.want("the catalogue", s.catalogue(prefix), want)
@@ -74,10 +74,11 @@ func TestAnExportImportsBackUnchanged(t *testing.T) {
 	onOwnServers(t, nil, func(s *shop, _ *localstack.Serve) {
 		s.wantOutput("1 created", "import", s.file("sku,name,price\n007,\x8c\x43\x89\xba,980\n"), "--encoding", "Shift_JIS")
 		for _, text := range []string{"=1+1", " padded ", "'Tis", "'@x", `a,"b";c`, "4006381333931"} {
-			must(s.api.PutProduct(s.Context(), text, client.ProductUpdate{
-				Name: text, UnitPrice: "1.234", LimitGroup: client.Set(text), PerUserLimit: client.Set[int64](2),
+			key := strings.TrimSpace(text) // a new SKU or group cannot be padded
+			must(s.api.PutProduct(s.Context(), key, client.ProductUpdate{
+				Name: text, UnitPrice: "1.234", LimitGroup: client.Set(key), PerUserLimit: client.Set[int64](2),
 			}))(s)
-			s.count(text, 1000)
+			s.count(key, 1000)
 		}
 		s.wantOutput("1 updated", "import", s.file("Handle,Title,Option1 Value,SKU,Location,On hand (current),On hand (new)\nh,T,S,'007,Quay,7,\nh,T,S,'007,Mill,2,5\n"))
 		s.want("the locations", s.stock("007").Locations.Units(), map[string]int64{"Quay": 7, "Mill": 5})
@@ -110,7 +111,7 @@ func TestAnOldExportDoesNotPutShippedUnitsBackOnSale(t *testing.T) {
 		}
 		s.wantOutput("Warning: skipped: line 3: expected_on_hand", "import", recounted, "--skip-invalid")
 		s.want("the catalogue", s.catalogue(""), []client.Product{
-			{SKU: "CAP", Name: "Cap", UnitPrice: "6.00", Stock: client.Stock{OnHand: 8, Available: 8}},
+			{SKU: "CAP", Name: "Cap", UnitPrice: "6.00", PriceChanges: 1, Stock: client.Stock{OnHand: 8, Available: 8}},
 			{SKU: "MUG", Name: "Mug", UnitPrice: "9.00", Stock: client.Stock{OnHand: 7, Available: 7}},
 		})
 	})

@@ -34,7 +34,8 @@ var patient = []string{"CARTQ_REQUEST_TIMEOUT=2m"}
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them than there are cores can run at once.
-	_ = flag.Set("test.parallel", "64")
+	// Many more would leave dynalite too little CPU to answer within the API's timeout.
+	_ = flag.Set("test.parallel", "10")
 	if err := deployAndRun(context.Background(), m); err != nil {
 		fmt.Println(err)
 		os.Exit(1)
