@@ -39,6 +39,12 @@ var mutants = []mutant{{
 	text:        "item.Quantity > sale.Available",
 	replacement: "false",
 	shows:       checker.Oversold,
+}, {
+	name:        "round-the-line",
+	file:        "storedproc/rules/drawsteps.go",
+	text:        "d.Waiting[sku] > 0",
+	replacement: "false",
+	shows:       checker.Unfair,
 }}
 
 // overlay writes the changed file, and returns the go build flag that puts it in

@@ -69,10 +69,16 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 	for range p.shoppers {
 		group.Go(func() error { return r.shop(ctx) })
 	}
+	group.Go(func() error { return r.holdDraws(ctx) })
 	if err := group.Wait(); err != nil {
 		t.Fatalf("seed %d: %v", p.seed, err)
 	}
 
+	for _, d := range r.draws {
+		for _, sku := range d.SKUs {
+			stocked[sku] = drawUnits
+		}
+	}
 	askAgain(t.Context(), r.client, r.visits)
 	for _, visit := range r.visits {
 		stocked.Add(visit.Counted)
@@ -81,9 +87,10 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 	if err != nil {
 		t.Fatal(err)
 	}
+	shop.Draws = r.draws
 	found, results := checker.Check(r.visits, shop), r.results()
-	t.Logf("seed %d: %d faults over %d accepted requests in %.0f s: %v",
-		p.seed, r.faults.Load(), r.accepted.Load(), time.Since(r.began).Seconds(), results)
+	t.Logf("seed %d: %d faults over %d accepted requests and %d draws in %.0f s: %v",
+		p.seed, r.faults.Load(), r.accepted.Load(), len(r.draws), time.Since(r.began).Seconds(), results)
 	r.checkERP(found)
 	if len(found) == 0 && (results["succeeded"] == 0 || results["sold_out"]+results[answeredEarly] == 0) {
 		t.Error("the run shows nothing: it did not both sell and sell out")
@@ -100,7 +107,8 @@ type runner struct {
 
 	visitors, accepted, faults, tracksLeft atomic.Int64
 
-	mu     sync.Mutex // guards visits
+	mu     sync.Mutex // guards the fields below
+	draws  []checker.Draw
 	visits []*checker.Visit
 }
 
@@ -123,8 +131,12 @@ func (r *runner) inject(ctx context.Context, tr track, random *rand.Rand) error 
 	return nil
 }
 
+func (r *runner) goesOn() bool {
+	return r.tracksLeft.Load() > 0 || r.accepted.Load() < int64(r.plan.requests)
+}
+
 func (r *runner) shop(ctx context.Context) error {
-	for r.tracksLeft.Load() > 0 || r.accepted.Load() < int64(r.plan.requests) {
+	for r.goesOn() {
 		s := newShopper(r.client, r.plan.seed, int(r.visitors.Add(1)))
 		if err := cmp.Or(s.visit(ctx, cmp.Or(r.plan.mostBaskets, 8)), ctx.Err()); err != nil {
 			return err

@@ -20,6 +20,8 @@ const (
 	Stranded Kind = "stranded"
 	// Leaked is a counter that the carts and orders do not account for.
 	Leaked Kind = "leaked"
+	// Unfair is a draw whose order is not its seed's, or a unit that went round its line.
+	Unfair Kind = "unfair"
 )
 
 // Violations describes what went wrong, by kind.
@@ -46,6 +48,9 @@ func Check(visits []*Visit, shop Shop) Violations {
 		v.checkOrder(visit, orders[visit.User])
 	}
 	v.checkStock(shop)
+	for _, d := range shop.Draws {
+		v.checkDraw(d, shop.Events)
+	}
 	return v
 }
 

@@ -18,7 +18,7 @@ func soundRun() ([]*Visit, *Shop) {
 			Stock:   map[string]Stock{"A": {OnHand: 2, Available: 1, Paid: 1}},
 			Carts:   map[string]Units{},
 			Orders:  []Order{order},
-			Events:  []Event{{"stock_counted", "A", "", 2}, {"cart_added", "A", "w", -1}},
+			Events:  []Event{{"stock_counted", "A", "", "", "", 2}, {"cart_added", "A", "w", "", "", -1}},
 		}
 }
 
@@ -46,9 +46,9 @@ func TestEachViolationIsReported(t *testing.T) {
 		"a final answer reopened":    {Contradicted, tell(0, Answer{200, "w", "succeeded", ""}, Answer{200, "w", "is_requested", ""})},
 		"a timeout after a claim":    {Contradicted, tell(1, Answer{200, "l", "is_requested", ""}, Answer{200, "l", "timed_out", ""})},
 		"an accepted one is gone":    {Contradicted, tell(0, Answer{202, "w", "is_queuing", ""}, Answer{Code: 404})},
-		"a second reservation":       {ReservedTwice, record(Event{"cart_added", "A", "w", -1})},
-		"a timeout that reserved":    {Untrue, record(Event{"cart_added", "A", "l", -1})},
-		"oversold for a moment":      {Oversold, record(Event{"cart_added", "A", "x", -2}, Event{"cart_removed", "A", "", 2})},
+		"a second reservation":       {ReservedTwice, record(Event{"cart_added", "A", "w", "", "", -1})},
+		"a timeout that reserved":    {Untrue, record(Event{"cart_added", "A", "l", "", "", -1})},
+		"oversold for a moment":      {Oversold, record(Event{"cart_added", "A", "x", "", "", -2}, Event{"cart_removed", "A", "", "", "", 2})},
 		"oversold at the end":        {Oversold, func(_ []*Visit, s *Shop) { s.Carts["loser"] = Units{"A": 2} }},
 		"a hold nobody was told":     {Untrue, func(_ []*Visit, s *Shop) { s.Carts["loser"] = Units{"A": 1} }},
 		"told before it was held":    {Untrue, func(v []*Visit, _ *Shop) { v[0].Cart = Units{} }},

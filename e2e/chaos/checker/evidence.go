@@ -74,6 +74,8 @@ func (r *Request) Result() Answer {
 type Visit struct {
 	User     string
 	Requests []*Request
+	// Won is what a draw says that it put in the cart.
+	Won Units
 	// Cart is what the user saw once every request was final; nil if never read.
 	Cart Units
 	// Order is the user's order as last told, if there was a checkout.
@@ -92,6 +94,7 @@ type Visit struct {
 // Granted is what the user's requests have put in the cart so far.
 func (v *Visit) Granted() Units {
 	granted := Units{}
+	granted.Add(v.Won)
 	for _, request := range v.Requests {
 		if request.Result().Status == "succeeded" {
 			granted.Add(request.Items)
@@ -116,6 +119,8 @@ type Event struct {
 	Type      string `json:"type"`
 	SKU       string `json:"sku"`
 	RequestID string `json:"request_id"`
+	UserID    string `json:"user_id"`
+	DrawID    string `json:"draw_id"`
 	// Delta is the change to the units on sale.
 	Delta int64 `json:"delta"`
 }
@@ -127,5 +132,6 @@ type Shop struct {
 	Stock   map[string]Stock
 	Carts   map[string]Units // by user
 	Orders  []Order
+	Draws   []Draw
 	Events  []Event // oldest first
 }
