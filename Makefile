@@ -22,7 +22,8 @@ build:
 test:
 	@.ci/needs $(SERVERS) chromium gcc curl
 	GORACE=atexit_sleep_ms=0 go test $(RACE) $$(go list ./... | grep -v /e2e)
-	go test $$(go list ./e2e/... | grep -v /e2e/chaos)
+	@# One package at a time: beside a browser, the AWS emulators get too little CPU to answer in time.
+	go test -p 1 $$(go list ./e2e/... | grep -v /e2e/chaos)
 	go test $(RACE) ./e2e/chaos/...
 	@# go test hides what a passing package prints, so say here what was left out.
 	@[ -f ../shared/retail/baskets.jsonl ] || echo "NOT RUN: the real baskets, as ../shared/retail is absent"
