@@ -14,11 +14,40 @@ func (p *page) changeOrder(button string, fields map[string]string, history stri
 	p.see(selector, button)
 	p.press(selector)
 	p.see("dialog", button)
+	p.fillDialog(fields)
+	p.confirm("The order is changed")
+	p.see(".results", history)
+}
+
+func (p *page) fillDialog(fields map[string]string) {
+	p.t.Helper()
 	for name, value := range fields {
 		p.expect(`Object.assign(document.querySelector("dialog form").elements[%q], {value: %q, checked: true})`, name, value)
 	}
-	p.confirm("The order is changed")
-	p.see(".results", history)
+}
+
+func TestStaffMakeAnOrderPastTheLimit(t *testing.T) {
+	t.Parallel()
+	server, admin := serve(t)
+	ctx := t.Context()
+	must(admin.PutProduct(ctx, "TEE", client.ProductUpdate{Name: "TEE", UnitPrice: "5", PerUserLimit: client.Set[int64](1)}))
+	must(admin.SetStock(ctx, "TEE", client.StockCount{OnHand: 20}))
+
+	p := signedIn(t, server.URL, server.AdminKey)
+	p.goTo("orders")
+	p.see(labelled("New order for a shopper"), "New order")
+	p.press(labelled("New order for a shopper"))
+	p.see("dialog", "New order")
+	p.fillDialog(map[string]string{"user_id": "ann", "sku": "TEE", "quantity": "3", "reference": "PHONE-1", "limit": "on"})
+	p.confirm("is made")
+	p.see("main", "15.00")
+	var orders []client.Order
+	for order, err := range admin.UserOrders(ctx, "ann") {
+		orders = append(orders, must(order, err))
+	}
+	if len(orders) != 1 || orders[0].Reference != "PHONE-1" || orders[0].Items[0].Quantity != 3 {
+		t.Errorf("the orders are %+v", orders)
+	}
 }
 
 func TestTheOrderPageMakesEachChange(t *testing.T) {

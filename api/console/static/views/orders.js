@@ -2,10 +2,11 @@ import { query } from "../lib/api.js";
 import { Feed } from "../lib/feed.js";
 import { ORDER_STATUSES, orderSearch, orderTable } from "../panels/orders.js";
 import { REFUSALS, refundTable } from "../panels/refunds.js";
+import { askStaffOrder } from "../panels/staff-order.js";
 import { downloadButton } from "../ui/download.js";
 import { filter, searchBox } from "../ui/fields.js";
 import { Pager } from "../ui/pager.js";
-import { card, panel } from "../ui/parts.js";
+import { button, card, panel } from "../ui/parts.js";
 
 const REFRESH_MS = 5000;
 
@@ -22,7 +23,8 @@ function ordersCard(signal) {
   const search = searchBox("Order, reference or payment ID", feed.refresh);
   const status = filter("Status", { "": "Any status", ...ORDER_STATUSES }, feed.refresh);
   const download = downloadButton("orders", () => `/v1/admin/orders/export?${query(filters())}`);
-  return card({ title: "Orders", tools: [search, status, download] }, panel(feed, (page) => [orderTable(page.items), page.buttons]));
+  return card({ title: "Orders", tools: [search, status, download, button("New order", askStaffOrder, { about: "for a shopper" })] },
+    panel(feed, (page) => [orderTable(page.items), page.buttons]));
 }
 
 /** @param {AbortSignal} signal */
