@@ -50,7 +50,9 @@ func TestAUserPastTheRateIsToldWhenToComeBack(t *testing.T) {
 func TestACountReleasesTheLastOfOneBatch(t *testing.T) {
 	onOwnServers(t, nil, func(s *shop, _ *localstack.Serve) {
 		sku := s.product(3)
-		s.pause(cart.Normal)
+		// Only the hot lane keeps a product's requests in order.
+		must(s.api.MarkHot(s.Context(), sku))(s)
+		s.pause(cart.Hot)
 		var last client.Result
 		// The first may be taken up alone; the others then share a batch.
 		for _, user := range []string{"first", "zoe", "amy"} {

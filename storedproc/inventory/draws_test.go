@@ -28,9 +28,9 @@ func (v *inventory) openDraw(skus ...string) client.DrawSettings {
 	return settings
 }
 
-func (v *inventory) enter(user, source string, skus ...string) client.Entry {
+func (v *inventory) enter(user string, skus ...string) client.Entry {
 	v.Helper()
-	return must(v.api().EnterDraw(v.Context(), "drop", client.NewEntry{UserID: user, Source: source, SKUs: skus}))(v)
+	return must(v.api().EnterDraw(v.Context(), "drop", client.NewEntry{UserID: user, SKUs: skus}))(v)
 }
 
 // enterCrowd spreads its entries over the backends.
@@ -107,7 +107,7 @@ func TestALargeDrawIsServedInOrderAcrossPages(t *testing.T) {
 		v.enterCrowd(600, func(i int) client.NewEntry {
 			return client.NewEntry{UserID: fmt.Sprint("late", i), SKUs: []string{"common"}}
 		})
-		v.enter("last", "", "common", "rare")
+		v.enter("last", "common", "rare")
 		v.settleDraws()
 		v.want("what the last entry won", v.entry("last").SKU, "rare")
 
@@ -195,10 +195,10 @@ func TestABackendWithASlowClockCannotAddToAClosedDraw(t *testing.T) {
 	onBothDatabases(t, func(v *inventory) {
 		v.stockProduct("shoe", 1, client.ProductUpdate{})
 		v.openDraw("shoe")
-		v.enter("ann", "", "shoe")
+		v.enter("ann", "shoe")
 		v.drawNow()
 		v.advance(-30 * time.Second)
-		v.want("the entry", v.enter("bob", "", "shoe"), client.Entry{UserID: "bob", SKUs: []string{"shoe"}, Status: wire.Waiting, Position: 1})
+		v.want("the entry", v.enter("bob", "shoe"), client.Entry{UserID: "bob", SKUs: []string{"shoe"}, Status: wire.Waiting, Position: 1})
 		v.want("whether it is late", v.verifiedEntries()[1].Late, true)
 	})
 }
@@ -214,7 +214,7 @@ func TestAnOperatorCannotRedraw(t *testing.T) {
 		v.want("a product that left the draw", v.reserve(v.request("bob", cart.Item{SKU: "cap", Quantity: 1})), cart.Outcome{})
 		v.wantCode("a second draw", "product_in_use")(api.PutDraw(ctx, "other", settings))
 		v.wantCode("deleting its product", "product_in_use")(nil, api.DeleteProduct(ctx, "shoe"))
-		v.enter("ann", "", "shoe")
+		v.enter("ann", "shoe")
 		for _, change := range []func(*client.DrawSettings){
 			func(s *client.DrawSettings) { s.DrawsAt = s.DrawsAt.Add(time.Second) },
 			func(s *client.DrawSettings) { s.EntriesPerSource = 9 },
@@ -244,7 +244,7 @@ func TestADrawThatIsCalledOffKeepsItsSeed(t *testing.T) {
 	onBothDatabases(t, func(v *inventory) {
 		v.stockProduct("shoe", 1, client.ProductUpdate{})
 		v.openDraw("shoe")
-		v.enter("ann", "", "shoe")
+		v.enter("ann", "shoe")
 		must(v.api().EndDraw(v.Context(), "drop"))(v)
 		v.advance(time.Hour)
 		v.settleDraws()
@@ -258,7 +258,7 @@ func TestNoUnitIsGivenOutWhileBothLanesArePaused(t *testing.T) {
 	v := onSQLite(t)
 	v.stockProduct("shoe", 1, client.ProductUpdate{})
 	v.openDraw("shoe")
-	v.enter("ann", "", "shoe")
+	v.enter("ann", "shoe")
 	must(v.api().SetCapacity(v.Context(), client.CapacityUpdate{PausedLanes: client.Set(cart.Lanes[:])}))(v)
 	v.advance(time.Minute)
 	check(v, v.instances[0].AdvanceDraws(v.Context()))
@@ -271,7 +271,7 @@ func TestTheLineWaitsForAWithdrawnProduct(t *testing.T) {
 	onBothDatabases(t, func(v *inventory) {
 		v.stockProduct("shoe", 1, client.ProductUpdate{Withdrawn: client.Set(true)})
 		v.openDraw("shoe")
-		v.enter("ann", "", "shoe")
+		v.enter("ann", "shoe")
 		v.want("the entry", v.drawNow()[0].Status, wire.Waiting)
 		must(v.api().PutProduct(v.Context(), "shoe", client.ProductUpdate{Withdrawn: client.Set(false)}))(v)
 		v.settleDraws()
@@ -284,13 +284,13 @@ func TestAMergeGivesNobodyASecondWin(t *testing.T) {
 		v.stockProduct("shoe", 3, client.ProductUpdate{})
 		v.openDraw("shoe")
 		for _, user := range []string{"ann", "ann's guest", "guest"} {
-			v.enter(user, "", "shoe")
+			v.enter(user, "shoe")
 		}
 		v.drawNow()
-		v.enter("next", "", "shoe")
+		v.enter("next", "shoe")
 		v.want("the cart of one who won twice", must(v.api().MergeCart(v.Context(), "ann", "ann's guest"))(v).Items[0].Quantity, int64(1))
 		must(v.api().MergeCart(v.Context(), "bob", "guest"))(v)
-		v.want("entering again as the guest", v.enter("guest", "", "shoe").Status, wire.Withdrawn)
+		v.want("entering again as the guest", v.enter("guest", "shoe").Status, wire.Withdrawn)
 		v.settleDraws()
 		v.want("the member and the next in line", []client.EntryStatus{v.entry("bob").Status, v.entry("next").Status}, []client.EntryStatus{wire.Won, wire.Won})
 		v.verifiedEntries()

@@ -8,9 +8,9 @@ import (
 	"cartq/pkg/client"
 )
 
-func (v *inventory) replace(user string, old []cart.Item, items ...cart.Item) cart.Reason {
+func (v *inventory) replace(old []cart.Item, items ...cart.Item) cart.Reason {
 	v.Helper()
-	request := v.accept(user, items...)
+	request := v.accept("ann", items...)
 	request.Replaces = old
 	return v.reserve(request).Reason
 }
@@ -31,13 +31,13 @@ func TestAShopperChangesSizeWithoutRiskingThePair(t *testing.T) {
 		v.stockProduct("shoe-9", 1, limited(1, "shoes"))
 		v.stockProduct("shoe-10", 0, limited(1, "shoes"))
 		v.hold("ann", units("shoe-8", 1))
-		v.want("a size that is sold out", v.replace("ann", one("shoe-8"), units("shoe-10", 1)), cart.SoldOut)
-		v.want("a size that is not held", v.replace("ann", one("shoe-10"), units("shoe-9", 1)), cart.CartChanged)
-		v.want("the last pair for itself", v.replace("ann", one("shoe-8"), units("shoe-8", 1)), cart.Reason(""))
+		v.want("a size that is sold out", v.replace(one("shoe-8"), units("shoe-10", 1)), cart.SoldOut)
+		v.want("a size that is not held", v.replace(one("shoe-10"), units("shoe-9", 1)), cart.CartChanged)
+		v.want("the last pair for itself", v.replace(one("shoe-8"), units("shoe-8", 1)), cart.Reason(""))
 		v.wantHeld("ann", units("shoe-8", 1))
 		v.wantNeverOnSale("shoe-8")
 
-		v.want("a size that is there", v.replace("ann", one("shoe-8"), units("shoe-9", 1)), cart.Reason(""))
+		v.want("a size that is there", v.replace(one("shoe-8"), units("shoe-9", 1)), cart.Reason(""))
 		v.wantHeld("ann", units("shoe-9", 1))
 		v.want("the old size", v.stockOf("shoe-8").Available, int64(1))
 		v.want("the losses", v.cart("ann").Lost, []client.LostLine{})
@@ -67,6 +67,6 @@ func TestAFullCartCanSwapALineButTakesNoOrderBack(t *testing.T) {
 	v.hold("ann", full...)
 	v.want("a return to the cart", codeOf(v.api().SetOrderStatus(v.Context(), id, client.StatusChange{Status: client.Cancelled, ReturnToCart: true})), "cart_full")
 	v.wantStatus(id, client.Created)
-	v.want("one more line", v.replace("ann", nil, extra), cart.CartFull)
-	v.want("one line for another", v.replace("ann", full[:1], extra), cart.Reason(""))
+	v.want("one more line", v.replace(nil, extra), cart.CartFull)
+	v.want("one line for another", v.replace(full[:1], extra), cart.Reason(""))
 }
