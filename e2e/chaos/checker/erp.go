@@ -8,8 +8,10 @@ const Undelivered Kind = "undelivered"
 // The locations. A product that is located starts with WestUnits in the West and the rest,
 // which is more, in the East. Single shipments and returns name the West. Counts are of the Bay.
 const (
-	East, West, Bay = "east", "west", "bay"
-	WestUnits       = 1_000_000
+	East      = "east"
+	West      = "west"
+	Bay       = "bay"
+	WestUnits = 1_000_000
 )
 
 // Shelves is a product's units on hand, and where they are.
