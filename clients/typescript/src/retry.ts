@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { invalid, Problem, Undecided } from "./errors.js";
 import { sleep, within } from "./signals.js";
 
@@ -29,7 +30,7 @@ export async function begin<T>(options: CallOptions, keyed: boolean, work: (call
   if (given && /[\p{Cc}\p{Cs}]/u.test(given)) throw invalid("the idempotency key contains a control character or broken text");
   const { signal, timeoutMs = Infinity } = options;
   const call: Call = {
-    key: keyed ? given || crypto.randomUUID() : undefined,
+    key: keyed ? given || randomUUID() : undefined,
     mayHaveArrived: Boolean(options.resume),
     signal,
     deadline: performance.now() + timeoutMs,

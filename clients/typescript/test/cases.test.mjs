@@ -34,7 +34,10 @@ async function scripted(t, script) {
     response.end(first.text ?? JSON.stringify(first.request ?? first.problem));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   return { seen, cartq: new Cartq({ url: `http://127.0.0.1:${server.address().port}`, key: "key", attempts: 3 }) };
 }
 
