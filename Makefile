@@ -32,7 +32,8 @@ test:
 ## lint: run golangci-lint, go vet and tsc
 lint:
 	@.ci/needs golangci-lint npm
-	.tools/conda/golangci-lint/bin/golangci-lint run --build-tags $(ALL_TAGS)
+	@# The shared cache would replay findings under another checkout's paths, where no exclusion applies.
+	GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache .tools/conda/golangci-lint/bin/golangci-lint run --build-tags $(ALL_TAGS)
 	go vet -tags $(ALL_TAGS) ./...
 	npm ci --silent --prefix clients/typescript
 	npm run build --silent --prefix clients/typescript
