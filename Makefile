@@ -2,12 +2,14 @@ BIN ?= bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SERVERS = npm postgres mariadbd haproxy pgbouncer pgrep
 # Without these tags, the linters would skip the slow tests' code.
-ALL_TAGS = chaos,infra,peers
+ALL_TAGS = cassandra,chaos,infra,peers
 # sqlite/lib is translated C. Instrumenting it finds none of our races, and slows tests down. Leave out
 # no other package: its copies of generic code, such as sync.Map's, would cause false reports.
 RACE = -race -gcflags=modernc.org/sqlite/lib=-race=false
+# The packages that have tests with the tag cassandra.
+CASSANDRA_TESTS = $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=.tools --exclude-dir=node_modules '^//go:build cassandra' .)))
 
-.PHONY: run build test lint local chaos bench fuzz dist check-infra check-peers help
+.PHONY: run build test test-cassandra lint local chaos bench fuzz dist check-infra check-peers help
 
 ## run: serve a made-up catalogue, the demo shop and the console on 127.0.0.1:8080
 run: build
@@ -28,6 +30,11 @@ test:
 	@# go test hides what a passing package prints, so say here what was left out.
 	@[ -f ../shared/retail/baskets.jsonl ] || echo "NOT RUN: the real baskets, as ../shared/retail is absent"
 	@[ -n "$$CARTQ_TEST_SQLSERVER" ] || echo "NOT RUN: SQL Server, as CARTQ_TEST_SQLSERVER is not set"
+
+## test-cassandra: run the tests that need Apache Cassandra, on one node that they share
+test-cassandra:
+	@.ci/needs cassandra ss
+	go run ./localstack/cmd/cassandra go test -tags cassandra -count=1 -p 1 -run Cassandra $(CASSANDRA_TESTS)
 
 ## lint: run golangci-lint, go vet and tsc
 lint:
