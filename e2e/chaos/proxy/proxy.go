@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -89,21 +90,24 @@ func (p *Proxy) AWS(caller string, to localstack.Endpoints) localstack.Endpoints
 	return localstack.Endpoints{DynamoDB: p.Listen(caller, DynamoDB, to.DynamoDB), Kinesis: p.Listen(caller, Kinesis, to.Kinesis)}
 }
 
-// Listen returns a loopback URL for one caller of a service. Like a load
-// balancer it takes the targets in turn, passing over those that are down.
+// connection is the context key of a connection's target, as an *atomic.Int64.
+type connection struct{}
+
+// Listen returns a loopback URL for one caller of a service. Like a Kubernetes Service,
+// it gives each connection the next target in turn, passing over those that are down.
 func (p *Proxy) Listen(caller string, service Service, targets ...string) string {
-	var turn atomic.Int64
-	forward := func(call Call) (reply Reply) {
-		first := int(turn.Add(1))
-		for i := range targets {
-			var err error
-			if reply, err = p.send(targets[(first+i)%len(targets)], call); !errors.Is(err, syscall.ECONNREFUSED) {
-				break
+	listener := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		target := r.Context().Value(connection{}).(*atomic.Int64)
+		forward := func(call Call) (reply Reply) {
+			for range targets {
+				var err error
+				if reply, err = p.send(targets[int(target.Load())%len(targets)], call); !errors.Is(err, syscall.ECONNREFUSED) {
+					break
+				}
+				target.Add(1)
 			}
+			return reply
 		}
-		return reply
-	}
-	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			return
@@ -116,6 +120,13 @@ func (p *Proxy) Listen(caller string, service Service, targets ...string) string
 		}
 		p.through(forward)(call).write(w)
 	}))
+	var turn atomic.Int64
+	listener.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
+		target := new(atomic.Int64)
+		target.Store(turn.Add(1))
+		return context.WithValue(ctx, connection{}, target)
+	}
+	listener.Start()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.listeners = append(p.listeners, listener)
@@ -159,6 +170,9 @@ func (p *Proxy) send(target string, call Call) (Reply, error) {
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return Reply{}, err
+	}
+	if response.Close { // net/http has taken the header out
+		response.Header.Set("Connection", "close")
 	}
 	return Reply{Status: response.StatusCode, Body: body, header: response.Header}, nil
 }
