@@ -75,9 +75,9 @@ dist:
 check-infra:
 	infra/check.sh
 
-## check-peers: run the procedure's tests on MySQL, and show the chart to a Kubernetes API server
+## check-peers: check against Schemathesis, MySQL, a Kubernetes API server and LocalStack's Kinesis server; ARGS=mysql picks one
 check-peers:
-	infra/peers.sh
+	infra/peers.sh $(ARGS)
 
 help:
 	@sed -n 's/^## /make /p' Makefile

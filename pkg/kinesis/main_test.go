@@ -8,6 +8,7 @@ import (
 	"log"
 	"log/slog"
 	"maps"
+	"os"
 	"testing"
 	"time"
 
@@ -29,6 +30,14 @@ func TestMain(m *testing.M) {
 	var err error
 	if emulators, err = localstack.StartAWS(context.Background()); err != nil {
 		log.Fatal(err)
+	}
+	if home := os.Getenv(kinesisLocalVariable); home != "" {
+		server, err := startKinesisLocal(context.Background(), home)
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer server.Kill()
+		emulators.Kinesis = server.URL
 	}
 
 	m.Run()
