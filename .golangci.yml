@@ -21,6 +21,7 @@ linters:
             - { pkg: cartq/pkg/postgres$, desc: only cmd picks adapters }
             - { pkg: cartq/pkg/sqlite, desc: only cmd picks adapters }
             - { pkg: cartq/storedproc/procedure, desc: only cmd picks adapters }
+            - { pkg: cartq/storedproc/store/cassandra, desc: only cmd picks adapters }
             - { pkg: cartq/storedproc/store/postgres, desc: only cmd picks adapters }
             - { pkg: cartq/storedproc/store/sqlite, desc: only cmd picks adapters }
         api:

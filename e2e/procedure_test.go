@@ -52,6 +52,6 @@ func TestServeInFrontOfAShopsOwnProcedure(t *testing.T) {
 	_, err = s.api.SetQuantity(s.Context(), client.QuantityChange{UserID: "u", SKU: "TEE", Quantity: 2})
 	s.wantProblem(err, http.StatusNotImplemented, "not_implemented")
 
-	wantRefused(t, []string{"serve", "--database", database, "--procedure", "add_to_cart"}, "another `cartq serve --procedure`", "reserve twice")
+	wantRefused(t, []string{"serve", "--database", database, "--procedure", "add_to_cart"}, "another `cartq serve`", "reserve twice")
 	s.want("backend instances", must(s.api.Capacity(s.Context()))(s).Instances, 1)
 }

@@ -24,20 +24,23 @@ type retailSample struct {
 	Expect  string        `json:"expect"`
 }
 
-func TestRealBasketsGetTheirExpectedResults(t *testing.T) {
-	t.Parallel()
+func retailSamples(t *testing.T) (samples []retailSample) {
 	baskets, err := os.ReadFile(retailFolder + "baskets.jsonl")
 	if errors.Is(err, fs.ErrNotExist) {
 		fmt.Println("NOT RUN: the real baskets, as", retailFolder, "is absent")
 		t.SkipNow()
 	}
 	check(t, err)
-	var samples []retailSample
 	for line := range bytes.Lines(baskets) {
 		samples = append(samples, retailSample{})
 		check(t, json.Unmarshal(line, &samples[len(samples)-1]))
 	}
+	return samples
+}
 
+func TestRealBasketsGetTheirExpectedResults(t *testing.T) {
+	t.Parallel()
+	samples := retailSamples(t)
 	for _, d := range []deployment{embedded, onPostgres} {
 		t.Run(d.name, func(t *testing.T) {
 			t.Parallel()

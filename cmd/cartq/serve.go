@@ -12,12 +12,13 @@ import (
 	"cartq/pkg/cluster"
 	"cartq/storedproc/httpapi"
 	"cartq/storedproc/inventory"
+	"cartq/storedproc/store/cassandra"
 	"cartq/worker"
 )
 
 type serveCmd struct {
 	Server serverFlags `embed:"" set:"port=8080"`
-	Data   string      `default:"./data" help:"The data folder, made if it is missing. Keys that are not given are made and kept there. With --database and no --procedure it holds only those."`
+	Data   string      `default:"./data" help:"The data folder, made if it is missing. Keys that are not given are made and kept there. With a PostgreSQL --database and no --procedure it holds only those."`
 	Demo   bool        `help:"Add a made-up catalogue and a demo shop at /shop. Only on loopback."`
 	apiFlags
 	backendFlags
@@ -40,7 +41,7 @@ func (c *serveCmd) Run(ctx context.Context, log *slog.Logger) error {
 		config, err := c.config(s)
 		return s, config, err
 	}
-	if c.Database != "" && c.Procedure == "" {
+	if c.Database != "" && c.Procedure == "" && !cassandra.IsURL(c.Database) {
 		return c.serveOnPostgres(ctx, start)
 	}
 	return c.serveFromFolder(ctx, start)

@@ -11,7 +11,7 @@ import (
 )
 
 // serveFromFolder keeps the queue in the data folder, and the inventory too unless
-// it is the shop's own.
+// it is the shop's own or in Cassandra.
 func (c *serveCmd) serveFromFolder(ctx context.Context, start func() (*server, inventory.Config, error)) (err error) {
 	// A stop during start-up waits for it: a half-done start is no failure to report.
 	starting := context.WithoutCancel(ctx)
@@ -27,14 +27,14 @@ func (c *serveCmd) serveFromFolder(ctx context.Context, start func() (*server, i
 
 	q := &queueing{documents: sqlite.NewDocuments(db), alone: true}
 	var outcomes sqlite.Outcomes
-	if c.Procedure == "" {
+	if c.databaseFlags == (databaseFlags{}) {
 		store, err := sqlitestore.Open(starting, db)
 		if err != nil {
 			return err
 		}
 		config.Store, config.Documents, config.Instance, outcomes = store, q.documents, "serve", store
 	} else {
-		database, err := c.open(starting, &config)
+		database, err := c.open(starting, &config, true)
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func (c *setupCmd) Run(ctx context.Context, log *slog.Logger) error {
 	defer cancel()
 	if c.SchemaOnly || c.databaseFlags != (databaseFlags{}) {
 		config := inventory.Config{Log: log}
-		database, err := c.open(ctx, &config)
+		database, err := c.open(ctx, &config, true)
 		if err != nil {
 			return err
 		}

@@ -18,18 +18,20 @@ import (
 	"cartq/storedproc/inventory"
 	"cartq/storedproc/procedure"
 	"cartq/storedproc/rules"
+	"cartq/storedproc/store/cassandra"
 	postgresstore "cartq/storedproc/store/postgres"
 )
 
 // databaseFlags say where the stock is kept.
 type databaseFlags struct {
-	Database  string `placeholder:"URL" help:"The inventory's PostgreSQL database, as postgres://user:password@host/name. List a standby after a comma: host,standby. With --procedure also mysql:// or sqlserver://."`
+	Database  string `placeholder:"URL" help:"The inventory's database, as postgres://user:password@host/name, or cassandra:// or scylla:// with a keyspace. List a standby or more nodes after a comma: host1,host2. With --procedure also mysql:// or sqlserver://."`
 	Procedure string `placeholder:"NAME" help:"Reserve with this stored procedure of the shop's own, instead of cartq's inventory."`
 }
 
 // open gives config the database's adapters. It does not connect. An error
 // in closing them is of no interest: a failover leaves broken connections behind.
-func (f *databaseFlags) open(ctx context.Context, config *inventory.Config) (io.Closer, error) {
+// alone says that no other process will be making tables at the same time.
+func (f *databaseFlags) open(ctx context.Context, config *inventory.Config, alone bool) (io.Closer, error) {
 	switch {
 	case f.Database == "":
 		return nil, errors.New("--database is required: the URL of the database that keeps the stock")
@@ -40,6 +42,17 @@ func (f *databaseFlags) open(ctx context.Context, config *inventory.Config) (io.
 		}
 		config.Procedure, config.Documents, config.Migrate = store, store.Documents(), store.Migrate
 		return store, nil
+	case cassandra.IsURL(f.Database):
+		store, err := cassandra.Open(cassandra.Config{
+			URL: f.Database, OutcomeRetention: config.Retention.Outcomes, EventRetention: config.Retention.Events, Log: config.Log,
+		})
+		if err != nil {
+			return nil, err
+		}
+		if config.Store, config.Documents, config.Migrate = store, store.Documents(), store.Connect; alone {
+			config.Migrate = store.Setup
+		}
+		return store, nil
 	}
 	return f.openPostgres(config)
 }
@@ -47,7 +60,7 @@ func (f *databaseFlags) open(ctx context.Context, config *inventory.Config) (io.
 // openPostgres is open for cartq's own inventory.
 func (f *databaseFlags) openPostgres(config *inventory.Config) (*postgres.DB, error) {
 	if !isPostgres(f.Database) {
-		return nil, errors.New("--database must be a postgres:// URL; other databases need --procedure")
+		return nil, errors.New("--database must be a postgres:// URL, or a cassandra:// or scylla:// one; other databases need --procedure")
 	}
 	db, err := postgres.Open(f.Database, postgresstore.NoticeRestore)
 	if err != nil {
@@ -70,7 +83,7 @@ type backendFlags struct {
 	webhookFlags
 	CartHold             time.Duration `default:"30m" help:"How long a cart holds its units, unless the product says otherwise."`
 	PaymentWindow        time.Duration `default:"30m" help:"How long an order may stay unpaid, unless it says otherwise."`
-	MaxTransactions      int           `default:"16" help:"The cap on concurrent database transactions, over all backend instances. On SQLite up to eight checkouts or changes to orders share one."`
+	MaxTransactions      int           `default:"16" help:"The cap on concurrent database transactions, over all backend instances. On SQLite and Cassandra up to eight checkouts or changes to orders share one."`
 	MaxRequestsPerSecond int           `default:"0" help:"The cap on storefront requests that reach the database, over all backend instances. 0 is none."`
 	OutcomeRetention     time.Duration `default:"48h" help:"How long outcomes and answers to idempotency keys are kept. It must outlast --status-retention."`
 	EventRetention       time.Duration `default:"720h" help:"How long the event log is kept."`
@@ -124,7 +137,7 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	database, err := c.open(ctx, &config)
+	database, err := c.open(ctx, &config, false)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
-// Package solo keeps a second `serve --procedure` off a database. It uses only
-// the shared documents, so it works on every kind of database, and holds no lock
+// Package solo keeps a second `serve` off a database that does not hold its queue. It uses
+// only the shared documents, so it works on every kind of database, and holds no lock
 // that a lost machine could keep.
 package solo
 
@@ -105,7 +105,7 @@ func (g *Guard) beat(ctx context.Context) (alone bool, err error) {
 		case other.Gone:
 			err = errors.Join(err, g.heartbeat.Kind.Delete(ctx, key))
 		case other.Changed && g.yieldsTo(key, other.Value):
-			return false, fmt.Errorf("%w: another `cartq serve --procedure` (%s) is running on it. With --procedure the queue and the "+
+			return false, fmt.Errorf("%w: another `cartq serve` (%s) is running on it. With --procedure or Cassandra the queue and the "+
 				"statuses stay in each one's data folder, so a request that was sent to both would reserve twice. "+
 				"Stop that one, or run the roles api, worker and storedproc", schema.ErrRefused, other.Value.Name)
 		default:

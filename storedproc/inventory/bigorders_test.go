@@ -45,10 +45,7 @@ func (v *inventory) watchingOrders() (*inventory, *orderWatch) {
 	v.stop()
 	watch := new(orderWatch)
 	again := &inventory{T: v.T, wrap: func(s store.Store) store.Store { return orderWatchingStore{s, watch} }}
-	if v.databaseURL != "" {
-		return again.openPostgres(v.databaseURL), watch
-	}
-	return again.openSQLite(v.dir), watch
+	return v.again(again), watch
 }
 
 // stockMany makes products, and returns one unit of each.

@@ -67,9 +67,17 @@ func TestAnUnreadableRecordFailsOnlyWhatTouchesIt(t *testing.T) {
 		v.holdOne("tee", "ann", "bob", "cat", "dan", "eve")
 		broken := must(v.api().CreateOrder(ctx, client.Checkout{UserID: "dan"}))(v)
 		must(v.api().CreateOrder(ctx, client.Checkout{UserID: "eve"}))(v)
-		v.exec(`UPDATE cartq_carts SET record = '{"lines":[{"sku":"tee"' WHERE user_id = 'bob'`)
-		v.exec(`UPDATE cartq_orders SET record = 'null and void' WHERE user_id = 'dan'`)
-		v.exec(`UPDATE cartq_products SET record = '[]' WHERE sku = 'cap'`)
+		if v.cassandra != nil {
+			v.stop()
+			v.cassandra.overwrite("cartq_carts", "user/bob", `{"lines":[{"sku":"tee"`)
+			v.cassandra.overwrite("cartq_records", "order/"+broken.ID, "null and void")
+			v.cassandra.overwrite("cartq_records", "product/cap", "[]")
+			v = v.again(&inventory{T: v.T})
+		} else {
+			v.exec(`UPDATE cartq_carts SET record = '{"lines":[{"sku":"tee"' WHERE user_id = 'bob'`)
+			v.exec(`UPDATE cartq_orders SET record = 'null and void' WHERE user_id = 'dan'`)
+			v.exec(`UPDATE cartq_products SET record = '[]' WHERE sku = 'cap'`)
+		}
 
 		v.want("a batch with the cart", v.holdOne("tee", "ann", "bob", "cat"), []cart.Reason{"", cart.Failed, ""})
 		v.want("a request for the product", v.holdOne("cap", "ann"), []cart.Reason{cart.Failed})

@@ -2,6 +2,7 @@ package inventory_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -37,13 +38,16 @@ const (
 	retention     = 30 * 24 * time.Hour
 )
 
-var postgres *localstack.Postgres
+var (
+	postgres      *localstack.Postgres
+	stopCassandra = func() error { return nil }
+)
 
 func TestMain(m *testing.M) {
 	var err error
 	if postgres, err = localstack.StartPostgres(context.Background()); err == nil {
 		m.Run()
-		err = postgres.Stop()
+		err = errors.Join(postgres.Stop(), stopCassandra())
 	}
 	if err != nil {
 		fmt.Println(err)
@@ -54,11 +58,15 @@ func TestMain(m *testing.M) {
 // inventory is a new database with its backends, on a clock that only the test moves.
 type inventory struct {
 	*testing.T
-	// instances is one backend on SQLite, and two on PostgreSQL.
+	// instances is one backend on SQLite, and two on the others.
 	instances []instance
-	// databaseURL is empty on SQLite.
+	// again opens another inventory on the same database.
+	again func(*inventory) *inventory
+	// cassandra is nil on the others.
+	cassandra cassandraKeyspace
+	// databaseURL is set only on PostgreSQL.
 	databaseURL string
-	// dir is empty on PostgreSQL.
+	// dir is set only on SQLite.
 	dir   string
 	store store.Store
 	// wrap, if set, is put round each store.
@@ -66,6 +74,14 @@ type inventory struct {
 	log     lockedBuffer
 	stops   []func()
 	elapsed atomic.Int64
+}
+
+// cassandraKeyspace is what tests do to a database behind its backends' backs.
+type cassandraKeyspace interface {
+	// overwrite changes a row's value. The backends must be stopped.
+	overwrite(table, partition, value string)
+	// restored returns a function that opens an inventory on a copy.
+	restored() func() *inventory
 }
 
 type instance struct {
@@ -92,11 +108,17 @@ func (b *lockedBuffer) String() string {
 	return string(b.text)
 }
 
+// databases opens an inventory on a new database of each kind. The build tag cassandra replaces them.
+var databases = map[string]func(*inventory) *inventory{
+	"sqlite":   func(v *inventory) *inventory { return v.openSQLite(v.TempDir()) },
+	"postgres": func(v *inventory) *inventory { return v.openPostgres(must(postgres.NewDatabase(v.Context()))(v)) },
+}
+
 func onBothDatabases(t *testing.T, test func(*inventory)) {
-	for name, open := range map[string]func(*testing.T) *inventory{"sqlite": onSQLite, "postgres": onPostgres} {
+	for name, open := range databases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(open(t))
+			test(open(&inventory{T: t}))
 		})
 	}
 }
@@ -109,14 +131,14 @@ func onPostgres(t *testing.T) *inventory {
 
 func (v *inventory) openSQLite(dir string) *inventory {
 	db := must(sqlite.Open(v.Context(), dir))(v)
-	v.dir = dir
+	v.dir, v.again = dir, func(next *inventory) *inventory { return next.openSQLite(dir) }
 	v.onStop(func() { check(v, db.Close()) })
 	v.start(inv.Config{Store: must(sqlitestore.Open(v.Context(), db))(v), Documents: sqlite.NewDocuments(db)})
 	return v
 }
 
 func (v *inventory) openPostgres(url string) *inventory {
-	v.databaseURL = url
+	v.databaseURL, v.again = url, func(next *inventory) *inventory { return next.openPostgres(url) }
 	for range 2 {
 		db := must(pg.Open(url, postgresstore.NoticeRestore))(v)
 		v.onStop(func() { check(v, db.Close()) })

@@ -162,11 +162,7 @@ func TestALargeBatchOfCountsGoesInStepsAndIsSafeToRetry(t *testing.T) {
 		first.stop()
 		seen := &storeCounts{}
 		v := &inventory{T: first.T, wrap: func(s store.Store) store.Store { return countedStore{s, seen} }}
-		if first.databaseURL != "" {
-			v.openPostgres(first.databaseURL)
-		} else {
-			v.openSQLite(first.dir)
-		}
+		first.again(v)
 		ctx, file := v.Context(), []string{"sku,name,unit_price,on_hand"}
 		// The long names take the body past the usual 1 MiB.
 		location := strings.Repeat("x", 120)

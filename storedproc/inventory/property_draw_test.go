@@ -28,15 +28,11 @@ func TestRandomOperationsAroundDrawsMatchTheModel(t *testing.T) {
 
 // onBothWrapped is onBothDatabases with a wrapper round the stores of each.
 func onBothWrapped[W interface{ wrap(store.Store) store.Store }](t *testing.T, newWrapper func() W, test func(*inventory, W)) {
-	for _, name := range []string{"sqlite", "postgres"} {
+	for name, open := range databases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			wrapper := newWrapper()
-			if v := (&inventory{T: t, wrap: wrapper.wrap}); name == "sqlite" {
-				test(v.openSQLite(t.TempDir()), wrapper)
-			} else {
-				test(v.openPostgres(must(postgres.NewDatabase(t.Context()))(t)), wrapper)
-			}
+			test(open(&inventory{T: t, wrap: wrapper.wrap}), wrapper)
 		})
 	}
 }

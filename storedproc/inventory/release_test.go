@@ -39,10 +39,7 @@ func (v *inventory) watched() (*inventory, watchedStore) {
 	v.stop()
 	watched := watchedStore{mostUsers: new(atomic.Int64), broken: new(atomic.Bool)}
 	again := &inventory{T: v.T, wrap: func(s store.Store) store.Store { return watchedStore{s, watched.mostUsers, watched.broken} }}
-	if v.databaseURL != "" {
-		return again.openPostgres(v.databaseURL), watched
-	}
-	return again.openSQLite(v.dir), watched
+	return v.again(again), watched
 }
 
 func (v *inventory) lines(user string) int {

@@ -20,10 +20,14 @@ import (
 // backUp stops the inventory, copies it, and returns a function that starts each of the two.
 func (v *inventory) backUp() (original, backup func() *inventory) {
 	v.stop()
+	original = func() *inventory { return v.again(&inventory{T: v.T}) }
+	if v.cassandra != nil {
+		return original, v.cassandra.restored()
+	}
 	if v.databaseURL == "" {
 		dir := v.TempDir()
 		check(v, sqlite.Inspect(v.dir, func(source *sql.DB) error { return sqlite.Backup(v.Context(), source, dir) }))
-		return func() *inventory { return (&inventory{T: v.T}).openSQLite(v.dir) }, func() *inventory { return (&inventory{T: v.T}).openSQLite(dir) }
+		return original, func() *inventory { return (&inventory{T: v.T}).openSQLite(dir) }
 	}
 	address := must(url.Parse(v.databaseURL))(v)
 	name := address.Path[1:]
@@ -31,8 +35,7 @@ func (v *inventory) backUp() (original, backup func() *inventory) {
 	defer db.Close()
 	must(db.ExecContext(v.Context(), fmt.Sprintf("CREATE DATABASE %s_copy TEMPLATE %s", name, name)))(v)
 	address.Path += "_copy"
-	return func() *inventory { return (&inventory{T: v.T}).openPostgres(v.databaseURL) },
-		func() *inventory { return (&inventory{T: v.T}).openPostgres(address.String()) }
+	return original, func() *inventory { return (&inventory{T: v.T}).openPostgres(address.String()) }
 }
 
 func (v *inventory) newestEvent() string {

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"encoding/binary"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,7 +14,7 @@ import (
 	"cartq/storedproc/rules"
 )
 
-// Search texts and payment keys are stored, so a change to how they are made needs a migration.
+// Search texts, payment keys and name hashes are stored, so a change to how they are made needs a migration.
 
 // SearchText is what a product is found by: its folded text has the folded query in it.
 func SearchText(sku, name string) string { return Fold(sku) + "\n" + Fold(name) }
@@ -50,4 +52,18 @@ func PaymentKeys(o *rules.Order) []int64 {
 // One of fewer than six characters finds no order.
 func IDEnding(query string) string {
 	return strings.TrimLeft(strings.TrimPrefix(Fold(query), "order"), ". #")
+}
+
+// HolderText is in the record of every cart that holds one of the SKUs, so that
+// a store can pass over most others.
+func HolderText(skus []string) (string, error) {
+	if len(skus) == 1 {
+		return Encode(&skus[0])
+	}
+	return `"sku":`, nil
+}
+
+// AppendNameHash adds a SKU or an order's ID to the summary of some events.
+func AppendNameHash(hashes []byte, name string) []byte {
+	return binary.BigEndian.AppendUint32(hashes, crc32.ChecksumIEEE([]byte(name)))
 }

@@ -82,6 +82,16 @@ type Upkeep interface {
 	TrimOrders(ctx context.Context, before, now time.Time) (more bool, err error)
 }
 
+// A page of records ends at a count or a size. Each keeps the transaction that loads it
+// to a few tens of milliseconds, which is how long it can make an add-to-cart wait.
+const (
+	PageDueCarts, CartPageBytes = 1000, 512 << 10
+	// PageOrders is for Scope.OrdersOf. An order's item is short to store, and changes a purchase too.
+	PageOrders, PageDueOrders, OrderPageBytes = 500, 100, 128 << 10
+	// PageDueTasks is enough that one reading of the carts serves a whole import's releases.
+	PageDueTasks = 10_000
+)
+
 // Due is a cart, by its user, or an order, by its ID, that has something to lapse.
 type Due struct {
 	Key string

@@ -65,7 +65,7 @@ func hasCode(err error, codes ...string) bool {
 
 // Holders implements store.Lists.
 func (s *Store) Holders(ctx context.Context, skus []string, use func(*rules.Cart)) error {
-	text, err := sqlstore.HolderText(skus)
+	text, err := store.HolderText(skus)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (*Store) IsDamage(err error) bool {
 
 // Holders implements store.Lists.
 func (s *Store) Holders(ctx context.Context, skus []string, use func(*rules.Cart)) error {
-	text, err := sqlstore.HolderText(skus)
+	text, err := store.HolderText(skus)
 	if err != nil {
 		return err
 	}

@@ -84,12 +84,3 @@ func Audit(ctx context.Context, snapshot Session, audit *rules.Audit) error {
 		readOrders(ctx, snapshot, Leniently(audit.Order, audit.Damage), "WHERE status IN ('created', 'paid')"),
 		readProducts(ctx, snapshot, Leniently(audit.Product, audit.Damage), ""))
 }
-
-// HolderText is in the record of every cart that holds one of the SKUs, so that
-// the database can pass over most others.
-func HolderText(skus []string) (string, error) {
-	if len(skus) == 1 {
-		return store.Encode(&skus[0])
-	}
-	return `"sku":`, nil
-}

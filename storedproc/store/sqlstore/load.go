@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"maps"
 	"math"
 	"slices"
 
@@ -60,9 +59,6 @@ func (l loader) orders(ctx context.Context, scope rules.Scope, state *rules.Stat
 	return readOrders(ctx, l.session, appendTo(&state.Orders), "WHERE id = ANY($1) ORDER BY id"+l.lock, ids)
 }
 
-// pageOrders and orderPageBytes bound a page of orders.
-const pageOrders = 500
-
 // orderPage needs no lock of its own, as an order changes hands only while its user is locked.
 func (l loader) orderPage(ctx context.Context, page rules.OrderPage) (ids []string, more bool, err error) {
 	bytes := 0
@@ -70,29 +66,17 @@ func (l loader) orderPage(ctx context.Context, page rules.OrderPage) (ids []stri
 		var id string
 		var size int
 		err := rows.Scan(&id, &size)
-		if more = len(ids) == pageOrders || bytes >= orderPageBytes; !more {
+		if more = len(ids) == store.PageOrders || bytes >= store.OrderPageBytes; !more {
 			ids, bytes = append(ids, id), bytes+size
 		}
 		return err
 	}, `SELECT id, octet_length(record) FROM cartq_orders WHERE user_id = $1 AND (created_at, id) < ($2, $3)
-		ORDER BY created_at DESC, id DESC LIMIT $4`, page.UserID, cmp.Or(page.Before.Micros, math.MaxInt64), page.Before.ID, pageOrders+1)
+		ORDER BY created_at DESC, id DESC LIMIT $4`, page.UserID, cmp.Or(page.Before.Micros, math.MaxInt64), page.Before.ID, store.PageOrders+1)
 	return ids, more, err
 }
 
-func (l loader) products(ctx context.Context, scope rules.Scope, state *rules.State) error {
-	skus := slices.Clone(scope.SKUs)
-	if scope.Draw.Products && state.Draw != nil {
-		skus = append(skus, state.Draw.SKUs...)
-	}
-	if scope.WholeCarts {
-		skus = append(skus, state.HeldSKUs()...)
-	}
-	for _, o := range state.Orders {
-		for _, item := range o.Items {
-			skus = append(skus, item.SKU)
-		}
-	}
-	return l.eachProduct(ctx, skus, l.lock, func(p *rules.Product) { state.Products[p.SKU] = p })
+func (l loader) products(ctx context.Context, _ rules.Scope, state *rules.State) error {
+	return l.eachProduct(ctx, state.WantedSKUs(), l.lock, func(p *rules.Product) { state.Products[p.SKU] = p })
 }
 
 func (l loader) eachProduct(ctx context.Context, skus []string, lock string, use func(*rules.Product)) error {
@@ -115,14 +99,8 @@ func (l loader) eachProduct(ctx context.Context, skus []string, lock string, use
 	return readProducts(ctx, l.session, Strictly(use), "WHERE sku = ANY($1) ORDER BY sku"+lock, skus)
 }
 
-// limits costs nothing unless one of the products has a limit.
 func (l loader) limits(ctx context.Context, scope rules.Scope, state *rules.State) error {
-	var limited, grouped bool
-	for _, p := range state.Products {
-		limited = limited || p.PerUserLimit > 0
-		grouped = grouped || p.PerUserLimit > 0 && p.LimitGroup != ""
-	}
-	if !scope.Limits || !limited {
+	if !state.WantsPurchases() {
 		return nil
 	}
 	err := schema.Each(ctx, l.session, func(rows *sql.Rows) error {
@@ -131,16 +109,10 @@ func (l loader) limits(ctx context.Context, scope rules.Scope, state *rules.Stat
 		state.AddPurchase(p)
 		return err
 	}, "SELECT user_id, sku, quantity FROM cartq_purchases WHERE user_id = ANY($1)", scope.Users)
-	if err != nil || !grouped {
+	if err != nil {
 		return err
 	}
-
-	skus := state.HeldSKUs()
-	for _, purchases := range state.Purchases {
-		skus = slices.AppendSeq(skus, maps.Keys(purchases))
-	}
-	skus = slices.DeleteFunc(skus, func(sku string) bool { return state.Products[sku] != nil })
-	return l.eachProduct(ctx, skus, "", func(p *rules.Product) { state.Groups[p.SKU] = p.LimitGroup })
+	return l.eachProduct(ctx, state.WantedGroups(), "", func(p *rules.Product) { state.Groups[p.SKU] = p.LimitGroup })
 }
 
 // call comes last, as the locks before it are what keep out a second call with the same key.

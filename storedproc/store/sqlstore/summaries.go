@@ -5,12 +5,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/binary"
-	"hash/crc32"
 	"slices"
 
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
+	"cartq/storedproc/store"
 )
 
 // The log has no index on SKUs or orders, which every sale would have to pay for.
@@ -19,11 +18,6 @@ import (
 
 // summarizedEvents is the length of a stretch. Reading one takes about a millisecond.
 const summarizedEvents = 8192
-
-// appendHash is part of the stored format.
-func appendHash(hashes []byte, name string) []byte {
-	return binary.BigEndian.AppendUint32(hashes, crc32.ChecksumIEEE([]byte(name)))
-}
 
 // SummarizeEventsWith is SummarizeEvents, given the store's EventHorizon.
 func (s *Shared) SummarizeEventsWith(ctx context.Context, horizon func(context.Context) (int64, error)) (more bool, err error) {
@@ -45,7 +39,7 @@ func (s *Shared) SummarizeEventsWith(ctx context.Context, horizon func(context.C
 		err := rows.Scan(&names[0], &names[1])
 		for _, name := range names {
 			if !seen[name] {
-				seen[name], hashes = true, appendHash(hashes, name)
+				seen[name], hashes = true, store.AppendNameHash(hashes, name)
 			}
 		}
 		return err
@@ -65,7 +59,7 @@ func likelyParts(ctx context.Context, q schema.Querier, filter rules.EventFilter
 	if name == "" || filter.UserID != "" { // a user's events have an index
 		return []rules.EventFilter{filter}, nil
 	}
-	hash, rest := appendHash(nil, name), filter
+	hash, rest := store.AppendNameHash(nil, name), filter
 	err = schema.Each(ctx, q, func(rows *sql.Rows) error {
 		var after, through int64
 		var hashes sql.RawBytes

@@ -10,18 +10,8 @@ import (
 	"cartq/storedproc/store"
 )
 
-// Each bound keeps one transaction to a few tens of milliseconds, which is how
-// long it can make an add-to-cart wait.
-const (
-	cartPageBytes = 512 << 10
-	// An order's item is short to store, and changes a purchase too.
-	orderPageBytes = 128 << 10
-	// TrimRows is how many rows one step of a trim deletes.
-	TrimRows = 2000
-)
-
-// dueTasks is enough that one reading of the carts serves a whole import's releases.
-const dueTasks = 10_000
+// TrimRows is how many rows one step of a trim deletes, in a few tens of milliseconds.
+const TrimRows = 2000
 
 // DueList is where a table keeps what falls due.
 type DueList struct {
@@ -36,9 +26,9 @@ type DueList struct {
 // The due lists.
 var (
 	DueCarts = DueList{"user_id, due_at, octet_length(record)", "cartq_carts",
-		"due_at > $1 AND due_at <= $2 ORDER BY due_at", 1000, cartPageBytes}
+		"due_at > $1 AND due_at <= $2 ORDER BY due_at", store.PageDueCarts, store.CartPageBytes}
 	DueOrders = DueList{"id, pay_by, octet_length(record)", "cartq_orders",
-		"status = 'created' AND pay_by > $1 AND pay_by <= $2 ORDER BY pay_by", 100, orderPageBytes}
+		"status = 'created' AND pay_by > $1 AND pay_by <= $2 ORDER BY pay_by", store.PageDueOrders, store.OrderPageBytes}
 )
 
 // DuePage collects rows of a DueList, up to a total size.
@@ -72,7 +62,7 @@ func (l DueList) Read(ctx context.Context, q schema.Querier, after, now time.Tim
 
 // DueTasks implements store.Upkeep.
 func (s *Shared) DueTasks(ctx context.Context, kind rules.TaskKind, now time.Time) ([]rules.Task, error) {
-	return readTasks(ctx, s.Pool, "WHERE kind = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3", string(kind), store.Micros(now), dueTasks)
+	return readTasks(ctx, s.Pool, "WHERE kind = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3", string(kind), store.Micros(now), store.PageDueTasks)
 }
 
 func readTasks(ctx context.Context, q schema.Querier, clauses string, args ...any) (tasks []rules.Task, err error) {

@@ -1,0 +1,66 @@
+package cassandra
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	gocql "github.com/apache/cassandra-gocql-driver/v2"
+)
+
+// IsURL reports whether a database's URL is for this store.
+func IsURL(address string) bool {
+	return strings.HasPrefix(address, "cassandra://") || strings.HasPrefix(address, "scylla://")
+}
+
+const hostPattern = `(?:[\w.-]+|\[[\w.:]+\])(?::\d+)?`
+
+// urlPattern takes a list of hosts, which url.Parse does not. All up to the last @ is the
+// user and the password, so no part of a password can end up in an error about a host.
+var urlPattern = regexp.MustCompile(`^\w+://(?:(.*)@)?(` + hostPattern + `(?:,` + hostPattern + `)*)/(\w{1,48})(?:\?([^@]*))?$`)
+
+// parseURL returns the settings in a URL. Its errors never quote the URL.
+func parseURL(address string) (*gocql.ClusterConfig, error) {
+	parts := urlPattern.FindStringSubmatch(address)
+	if parts == nil {
+		return nil, errors.New("the database's URL must look like cassandra://user:password@host1,host2:9042/keyspace")
+	}
+	cluster := gocql.NewCluster(strings.Split(parts[2], ",")...)
+	cluster.Keyspace = parts[3]
+
+	user, password, _ := strings.Cut(parts[1], ":")
+	user, userErr := url.PathUnescape(user)
+	password, passwordErr := url.PathUnescape(password)
+	options, optionsErr := url.ParseQuery(parts[4])
+	if errors.Join(userErr, passwordErr, optionsErr) != nil {
+		return nil, errors.New("in the database's URL, write % as %25 and ; as %3B")
+	}
+	if user != "" {
+		cluster.Authenticator = gocql.PasswordAuthenticator{Username: user, Password: password}
+	}
+	if len(options) == 0 {
+		return cluster, nil
+	}
+
+	secure := &gocql.SslOptions{Config: &tls.Config{MinVersion: tls.VersionTLS12}, EnableHostVerification: true}
+	var enabled string
+	settings := map[string]*string{
+		"tls": &enabled, "tls_ca": &secure.CaPath, "tls_cert": &secure.CertPath, "tls_key": &secure.KeyPath, "tls_server_name": &secure.ServerName,
+	}
+	for name := range options {
+		if settings[name] == nil {
+			return nil, fmt.Errorf("the database's URL has the option %q; there are tls, tls_ca, tls_cert, tls_key and tls_server_name", name)
+		}
+		*settings[name] = options.Get(name)
+	}
+	switch {
+	case enabled == "" || enabled == "true":
+		cluster.SslOpts = secure
+	case enabled != "false" || len(options) > 1:
+		return nil, errors.New("in the database's URL, tls must be true, or false with no other option")
+	}
+	return cluster, nil
+}
