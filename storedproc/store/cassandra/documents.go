@@ -18,7 +18,7 @@ func (d documents) Put(ctx context.Context, doc cart.Document) error {
 	}
 	seconds := 0
 	if !doc.ExpiresAt.IsZero() {
-		seconds = ttl(max(0, time.Until(doc.ExpiresAt)))
+		seconds = ttl(max(time.Second, time.Until(doc.ExpiresAt)))
 	}
 	return d.db.run(ctx, query("INSERT INTO cartq_documents (part, name, value) VALUES (?, ?, ?) USING TTL ?",
 		doc.Kind, doc.Key, stamp(store.Micros(doc.ExpiresAt))+string(doc.Body), seconds), nil)

@@ -50,8 +50,6 @@ const (
 	statementsAtOnce = 128
 	// keysPerRead is below the 100 that ScyllaDB allows in an IN.
 	keysPerRead = 64
-	// batchBytes is below the size at which ScyllaDB warns.
-	batchBytes = 64 << 10
 )
 
 // read returns those of the rows that exist.
@@ -102,48 +100,4 @@ func (db *database) each(ctx context.Context, from table, use func(row, string),
 			use(r, value)
 		}
 	})
-}
-
-// write writes rows with an entry's number as their timestamp, so that doing it again or
-// late does no harm. Rows with one partition key have the same replicas, and go together.
-func (db *database) write(ctx context.Context, values rows, number int64) error {
-	partitions := make(map[string][]row, len(values)/2)
-	for r := range values {
-		partitions[r.part] = append(partitions[r.part], r)
-	}
-	writes, ctx := errgroup.WithContext(ctx)
-	writes.SetLimit(statementsAtOnce)
-	for _, rest := range partitions {
-		for len(rest) > 0 {
-			n := 1
-			for size := len(values[rest[0]]); n < len(rest); n++ {
-				if size += len(rest[n].part) + len(rest[n].name) + len(values[rest[n]]); size > batchBytes {
-					break
-				}
-			}
-			some := rest[:n]
-			rest = rest[n:]
-			writes.Go(func() error {
-				return db.run(ctx, func(session *gocql.Session) gocql.Statement {
-					return db.batch(session, some, values).WithTimestamp(number)
-				}, nil)
-			})
-		}
-	}
-	return writes.Wait()
-}
-
-func (db *database) batch(session *gocql.Session, some []row, values rows) *gocql.Batch {
-	batch := session.Batch(gocql.UnloggedBatch)
-	for _, r := range some {
-		switch name := tableNames[r.table]; {
-		case values[r] != "":
-			batch.Query("INSERT INTO "+name+" (part, name, value) VALUES (?, ?, ?) USING TTL ?", r.part, r.name, values[r], db.ttls[r.table])
-		case r.name == "":
-			batch.Query("DELETE FROM "+name+" WHERE part = ?", r.part)
-		default:
-			batch.Query("DELETE FROM "+name+" WHERE part = ? AND name = ?", r.part, r.name)
-		}
-	}
-	return batch
 }

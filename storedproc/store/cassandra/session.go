@@ -41,6 +41,8 @@ func newDatabase(config Config) (*database, error) {
 	cluster.ProtoVersion, cluster.NumConns, cluster.Metadata.CacheMode = 4, 1, gocql.KeyspaceOnly
 	cluster.Consistency, cluster.SerialConsistency = gocql.LocalQuorum, gocql.LocalSerial
 	cluster.Timeout, cluster.ConnectTimeout, cluster.ReconnectInterval = attemptTimeout, 5*time.Second, time.Second
+	// Its wait to fill a packet takes a millisecond in practice, for each step of a commit.
+	cluster.WriteCoalesceWaitTime = 0
 	return &database{
 		cluster: cluster, log: config.Log, nodes: new(answeringFirst),
 		ttls: map[table]int{outcomes: ttl(config.OutcomeRetention), actions: ttl(config.EventRetention)},
@@ -48,9 +50,9 @@ func newDatabase(config Config) (*database, error) {
 }
 
 // ttl outlasts a retention by more than clocks differ. Cassandra refuses one that
-// ends far ahead, so a retention of many years gets none.
+// ends far ahead, so a retention of many years gets none. Nor does one that is not known.
 func ttl(retention time.Duration) int {
-	if retention > 5*365*24*time.Hour {
+	if retention == 0 || retention > 5*365*24*time.Hour {
 		return 0
 	}
 	return int((retention + time.Hour).Seconds())
