@@ -62,10 +62,11 @@ func (db *database) inspect(ctx context.Context, makeTables bool) (found keyspac
 	if err := checkReplication(ctx, session, name, found.datacenter); err != nil {
 		return found, err
 	}
-	// ScyllaDB has no such table.
-	var sync string
-	if session.Query("SELECT value FROM system_views.settings WHERE name = 'commitlog_sync'").ScanContext(ctx, &sync) == nil && sync == "periodic" {
-		db.log.Warn("Cassandra has commitlog_sync: periodic, so a power cut of most replicas loses requests that succeeded; set it to batch or group")
+	for _, settings := range []string{"system_views.settings", "system.config"} { // Cassandra's, and ScyllaDB's
+		var sync string
+		if session.Query("SELECT value FROM "+settings+" WHERE name = 'commitlog_sync'").ScanContext(ctx, &sync) == nil && strings.Contains(sync, "periodic") {
+			db.log.Warn("the database has commitlog_sync: periodic, so a power cut of most replicas can lose commits; set it to batch")
+		}
 	}
 
 	headTable := session.Query("SELECT id FROM system_schema.tables WHERE keyspace_name = ? AND table_name = 'cartq_head'", name)
@@ -131,7 +132,7 @@ func (db *database) checkHead(ctx context.Context, datacenter string) error {
 	}
 	switch {
 	case isRefusal(err):
-		return fmt.Errorf("%w: the keyspace %s refuses a lightweight transaction (before ScyllaDB 2025.4, make it WITH tablets = {'enabled': false}): %w",
+		return fmt.Errorf("%w: the keyspace %s refuses a lightweight transaction (on ScyllaDB, make it with tablets = {'enabled': false}): %w",
 			schema.ErrRefused, db.cluster.Keyspace, err)
 	case err != nil:
 		return err

@@ -16,8 +16,9 @@ const (
 	// runLength is how long a backend goes on committing while another waits.
 	runLength = 100 * time.Millisecond
 	// linger keeps the turn through the gap between two commits of a run.
-	linger   = 2 * time.Millisecond
-	turnPoll = 3 * time.Millisecond
+	linger = 2 * time.Millisecond
+	// A backend that waits looks less often the longer it has waited, from the one to the other.
+	quickestPoll, slowestPoll = time.Millisecond, 25 * time.Millisecond
 	// ticketLife is how long a backend that has died holds the others up.
 	ticketLife = time.Second
 	// waryFor is how long a backend that has lost a race takes a ticket for every run.
@@ -52,7 +53,7 @@ func (t *turns) wait(ctx context.Context, beaten bool) error {
 	if t.waits++; beaten {
 		t.beatenAt = time.Now()
 	}
-	for {
+	for began := time.Now(); ; {
 		lowest, highest, err := t.others(ctx)
 		if err != nil {
 			return err
@@ -77,7 +78,7 @@ func (t *turns) wait(ctx context.Context, beaten bool) error {
 			t.runFrom = cmp.Or(t.runFrom, time.Now())
 			return nil
 		default:
-			_ = pause.For(ctx, turnPoll) // the next look fails if ctx has ended
+			_ = pause.For(ctx, min(quickestPoll+time.Since(began)/4, slowestPoll)) // the next look fails if ctx has ended
 		}
 	}
 }

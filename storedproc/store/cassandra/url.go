@@ -4,8 +4,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
@@ -30,6 +32,9 @@ func parseURL(address string) (*gocql.ClusterConfig, error) {
 	}
 	cluster := gocql.NewCluster(strings.Split(parts[2], ",")...)
 	cluster.Keyspace = parts[3]
+	if _, port, err := net.SplitHostPort(cluster.Hosts[len(cluster.Hosts)-1]); err == nil {
+		cluster.Port, _ = strconv.Atoi(port) // for the hosts that have none, and those that the driver finds
+	}
 
 	user, password, _ := strings.Cut(parts[1], ":")
 	user, userErr := url.PathUnescape(user)

@@ -9,8 +9,8 @@ import (
 )
 
 func TestAURLGivesHostsCredentialsAndTLS(t *testing.T) {
-	cluster := must(parseURL("scylla://ann%40shop:p@ss/w%25rd?@a:9142,[::1]:9042,c/Shop_1?tls_ca=/etc/ca.pem&tls_server_name=db"))(t)
-	want(t, "the place", []any{cluster.Hosts, cluster.Keyspace}, []any{[]string{"a:9142", "[::1]:9042", "c"}, "Shop_1"})
+	cluster := must(parseURL("scylla://ann%40shop:p@ss/w%25rd?@a,[::1]:9042,c:9142/Shop_1?tls_ca=/etc/ca.pem&tls_server_name=db"))(t)
+	want(t, "the place", []any{cluster.Hosts, cluster.Port, cluster.Keyspace}, []any{[]string{"a", "[::1]:9042", "c:9142"}, 9142, "Shop_1"})
 	want(t, "the credentials", cluster.Authenticator, gocql.PasswordAuthenticator{Username: "ann@shop", Password: "p@ss/w%rd?"})
 	secure := cluster.SslOpts
 	want(t, "TLS", []any{secure.CaPath, secure.ServerName, secure.EnableHostVerification, secure.InsecureSkipVerify}, []any{"/etc/ca.pem", "db", true, false})
