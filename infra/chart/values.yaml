@@ -23,6 +23,7 @@ aws:
 
 # A Secret that you make beforehand, with the entries storefront-key, admin-key,
 # backend-key and database-url. Each role is given only those that it needs.
+# The URL is of PostgreSQL or, for the three roles, of Cassandra or ScyllaDB.
 secretName: cartq
 
 # The shop's own stored procedure, if it reserves instead of cartq's inventory.
