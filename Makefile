@@ -7,6 +7,7 @@ ALL_TAGS = cassandra,chaos,infra,peers
 # no other package: its copies of generic code, such as sync.Map's, would cause false reports.
 RACE = -race -gcflags=modernc.org/sqlite/lib=-race=false
 # The packages that have tests with the tag cassandra.
+CASSANDRA_TEST = go test -tags cassandra -count=1 -p 1
 CASSANDRA_TESTS = $(sort $(dir $(shell grep -rl --include='*_test.go' --exclude-dir=.tools --exclude-dir=node_modules '^//go:build cassandra' .)))
 
 .PHONY: run build test test-cassandra lint local chaos bench fuzz dist check-infra check-peers help
@@ -33,8 +34,11 @@ test:
 
 ## test-cassandra: run the tests that need Apache Cassandra, on one node that they share
 test-cassandra:
-	@.ci/needs cassandra ss
-	go run ./localstack/cmd/cassandra go test -tags cassandra -count=1 -p 1 -run Cassandra $(CASSANDRA_TESTS)
+	@.ci/needs cassandra ss npm postgres
+	@# In storedproc the tag moves the usual tests to Cassandra. Elsewhere it adds some that are named for it.
+	go run ./localstack/cmd/cassandra sh -c '$(CASSANDRA_TEST) $(filter ./storedproc/%,$(CASSANDRA_TESTS)) && \
+		$(CASSANDRA_TEST) -run Cassandra $(filter-out ./storedproc/%,$(CASSANDRA_TESTS))'
+	@[ -f ../shared/retail/baskets.jsonl ] || echo "NOT RUN: the real baskets, as ../shared/retail is absent"
 
 ## lint: run golangci-lint, go vet and tsc
 lint:

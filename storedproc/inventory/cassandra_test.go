@@ -16,6 +16,7 @@ import (
 
 // The tests of both databases run on Cassandra instead, as the build without this tag has run them on the others.
 func init() {
+	*seeds = 2 // a game takes ten times as long here
 	databases = map[string]func(*inventory) *inventory{
 		"cassandra": func(v *inventory) *inventory { return v.openCassandra(v.newKeyspace()) },
 	}
