@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"net/http"
 	"strconv"
 	"strings"
 	"sync"
@@ -39,7 +38,7 @@ func (s *Server) postBatch(c echo.Context) error {
 	if items > wire.MaxBatchItems {
 		return cart.Invalid("requests have %d items in all; the limit is %d", items, wire.MaxBatchItems)
 	}
-	answer := s.newBatchAnswer(c, all, http.StatusAccepted)
+	answer := s.newBatchAnswer(c, all, true)
 	submit := func(lane *part) {
 		s.submit(c.Request().Context(), lane.attempts, limit, answer.progress(&lane.indexes))
 		answer.add(lane.indexes)
@@ -86,7 +85,7 @@ func (s *Server) postStatuses(c echo.Context) error {
 	for i, id := range body.IDs {
 		all[i], indexes[i] = &results.Result{ID: id.Value, Err: id.Err}, i
 	}
-	answer := s.newBatchAnswer(c, all, http.StatusOK)
+	answer := s.newBatchAnswer(c, all, false)
 	s.lookUp(c.Request().Context(), all, limit, answer.progress(&indexes))
 	answer.add(indexes)
 	return answer.finish()

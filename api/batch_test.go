@@ -120,6 +120,15 @@ func TestManyStatusesComeAsTheyBecomeFinal(t *testing.T) {
 	})
 }
 
+func TestEntriesThatEndedAlikeShareALine(t *testing.T) {
+	s := openShop(t)
+	s.stock("tee", 2)
+	next := s.lines("/v1/cart-requests/batch", batchOf(basket("u", "tee"), basket("v", "tee"), basket("w", "tee"), `{}`))
+	next(`"indexes":[3]`, "invalid_request")
+	next(`{"indexes":[0,1],"ids":["`, `"results":[{"status_code":200,"request":{"status":"succeeded","lane":"normal","accepted_at":`)
+	next(`{"indexes":[2],"ids":["`, "sold_out")
+}
+
 // stuckHotLane is a queue whose hot lane takes nothing until it is closed.
 type stuckHotLane struct {
 	cart.Publisher

@@ -1732,7 +1732,11 @@ components:
       type: object
       required: [results]
       properties:
-        indexes: { type: array, items: { type: integer }, description: "In a line: which entry each result is for, from 0." }
+        indexes: { type: array, items: { type: integer }, description: "In a line: which entry each result is for, from 0. A lone result is for them all." }
+        ids:
+          description: In a line whose entries share a result, the ID of each. That result then lacks `id`, `user_id` and `source`.
+          type: array
+          items: { type: string }
         results: { type: array, items: { $ref: "#/components/schemas/BatchResult" } }
     BatchResult:
       description: The answer that an entry would have had alone, with either `request` or `problem`.

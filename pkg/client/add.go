@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -25,12 +26,17 @@ const (
 // Concurrent calls are sent together, in batches of whatever arrived during the
 // previous one. Each is retried, cancelled and answered by itself.
 func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Result, error) {
-	call := to(wire.SubmitCartRequest).with(basket).keyed(options).waiting(longPoll)
+	entry := &wire.BatchEntry{Basket: basket}
+	call := to(wire.SubmitCartRequest).with(&entry.Basket).keyed(options).waiting(longPoll)
 	result, err := c.submits.fetch(ctx, call, func() any {
-		return &wire.BatchEntry{Basket: basket, IdempotencyKey: call.key, IdempotencyRetry: call.mayHaveArrived}
+		entry.IdempotencyKey, entry.IdempotencyRetry = call.key, call.mayHaveArrived
+		return entry
 	})
 	if err != nil {
 		return Result{}, err
+	}
+	if result.ID != "" { // a batch's answer does not repeat these
+		result.UserID, result.Source = basket.UserID, cmp.Or(basket.Source, basket.UserID)
 	}
 	return c.await(ctx, call, result)
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,12 +47,16 @@ type batcher struct {
 // entry is one attempt that waits for its batch.
 type entry struct {
 	ctx   context.Context
-	text  []byte
+	text  bytes.Buffer
 	reply chan reply // holds one, so that a caller who has left holds up nobody
 }
 
+// spareEntries keeps the collector from going through every waiting caller's stack so often.
+var spareEntries = sync.Pool{New: func() any { return &entry{reply: make(chan reply, 1)} }}
+
 type reply struct {
-	result     *Result
+	result     *Result // other entries may share it
+	id         string  // the request's, if result lacks it
 	askAgainAt time.Time
 	err        error
 	// alone, if set, has the caller make a call of its own, and is to be called after it.
@@ -68,24 +74,33 @@ func newBatcher(c *Client, route *wire.Route, list string) *batcher {
 func (b *batcher) fetch(ctx context.Context, call *call, describe func() any) (result Result, err error) {
 	alone := b.client.alone
 	err = b.client.retry(ctx, call, func() error {
-		// What cannot be written goes alone too, and gets its error there.
-		if text, err := json.Marshal(describe()); err == nil && len(text) <= maxEntryBytes && (alone == nil || !alone(ctx)) {
-			got := b.join(ctx, text)
+		if alone == nil || !alone(ctx) {
+			got := b.join(ctx, describe())
 			if got.alone == nil {
 				if got.err == nil {
 					result, call.askAgainAt = *got.result, got.askAgainAt
+					result.ID = cmp.Or(got.id, result.ID)
 				}
 				return got.err
 			}
 			defer got.alone()
 		}
-		return b.client.attempt(ctx, call, decodeInto(&result))
+		var own Result // apart from result, which then stays off the heap
+		err := b.client.attempt(ctx, call, decodeInto(&own))
+		result = own
+		return err
 	})
 	return result, err
 }
 
-func (b *batcher) join(ctx context.Context, text []byte) reply {
-	e := &entry{ctx: ctx, text: text, reply: make(chan reply, 1)}
+func (b *batcher) join(ctx context.Context, content any) reply {
+	e := spareEntries.Get().(*entry)
+	e.text.Reset()
+	// What cannot be written goes alone too, and gets its error there.
+	if json.MarshalWrite(&e.text, content) != nil || e.text.Len() > maxEntryBytes {
+		return reply{alone: func() {}}
+	}
+	e.ctx = ctx
 	if b.waiting.Start(e); b.count.Add(1) == batchEntries {
 		select {
 		case b.full <- struct{}{}:
@@ -94,6 +109,8 @@ func (b *batcher) join(ctx context.Context, text []byte) reply {
 	}
 	select {
 	case got := <-e.reply:
+		e.ctx = nil
+		spareEntries.Put(e)
 		return got
 	case <-ctx.Done():
 		return reply{err: ctx.Err()}
@@ -125,14 +142,12 @@ func (b *batcher) start(patience context.Context, entries []*entry) ([]struct{},
 
 // send makes the call, and sees that every entry gets a reply.
 func (b *batcher) send(entries []*entry) {
-	texts := make([][]byte, len(entries))
-	for i, e := range entries {
-		texts[i] = e.text
+	body := slices.Grow([]byte(`{"`+b.list+`":[`), len(entries)*(entries[0].text.Len()+8))
+	for _, e := range entries {
+		body = append(append(body, e.text.Bytes()...), ',')
 	}
-	texts[0] = slices.Concat([]byte(`{"`+b.list+`":[`), texts[0])
-	texts[len(texts)-1] = append(texts[len(texts)-1], "]}"...)
 	call, asked := to(b.route).waiting(longPoll), time.Now()
-	call.stream = bytes.NewReader(bytes.Join(texts, []byte(",")))
+	call.stream = bytes.NewReader(append(body[:len(body)-1], "]}"...))
 	call.header = http.Header{"Content-Type": {"application/json"}, "Accept": {wire.JSONLines}}
 	// The call belongs to no one caller, so it has nobody's deadline or values.
 	err := b.client.attempt(context.Background(), call, func(body io.Reader) error { return readLines(body, asked, entries) })
@@ -156,17 +171,25 @@ func readLines(body io.Reader, asked time.Time, entries []*entry) error {
 		} else if err != nil {
 			return err
 		}
-		for i, got := range line.Results {
-			if i < len(line.Indexes) {
-				i = line.Indexes[i]
+		for n := range max(len(line.Indexes), len(line.Results)) {
+			i, got := n, wire.BatchResult[Result, Problem]{}
+			if n < len(line.Indexes) {
+				i = line.Indexes[n]
+			}
+			if n < len(line.Results) || len(line.Results) == 1 {
+				got = line.Results[min(n, len(line.Results)-1)]
 			}
 			if i < 0 || i >= len(entries) || entries[i] == nil || (got.Request == nil) == (got.Problem == nil) {
 				return errors.New("a result fits no request")
 			}
 			retryAfter := time.Duration(got.RetryAfter) * time.Second
 			r := reply{result: got.Request, askAgainAt: nextPoll(asked, retryAfter)}
+			if n < len(line.IDs) {
+				r.id = line.IDs[n]
+			}
 			if got.Problem != nil {
-				got.Problem.Status, got.Problem.RetryAfter, r.err = got.StatusCode, retryAfter, got.Problem
+				problem := *got.Problem
+				problem.Status, problem.RetryAfter, r.err = got.StatusCode, retryAfter, &problem
 			}
 			entries[i].reply <- r
 			entries[i] = nil

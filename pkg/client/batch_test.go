@@ -71,6 +71,9 @@ func TestEachCallerOfABatchGetsItsOwnAnswer(t *testing.T) {
 		if got := string(result.Status) + client.Code(err); got != wanted || err == nil && result.UserID != basket.UserID {
 			t.Errorf("caller %d got %+v, %v", i, result, err)
 		}
+		if err == nil && i%5 == 0 {
+			want(t, "a batch's result, beside the stored one", result, must(storefront.Request(t.Context(), result.ID, 0)))
+		}
 	})
 	want(t, "the units held", must(storefront.Product(t.Context(), "CROWD")).Stock.Held, 700)
 	want(t, "there being batches", batches.Load() > 0, true)

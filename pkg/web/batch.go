@@ -62,19 +62,24 @@ func DecodeBatch[T any](c echo.Context, v any, name string, entries *Entries[T])
 	return err
 }
 
-// JSONLine writes v as the next line of a 200. If more is to follow, it is sent at once.
-func JSONLine(c echo.Context, v any, more bool) error {
+// JSONLines writes the next lines of a 200. If more is to follow, they are sent at once.
+func JSONLines[T any](c echo.Context, lines []T, more bool) error {
 	response := c.Response()
 	if !response.Committed {
 		response.Header().Set(echo.HeaderContentType, wire.JSONLines)
 		response.Header().Set("X-Accel-Buffering", "no") // or nginx would keep the lines back
 	}
-	err := withJSON(v, func(line []byte) error {
-		_, err := response.Write(line)
-		return err
-	})
-	if err != nil || !more {
-		return err
+	for i := range lines {
+		err := withJSON(&lines[i], func(line []byte) error {
+			_, err := response.Write(line)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if !more {
+		return nil
 	}
 	return http.NewResponseController(response.Writer).Flush()
 }

@@ -21,7 +21,11 @@ type BatchEntry struct {
 // fields of a request and of a problem than the client reads, hence the parameters.
 type BatchAnswer[Request, Problem any] struct {
 	// Indexes says which entry each result is for. Without it, they are all there, in order.
-	Indexes []int                           `json:"indexes,omitzero"`
+	// A lone result is for all the entries that it lists.
+	Indexes []int `json:"indexes,omitzero"`
+	// IDs has the request of each of those entries, if they share a result. That result
+	// then lacks the ID, the user and the source.
+	IDs     []string                        `json:"ids,omitzero"`
 	Results []BatchResult[Request, Problem] `json:"results"`
 }
 

@@ -96,12 +96,13 @@ export class Batcher {
   }
 }
 
-function settle(unsettled: Map<number, Entry>, { indexes, results }: Schemas["BatchAnswer"]): void {
-  results.forEach(({ status_code, request, problem, retry_after = 0 }, position) => {
-    const index = indexes?.[position] ?? position;
+/** A line with one result for several entries gives it to them all, each under its own ID. */
+function settle(unsettled: Map<number, Entry>, { indexes, ids, results }: Schemas["BatchAnswer"]): void {
+  (indexes ?? [...results.keys()]).forEach((index, position) => {
+    const { status_code = 0, request, problem, retry_after = 0 } = results[results.length === 1 ? 0 : position] ?? {};
     const entry = unsettled.get(index);
     if (entry && problem) entry.reject(new Problem(status_code, problem.code, problem.detail, retry_after * 1000));
-    else if (entry && request) entry.resolve({ request, retryAfterMs: retry_after * 1000 });
+    else if (entry && request) entry.resolve({ request: { ...request, ...(ids && { id: ids[position] }) }, retryAfterMs: retry_after * 1000 });
     else throw new Error("a result fits no request");
     unsettled.delete(index);
   });

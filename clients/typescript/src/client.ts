@@ -38,11 +38,13 @@ export class Cartq {
    */
   async add(basket: Basket, options: CallOptions = {}): Promise<FinalRequest> {
     const body = JSON.parse(JSON.stringify(basket)) as Basket; // a retry must send what the first attempt did
-    return begin(options, true, (call) => {
+    const final = await begin(options, true, (call) => {
       const entry = () => ({ ...body, idempotency_key: call.key, idempotency_retry: call.mayHaveArrived || undefined });
       const message = () => messageOf("POST /v1/cart-requests", { query: { wait: LONG_POLL }, body });
       return this.#untilFinal(call, () => this.#status(this.#submits, entry(), message, call));
     });
+    // A batch's answer does not repeat these two.
+    return final.id ? { ...final, user_id: body.user_id, source: body.source || body.user_id } : final;
   }
 
   /** Sets the total of a line that is in the cart, and waits as `add` does. Lowering always succeeds. */

@@ -27,7 +27,9 @@ test("each caller of a batch gets its own answer, and keeps its own context", as
   await times(1200, (i) => caller.run(i, async () => {
     const adding = watched.add(faulty[i % 6] ?? one(`crowd-${i}`, "CROWD"));
     if (faulty[i % 6]) return assert.rejects(adding, { name: "Problem", code: "invalid_request" });
-    assert.equal((await adding).user_id, `crowd-${i}`);
+    const added = await adding;
+    assert.equal(added.user_id, `crowd-${i}`);
+    if (i % 50 === 3) assert.deepEqual(added, await cartq.call("GET /v1/cart-requests/{id}", { path: { id: added.id } }));
   }));
   assert.equal(await held("CROWD"), 600);
   assert.deepEqual(calls, [[false, 5], [true, undefined], [true, undefined], [true, undefined]]);
