@@ -25,7 +25,7 @@ const (
 // A count is never too high, so nobody is flagged or refused for what others
 // did. It can be too low: the window is up to one slot short, and a new name
 // evicts the least active of its bucket. Busy names therefore stay, however many
-// others pass through.
+// others pass through. A name that evicted another is listed from its second event on.
 type tally struct {
 	seed    maphash.Seed // random, so that nobody can aim names at one bucket
 	start   time.Time
@@ -72,9 +72,16 @@ func (t *tally) add(now time.Time, name string, limit int) (count int, added boo
 	way := b.find(hash)
 	if way < 0 {
 		way = b.leastActive(tick)
-		b.heads[way], b.details[way] = head{hash: hash, seen: tick}, detail{name: name}
+		// In a crowd most names come once, and keeping them would be most of the collector's work.
+		if b.count(way, tick) > 0 {
+			name = ""
+		}
+		b.heads[way], b.details[way] = head{hash: hash, seen: tick}, detail{}
 	}
 	h, d := &b.heads[way], &b.details[way]
+	if d.name == "" {
+		d.name = name
+	}
 	// Callers read the clock before they get the lock, so ticks arrive slightly out of order.
 	tick = max(tick, h.seen)
 	for slot := range lapsedSlots(h.seen, tick) {
@@ -145,7 +152,7 @@ func (t *tally) top(now time.Time, n, floor int) []cluster.Count {
 			if int(b.heads[way].total) < floor {
 				continue
 			}
-			if count := b.count(way, tick); count >= floor {
+			if count := b.count(way, tick); count >= floor && b.details[way].name != "" {
 				found = append(found, cluster.Count{Name: b.details[way].name, N: count})
 			}
 		}

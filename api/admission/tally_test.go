@@ -64,6 +64,20 @@ func TestBotsStandOutAmidMillions(t *testing.T) {
 	}
 }
 
+func TestANewcomerToAFullTallyIsListedFromItsSecondEvent(t *testing.T) {
+	counts := newTally(time.Minute, tallyWays)
+	for n := range tallyWays + 1 {
+		counts.add(counts.start, strconv.Itoa(n), math.MaxInt32)
+	}
+	if top := counts.top(counts.start, 100, 1); len(top) != tallyWays-1 {
+		t.Errorf("top = %v", top)
+	}
+	counts.add(counts.start, "8", math.MaxInt32)
+	if top := counts.top(counts.start, 100, 1); top[0] != (cluster.Count{Name: "8", N: 2}) {
+		t.Errorf("top = %v", top)
+	}
+}
+
 func TestTopKeepsTheHighest(t *testing.T) {
 	counts := newTally(time.Minute, talliedShoppers)
 	for n := 1; n <= 100; n++ {
