@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // pure Go, so the binary stays static
+	driver "modernc.org/sqlite" // pure Go, so the binary stays static
 
 	"cartq/pkg/batch"
 	"cartq/pkg/schema"
@@ -68,6 +68,8 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 	if err := ensureFile(dir); err != nil {
 		return nil, err
 	}
+	// It is as durable as fsync, and does not wait for the file's times. Not every system has it.
+	_, _ = driver.Fdatasync(true)
 	// synchronous(FULL) syncs the log at each commit; fullfsync makes that reach
 	// the disk on macOS too.
 	db.pool, err = connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",

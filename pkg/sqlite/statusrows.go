@@ -162,9 +162,10 @@ func (s *Statuses) Pending() []cart.Request {
 
 // Trim deletes the status items that are past the retention, a few in each transaction.
 func (s *Statuses) Trim(ctx context.Context) (err error) {
+	const rows = 2000 // a few milliseconds of the writer's time
 	before := time.Now().Add(-s.retention)
 	for more := true; more && err == nil; {
-		more, err = s.db.Trim(ctx, s.table, "accepted_at", before, time.Now())
+		more, err = s.db.Trim(ctx, s.table, rows, "accepted_at", before, time.Now())
 	}
 	return err
 }

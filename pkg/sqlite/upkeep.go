@@ -15,10 +15,9 @@ import (
 // minutes for a whole table.
 const sweepInterval = 250 * time.Millisecond
 
-// Trim deletes some of a table's oldest rows, if their timeColumn is before a
-// time, and reports whether more may be left.
-func (db *DB) Trim(ctx context.Context, t *Table, timeColumn string, before, now time.Time) (more bool, err error) {
-	const rows = 2000 // a few milliseconds of the writer's time
+// Trim deletes up to a number of a table's oldest rows, if their timeColumn is before
+// a time, and reports whether more may be left.
+func (db *DB) Trim(ctx context.Context, t *Table, rows int, timeColumn string, before, now time.Time) (more bool, err error) {
 	through, more, err := schema.ExpiredPrefix(ctx, db.Reader, t.name, timeColumn, before, now, rows)
 	if err != nil || through == 0 {
 		return false, err

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
@@ -56,6 +57,9 @@ func fingerprinted(body any) any {
 	if value.Kind() != reflect.Struct {
 		return body
 	}
+	if form, known := fingerprintedForms.Load(value.Type()); known {
+		return value.Convert(form.(reflect.Type)).Interface()
+	}
 	fields := slices.Collect(value.Type().Fields())
 	for i, field := range fields {
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name {
@@ -63,8 +67,12 @@ func fingerprinted(body any) any {
 			fields[i].Tag = reflect.StructTag(`json:"` + name + `"`)
 		}
 	}
-	return value.Convert(reflect.StructOf(fields)).Interface()
+	fingerprintedForms.Store(value.Type(), reflect.StructOf(fields))
+	return fingerprinted(body)
 }
+
+// fingerprintedForms has that form's type for each type of body, as making one is slow.
+var fingerprintedForms sync.Map
 
 // replay fills in the answer that the call's key got before, and reports whether there is one.
 func (c call) replay(state *rules.State, answer any) (bool, error) {

@@ -3,11 +3,14 @@
 package keyindex
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
-	"strconv"
+	"strings"
 	"sync"
+
+	"github.com/go-json-experiment/json"
 
 	"cartq/pkg/schema"
 )
@@ -38,7 +41,7 @@ type Index struct {
 	// writes: at ten million rows, a flushed page takes about thirty keys.
 	MaxUnflushed int
 
-	keys, condition string
+	keys, anyOf, oneOf string // the name of its table, and the conditions of Match
 
 	// mu guards the buckets. Only the writer changes anything but their filters, so it
 	// needs no lock to read the rest.
@@ -56,7 +59,8 @@ type Index struct {
 // Open reads the keys that were only in memory at the last stop back from the rows.
 func Open(ctx context.Context, committed schema.Querier, config Config) (*Index, error) {
 	ix := &Index{Config: config, MaxUnflushed: 768 << 10, keys: config.Table + "_keys"}
-	ix.condition = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + ix.keys +
+	ix.oneOf = "id IN (SELECT $1 UNION ALL SELECT row FROM " + ix.keys + " WHERE hash = $2)"
+	ix.anyOf = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + ix.keys +
 		" WHERE hash IN (SELECT value FROM json_each($2)))"
 	var indexed int64
 	var anyFlushed bool
@@ -82,7 +86,7 @@ func Open(ctx context.Context, committed schema.Querier, config Config) (*Index,
 func (ix *Index) SkipTo(_ Tx, id int64) { ix.lastID = max(ix.lastID, id-1) }
 
 // NewIDs numbers n rows that the caller inserts in the transaction. IDs only grow.
-// A row with the empty key cannot be matched.
+// A row has a key for each line of its key that is not empty.
 func (ix *Index) NewIDs(_ Tx, n int, key func(i int) string) (first int64) {
 	first = ix.lastID + 1
 	ix.lastID += int64(n)
@@ -95,8 +99,10 @@ func (ix *Index) NewIDs(_ Tx, n int, key func(i int) string) (first int64) {
 func (ix *Index) remember(firstID int64, n int, key func(i int) string) {
 	ix.added = ix.added[:0]
 	for i := range n {
-		if key := key(i); key != "" {
-			ix.added = append(ix.added, entry{hashOf(key), firstID + int64(i)})
+		for key := range strings.SplitSeq(key(i), "\n") {
+			if key != "" {
+				ix.added = append(ix.added, entry{hashOf(key), firstID + int64(i)})
+			}
 		}
 	}
 	// Hashing first keeps this loop short, so that its cache misses overlap.
@@ -120,7 +126,7 @@ func (ix *Index) MayHave(key string) bool {
 // keys and, when hashes collide, a few others. It is empty if no row can match.
 // Run it outside any read transaction that began earlier.
 func (ix *Index) Match(keys []string) (condition string, args []any) {
-	var ids, hashes []byte
+	var ids, hashes []int64
 	wanted := make([]int64, len(keys))
 	for i, key := range keys {
 		wanted[i] = hashOf(key)
@@ -131,23 +137,26 @@ func (ix *Index) Match(keys []string) (condition string, args []any) {
 		if !b.mayHave(hash) {
 			continue
 		}
-		hashes = strconv.AppendInt(append(hashes, ','), hash, 10)
+		hashes = append(hashes, hash)
 		for _, e := range b.unflushed {
 			if e.hash == hash {
-				ids = strconv.AppendInt(append(ids, ','), e.row, 10)
+				ids = append(ids, e.row)
 			}
 		}
 	}
 	ix.mu.RUnlock()
-	if hashes == nil {
+	switch {
+	case len(hashes) == 0:
 		return "", nil
+	case len(hashes) == 1 && len(ids) <= 1: // each list would cost a temporary table
+		return ix.oneOf, []any{cmp.Or(ids...), hashes[0]}
 	}
-	return ix.condition, []any{jsonArray(ids), jsonArray(hashes)}
+	return ix.anyOf, []any{jsonArray(ids), jsonArray(hashes)}
 }
 
-// jsonArray brackets numbers that each have a comma before them.
-func jsonArray(numbers []byte) string {
-	return "[" + string(numbers[min(1, len(numbers)):]) + "]"
+func jsonArray(numbers []int64) string {
+	text, _ := json.Marshal(numbers) // numbers always encode
+	return string(text)
 }
 
 // Delete removes one row.

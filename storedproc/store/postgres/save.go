@@ -35,6 +35,10 @@ func (tx *transaction) SaveReservations(_ context.Context, changes *rules.Change
 	return err
 }
 
+func (tx *transaction) SaveCall(call *rules.Call) error {
+	return tx.Exec("INSERT INTO cartq_calls VALUES ($1, $2, $3, $4)", call.ID, call.Fingerprint, store.Micros(call.At), call.Answer)
+}
+
 func (tx *transaction) queueProducts(products []*rules.Product, before, after string) error {
 	records, err := sqlstore.EncodeAll(products, store.EncodeProduct)
 	tx.queueRows(before, after, len(products), func(values []any, i int) []any { return append(values, products[i].SKU, records[i]) })

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
 	"cartq/pkg/cart"
@@ -28,9 +29,19 @@ func (s session) Outcomes(ctx context.Context, requests []cart.Request, into map
 	for i := range requests {
 		times[i], nonces[i] = outcomeTime(requests[i].AcceptedAt), requests[i].Nonce
 	}
-	return sqlstore.ReadOutcomes(ctx, s, into, `(accepted_at, nonce) IN (
+	return schema.Each(ctx, s, func(rows *sql.Rows) error {
+		var key rules.RequestKey
+		var outcome cart.Outcome
+		err := rows.Scan(&key.ID, &key.Nonce, &outcome.Reason, &outcome.SKU, &outcome.MayReturn, &outcome.DrawID)
+		into[key] = outcome
+		return err
+	}, `SELECT request_id, nonce, reason, sku, may_return, draw_id FROM cartq_outcomes WHERE (accepted_at, nonce) IN (
 		SELECT * FROM unnest($1::bigint[], $2::bigint[]) AS wanted (at, nonce)
 		WHERE at <= (SELECT max(accepted_at) FROM cartq_outcomes))`, times, nonces)
+}
+
+func (s session) Call(ctx context.Context, id string) (*rules.Call, error) {
+	return sqlstore.ReadCall(ctx, s, id, "id = $1", id)
 }
 
 func (session) LatestProducts(context.Context) (func(sku, record string) string, error) {

@@ -140,10 +140,15 @@ func (s *Store) TrimEvents(ctx context.Context, before, now time.Time) (more boo
 
 // TrimOutcomes implements store.Upkeep.
 func (s *Store) TrimOutcomes(ctx context.Context, before, _ time.Time) (more bool, err error) {
+	more, err = s.trim(ctx, "cartq_outcomes", "accepted_at", before)
+	moreCalls, callsErr := s.trim(ctx, "cartq_calls", "at", before)
+	return more || moreCalls, errors.Join(err, callsErr)
+}
+
+func (s *Store) trim(ctx context.Context, table, timeColumn string, before time.Time) (more bool, err error) {
 	deleted, err := schema.Value[int](ctx, s.db, `WITH deleted AS (
-		DELETE FROM cartq_outcomes WHERE ctid = ANY (ARRAY(
-			SELECT ctid FROM cartq_outcomes WHERE accepted_at < $1 LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING 1
+		DELETE FROM `+table+` WHERE ctid = ANY (ARRAY(
+			SELECT ctid FROM `+table+` WHERE `+timeColumn+` < $1 LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING 1
 		) SELECT count(*) FROM deleted`, store.Micros(before), sqlstore.TrimRows)
-	moreCalls, callsErr := s.TrimCalls(ctx, before)
-	return deleted == sqlstore.TrimRows || moreCalls, errors.Join(err, callsErr)
+	return deleted == sqlstore.TrimRows, err
 }

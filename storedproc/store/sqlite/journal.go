@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"cartq/pkg/schema"
@@ -46,6 +47,15 @@ type entry struct{ sku, record string }
 // generation is each SKU's last record in a stretch of the journal.
 type generation map[string]string
 
+// add takes a row of the journal. Its entries stay in that one string, as the
+// collector would otherwise have hundreds of thousands to go through.
+func (g generation) add(lines string) {
+	for line := range strings.Lines(lines) {
+		sku, record, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		g[sku] = record
+	}
+}
+
 // latest returns a product's record from the first generation that has it, or else its
 // row's. A deleted product's entry is empty.
 func latest(sku, row string, generations ...generation) string {
@@ -75,11 +85,11 @@ func openJournal(ctx context.Context, db *embedded.DB) (*journal, error) {
 func readJournal(ctx context.Context, q schema.Querier) (generation, error) {
 	all := generation{}
 	return all, schema.Each(ctx, q, func(rows *sql.Rows) error {
-		var e entry
-		err := rows.Scan(&e.sku, &e.record)
-		all[e.sku] = e.record
+		var lines string
+		err := rows.Scan(&lines)
+		all.add(lines)
 		return err
-	}, "SELECT sku, record FROM cartq_stock_journal ORDER BY id")
+	}, "SELECT entries FROM cartq_stock_journal ORDER BY id")
 }
 
 // write passes over a product whose row is on a damaged page, as nothing can read it.
@@ -146,11 +156,13 @@ func (j *journal) add(ctx context.Context, tx *embedded.Tx, entries []entry) err
 		}
 	}
 	j.entries += len(entries)
-	err := tx.Insert("INSERT OR FAIL INTO cartq_stock_journal (sku, record)", len(entries), func(values []any, i int) []any {
-		j.uncommitted[entries[i].sku] = entries[i].record
-		return append(values, entries[i].sku, entries[i].record)
-	})
-	if err != nil {
+	parts := make([]string, 0, 4*len(entries))
+	for _, e := range entries {
+		parts = append(parts, e.sku, "\t", e.record, "\n")
+	}
+	lines := strings.Join(parts, "")
+	j.uncommitted.add(lines)
+	if err := tx.Exec("INSERT OR FAIL INTO cartq_stock_journal (entries) VALUES (?)", lines); err != nil {
 		return err
 	}
 	return j.writeOlder(tx)

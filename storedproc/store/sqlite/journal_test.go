@@ -156,7 +156,7 @@ func TestStockIsTrueThroughGenerationsRollbacksAndRestarts(t *testing.T) {
 			s.reopen()
 		}
 		s.expect(step, model)
-		entries, err := schema.Value[int](t.Context(), s.Pool, "SELECT count(*) FROM cartq_stock_journal")
+		entries, err := schema.Value[int](t.Context(), s.Pool, "SELECT sum(length(entries) - length(replace(entries, char(10), ''))) FROM cartq_stock_journal")
 		s.check(err)
 		longest = max(longest, entries)
 	}

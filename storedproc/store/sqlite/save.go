@@ -32,25 +32,29 @@ func (tx transaction) SaveReservations(ctx context.Context, changes *rules.Chang
 	if err := tx.saveCarts(changes); err != nil {
 		return err
 	}
-	if err := tx.saveOutcomes(changes); err != nil {
+	if err := tx.saveOutcomes(changes.Outcomes); err != nil {
 		return err
 	}
 	user := func(i int) string { return changes.Events[i].UserID }
 	return tx.store.events.Append(tx.writer, len(changes.Events), user, sqlstore.EventRow(changes.Events))
 }
 
-// saveProducts leaves add-to-cart's changes to the journal. Other changes go to the
-// rows, and to the journal too where an older entry would hide them.
+// saveProducts leaves add-to-cart's changes to the journal, and those that an older
+// entry would hide. Other changes go to the rows.
 func (tx transaction) saveProducts(ctx context.Context, changes *rules.Changes) error {
 	products, journal := slices.Concat(changes.NewProducts, changes.Products), tx.store.journal
 	records, err := sqlstore.EncodeAll(products, store.EncodeProduct)
 	if err != nil {
 		return err
 	}
-	var entries []entry
+	var entries, rows []entry
 	for i, p := range products {
-		if changes.DecidesRequests() || journal.has(p.SKU) {
+		journaled := changes.DecidesRequests() || journal.has(p.SKU)
+		if journaled {
 			entries = append(entries, entry{p.SKU, records[i]})
+		}
+		if !journaled || i < len(changes.NewProducts) {
+			rows = append(rows, entry{p.SKU, records[i]})
 		}
 	}
 	for _, sku := range changes.DeletedProducts {
@@ -58,11 +62,11 @@ func (tx transaction) saveProducts(ctx context.Context, changes *rules.Changes) 
 			entries = append(entries, entry{sku: sku})
 		}
 	}
-	if err := journal.add(ctx, tx.writer, entries); err != nil || changes.DecidesRequests() {
+	if err := journal.add(ctx, tx.writer, entries); err != nil {
 		return err
 	}
-	return tx.writer.Insert("INSERT OR REPLACE INTO cartq_products (sku, record)", len(products), func(values []any, i int) []any {
-		return append(values, products[i].SKU, records[i])
+	return tx.writer.Insert("INSERT OR REPLACE INTO cartq_products (sku, record)", len(rows), func(values []any, i int) []any {
+		return append(values, rows[i].sku, rows[i].record)
 	})
 }
 
@@ -92,11 +96,8 @@ func (tx transaction) saveCarts(changes *rules.Changes) error {
 	})
 }
 
-func (tx transaction) saveOutcomes(changes *rules.Changes) error {
-	id := func(i int) string { return changes.Outcomes[i].ID }
-	return tx.store.outcomes.Append(tx.writer, len(changes.Outcomes), id, func(values []any, i int) []any {
-		d := &changes.Outcomes[i]
-		return append(values, d.ID, d.Nonce, store.Micros(d.AcceptedAt), string(d.Outcome.Reason), d.Outcome.SKU, d.Outcome.MayReturn,
-			d.Fingerprint, d.UserID, d.Source, string(d.Lane), store.Micros(d.Deadline), d.LineRevision, d.Outcome.DrawID)
+func (tx transaction) SaveCall(call *rules.Call) error {
+	return tx.store.calls.Append(tx.writer, 1, func(int) string { return call.ID }, func(values []any, _ int) []any {
+		return append(values, call.ID, call.Fingerprint, store.Micros(call.At), string(call.Answer))
 	})
 }

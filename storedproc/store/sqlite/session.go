@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
@@ -58,16 +57,12 @@ func (s session) Carts(ctx context.Context, userIDs []string, use func(*rules.Ca
 	return sqlstore.ReadCarts(ctx, s, sqlstore.Strictly(use), selectCarts+"WHERE "+condition, args...)
 }
 
-func (s session) Outcomes(ctx context.Context, requests []cart.Request, into map[rules.RequestKey]cart.Outcome) error {
-	ids := make([]string, len(requests))
-	for i := range requests {
-		ids[i] = requests[i].ID
-	}
-	condition, args := s.store.outcomes.Match(ids)
+func (s session) Call(ctx context.Context, id string) (*rules.Call, error) {
+	condition, args := s.store.calls.Match([]string{id})
 	if condition == "" {
-		return nil
+		return nil, nil
 	}
-	return sqlstore.ReadOutcomes(ctx, s, into, condition, args...)
+	return sqlstore.ReadCall(ctx, s, id, condition+" AND call_id = $3", append(args, id)...)
 }
 
 func (s session) LatestProducts(ctx context.Context) (func(sku, record string) string, error) {

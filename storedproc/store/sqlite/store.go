@@ -4,17 +4,14 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"errors"
 	"time"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/schema"
 	embedded "cartq/pkg/sqlite"
 	"cartq/pkg/sqlite/keyindex"
 	"cartq/storedproc/rules"
-	"cartq/storedproc/store"
 	"cartq/storedproc/store/sqlstore"
 )
 
@@ -26,9 +23,9 @@ const searchQuery = "SELECT sku FROM cartq_product_search WHERE instr(folded, $1
 // Store is a store.Store.
 type Store struct {
 	sqlstore.Shared
-	db                               *embedded.DB
-	carts, outcomes, events, entries *embedded.Table
-	journal                          *journal
+	db                                      *embedded.DB
+	carts, outcomes, events, entries, calls *embedded.Table
+	journal                                 *journal
 }
 
 // Open opens the inventory in db, making or migrating its tables.
@@ -38,14 +35,15 @@ func Open(ctx context.Context, db *embedded.DB) (*Store, error) {
 		return nil, err
 	}
 	carts, cartsErr := db.OpenTable(ctx, "cartq_carts", "user_id", keyindex.LargeFilter)
-	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_id", keyindex.LargeFilter)
+	outcomes, outcomesErr := db.OpenTable(ctx, "cartq_outcomes", "request_ids", keyindex.LargeFilter)
 	events, eventsErr := db.OpenTable(ctx, "cartq_events", "user_id", keyindex.SmallFilter)
 	entries, entriesErr := db.OpenTable(ctx, "cartq_entries", "user_id", keyindex.LargeFilter)
+	calls, callsErr := db.OpenTable(ctx, "cartq_calls", "call_id", keyindex.LargeFilter)
 	journal, journalErr := openJournal(ctx, db)
-	if err := errors.Join(cartsErr, outcomesErr, eventsErr, entriesErr, journalErr); err != nil {
+	if err := errors.Join(cartsErr, outcomesErr, eventsErr, entriesErr, callsErr, journalErr); err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, carts: carts, outcomes: outcomes, events: events, entries: entries, journal: journal}
+	s := &Store{db: db, carts: carts, outcomes: outcomes, events: events, entries: entries, calls: calls, journal: journal}
 	s.Shared = sqlstore.Shared{Pool: session{db.Reader, s}, Transact: s.transact, SearchQuery: searchQuery}
 	return s, s.noticeRestore(ctx, isNew)
 }
@@ -58,7 +56,7 @@ func version(ctx context.Context, q schema.Querier) int {
 
 // UpdatesPerCommit implements store.SharedCommits. More would make each commit, which
 // add-to-cart waits for too, longer for little gain.
-func (*Store) UpdatesPerCommit() int { return 8 }
+func (*Store) UpdatesPerCommit() int { return 16 }
 
 func (s *Store) transact(ctx context.Context, _ []string, work func(sqlstore.Tx) error) error {
 	return s.db.Write(ctx, func(tx *embedded.Tx) error { return work(transaction{session{tx, s}, tx}) })
@@ -77,29 +75,6 @@ func (s *Store) noticeRestore(ctx context.Context, isNew bool) error {
 		}
 		return sqlstore.Save(ctx, transaction{session{tx, s}, tx}, &rules.Changes{Tasks: []rules.Task{{Kind: rules.PauseLanes, DueAt: time.UnixMicro(1)}}})
 	})
-}
-
-// MayHaveDecided implements the embedded database's Outcomes.
-func (s *Store) MayHaveDecided(id string) bool { return s.outcomes.MayHave(id) }
-
-// StatusItems implements the embedded database's Outcomes.
-func (s *Store) StatusItems(ctx context.Context, ids []string) (decided []cart.StatusItem, err error) {
-	condition, args := s.outcomes.Match(ids)
-	if condition == "" {
-		return nil, nil
-	}
-	err = schema.Each(ctx, s.db.Lookups, func(rows *sql.Rows) error {
-		var a cart.Acceptance
-		var outcome cart.Outcome
-		var accepted, deadline int64
-		err := rows.Scan(&a.ID, &a.Nonce, &accepted, &outcome.Reason, &outcome.SKU, &outcome.MayReturn,
-			&a.Fingerprint, &a.UserID, &a.Source, &a.Lane, &deadline, &a.LineRevision, &outcome.DrawID)
-		a.AcceptedAt, a.Deadline = store.FromMicros(accepted), store.FromMicros(deadline)
-		decided = append(decided, a.Decided(outcome))
-		return err
-	}, `SELECT request_id, nonce, accepted_at, reason, sku, may_return, fingerprint, user_id, source, lane, deadline, line_revision, draw_id
-		FROM cartq_outcomes WHERE `+condition, args...)
-	return decided, err
 }
 
 // Events implements store.EventLog.
@@ -133,7 +108,7 @@ func (s *Store) TrimEvents(ctx context.Context, before, now time.Time) (more boo
 
 // TrimOutcomes implements store.Upkeep.
 func (s *Store) TrimOutcomes(ctx context.Context, before, now time.Time) (more bool, err error) {
-	more, err = s.db.Trim(ctx, s.outcomes, "accepted_at", before, now)
-	moreCalls, callsErr := s.TrimCalls(ctx, before)
+	more, err = s.db.Trim(ctx, s.outcomes, trimmedOutcomeRows, "accepted_at", before, now)
+	moreCalls, callsErr := s.db.Trim(ctx, s.calls, sqlstore.TrimRows, "at", before, now)
 	return more || moreCalls, errors.Join(err, callsErr)
 }

@@ -116,12 +116,9 @@ func (l loader) limits(ctx context.Context, scope rules.Scope, state *rules.Stat
 }
 
 // call comes last, as the locks before it are what keep out a second call with the same key.
-func (l loader) call(ctx context.Context, scope rules.Scope, state *rules.State) error {
-	if scope.Call == "" {
-		return nil
+func (l loader) call(ctx context.Context, scope rules.Scope, state *rules.State) (err error) {
+	if scope.Call != "" {
+		state.Call, err = l.session.Call(ctx, scope.Call)
 	}
-	return schema.Each(ctx, l.session, func(rows *sql.Rows) error {
-		state.Call = &rules.Call{ID: scope.Call}
-		return rows.Scan(&state.Call.Fingerprint, &state.Call.Answer)
-	}, "SELECT fingerprint, answer FROM cartq_calls WHERE id = $1", scope.Call)
+	return err
 }

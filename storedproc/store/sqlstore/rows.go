@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"strconv"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
@@ -83,15 +82,13 @@ func ReadCarts(ctx context.Context, q schema.Querier, sink Sink[rules.Cart], que
 	}, query, args...)
 }
 
-// ReadOutcomes reads the outcomes that a condition picks.
-func ReadOutcomes(ctx context.Context, q schema.Querier, into map[rules.RequestKey]cart.Outcome, condition string, args ...any) error {
-	return schema.Each(ctx, q, func(rows *sql.Rows) error {
-		var key rules.RequestKey
-		var outcome cart.Outcome
-		err := rows.Scan(&key.ID, &key.Nonce, &outcome.Reason, &outcome.SKU, &outcome.MayReturn, &outcome.DrawID)
-		into[key] = outcome
-		return err
-	}, "SELECT request_id, nonce, reason, sku, may_return, draw_id FROM cartq_outcomes WHERE "+condition, args...)
+// ReadCall reads the stored answer that a condition picks, or nil.
+func ReadCall(ctx context.Context, q schema.Querier, id, condition string, args ...any) (call *rules.Call, err error) {
+	err = schema.Each(ctx, q, func(rows *sql.Rows) error {
+		call = &rules.Call{ID: id}
+		return rows.Scan(&call.Fingerprint, &call.Answer)
+	}, "SELECT fingerprint, answer FROM cartq_calls WHERE "+condition, args...)
+	return call, err
 }
 
 // arguments numbers a query's arguments as it is built.

@@ -36,6 +36,8 @@ type Session interface {
 	schema.Querier
 	Carts(ctx context.Context, userIDs []string, use func(*rules.Cart)) error
 	Outcomes(ctx context.Context, requests []cart.Request, into map[rules.RequestKey]cart.Outcome) error
+	// Call returns the stored answer with an ID, or nil.
+	Call(ctx context.Context, id string) (*rules.Call, error)
 	// MatchEntrants returns a condition that picks these users' entries and perhaps
 	// others, or "" if they have none. RowColumn is the column that gives an entry's Row.
 	MatchEntrants(userIDs []string) (condition string, args []any)
@@ -51,6 +53,7 @@ type Tx interface {
 	// Put inserts n rows, or replaces those that have their keys. No key may repeat.
 	Put(table *Table, n int, row Row) error
 	Exec(query string, args ...any) error
+	SaveCall(call *rules.Call) error
 	SaveEntries(changed, deleted []*rules.Entry) error
 	// SaveReservations writes the changes that come by the thousand during a sale:
 	// new and changed products, carts, outcomes and events.

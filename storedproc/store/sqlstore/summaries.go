@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
@@ -33,17 +34,18 @@ func (s *Shared) SummarizeEventsWith(ctx context.Context, horizon func(context.C
 	if complete, err := horizon(ctx); err != nil || complete < through {
 		return false, err
 	}
+	// No name has a line break, and one long row is much quicker to read than many.
 	hashes, seen := []byte{}, map[string]bool{"": true}
 	err = schema.Each(ctx, s.Pool, func(rows *sql.Rows) error {
-		var names [2]string
-		err := rows.Scan(&names[0], &names[1])
-		for _, name := range names {
+		var skus, orderIDs sql.NullString
+		err := rows.Scan(&skus, &orderIDs)
+		for name := range strings.SplitSeq(skus.String+"\n"+orderIDs.String, "\n") {
 			if !seen[name] {
 				seen[name], hashes = true, store.AppendNameHash(hashes, name)
 			}
 		}
 		return err
-	}, "SELECT DISTINCT sku, order_id FROM cartq_events WHERE id > $1 AND id <= $2", after, through)
+	}, "SELECT string_agg(sku, $3), string_agg(order_id, $3) FROM cartq_events WHERE id > $1 AND id <= $2", after, through, "\n")
 	if err != nil {
 		return false, err
 	}

@@ -77,31 +77,19 @@ func readTasks(ctx context.Context, q schema.Querier, clauses string, args ...an
 	return tasks, err
 }
 
-// TrimCalls deletes some stored answers from before a time.
-func (s *Shared) TrimCalls(ctx context.Context, before time.Time) (more bool, err error) {
-	return s.trim(ctx, "cartq_calls", "at < $1", before)
-}
-
-// TrimOrders implements store.Upkeep.
+// TrimOrders implements store.Upkeep. It looks first, so that it takes no write when there is nothing to delete.
 func (s *Shared) TrimOrders(ctx context.Context, before, _ time.Time) (more bool, err error) {
-	return s.trim(ctx, "cartq_orders", "status IN ('shipped', 'delivered', 'cancelled') AND updated_at < $1", before,
-		"DELETE FROM cartq_payments WHERE order_id = ANY($1) AND NOT EXISTS (SELECT 1 FROM cartq_orders WHERE id = order_id)")
-}
-
-// trim looks first, so that it takes no write when there is nothing to delete. It runs
-// each of the cleanups afterwards, with the IDs.
-func (s *Shared) trim(ctx context.Context, table, condition string, before time.Time, cleanups ...string) (more bool, err error) {
-	ids, err := schema.Values[string](ctx, s.Pool, "SELECT id FROM "+table+" WHERE "+condition+" LIMIT $2", store.Micros(before), TrimRows)
+	const finished = "FROM cartq_orders WHERE status IN ('shipped', 'delivered', 'cancelled') AND updated_at < $1"
+	ids, err := schema.Values[string](ctx, s.Pool, "SELECT id "+finished+" LIMIT $2", store.Micros(before), TrimRows)
 	if err != nil || len(ids) == 0 {
 		return false, err
 	}
 	return len(ids) == TrimRows, s.Transact(ctx, nil, func(tx Tx) error {
 		// The condition is repeated, as an order may have changed since.
-		err := tx.Exec("DELETE FROM "+table+" WHERE "+condition+" AND id = ANY($2)", store.Micros(before), ids)
-		for i := 0; i < len(cleanups) && err == nil; i++ {
-			err = tx.Exec(cleanups[i], ids)
+		if err := tx.Exec("DELETE "+finished+" AND id = ANY($2)", store.Micros(before), ids); err != nil {
+			return err
 		}
-		return err
+		return tx.Exec("DELETE FROM cartq_payments WHERE order_id = ANY($1) AND NOT EXISTS (SELECT 1 FROM cartq_orders WHERE id = order_id)", ids)
 	})
 }
 
