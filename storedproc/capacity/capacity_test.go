@@ -145,6 +145,20 @@ func TestAFloodedHotLaneLeavesOthersTheirShare(t *testing.T) {
 	}
 }
 
+func TestABatchOverTheRateGoesInFewTransactions(t *testing.T) {
+	simulate(t, capacity.Caps{MaxTransactions: 4, MaxRequestsPerSecond: 1000}, func(t *testing.T, d *deployment) {
+		transactions := 0
+		err := d.start("a").Requests(d.ctx, capacity.Hot, 900, time.Second, func(context.Context, int, int) error {
+			transactions++
+			time.Sleep(2 * time.Millisecond)
+			return nil
+		})
+		if err != nil || transactions > 100 {
+			t.Errorf("a second's requests took %d transactions, %v", transactions, err)
+		}
+	})
+}
+
 func TestCallsThatWaitForTheFirstHeartbeatKeepToTheRate(t *testing.T) {
 	simulate(t, capacity.Caps{MaxTransactions: 8, MaxRequestsPerSecond: 20}, func(t *testing.T, d *deployment) {
 		c := capacity.New(capacity.Config{Defaults: d.caps, Documents: d.documents, Log: slog.New(slog.DiscardHandler)})

@@ -61,8 +61,9 @@ func (l *limiter) wait(ctx context.Context, class Class, wanted int) (int, error
 	case <-ctx.Done():
 		return 0, overloaded()
 	}
-	for {
-		if granted := l.take(class, wanted, time.Now()); granted > 0 {
+	// A batch that is over the rate waits once for more, or it would go in very many small transactions.
+	for least := wanted; ; least = 1 {
+		if granted := l.take(class, least, wanted, time.Now()); granted > 0 {
 			return granted, nil
 		}
 		if pause.For(ctx, tokenPoll) != nil {
@@ -72,12 +73,15 @@ func (l *limiter) wait(ctx context.Context, class Class, wanted int) (int, error
 	}
 }
 
-func (l *limiter) take(class Class, wanted int, now time.Time) int {
+// take grants up to wanted requests, or none if that would be fewer than least.
+func (l *limiter) take(class Class, least, wanted int, now time.Time) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.perSecond > 0 {
 		l.refill(now)
-		wanted = min(wanted, int(l.tokens[class]+l.spare))
+		if wanted = min(wanted, int(l.tokens[class]+l.spare)); wanted < least {
+			return 0
+		}
 		own := min(l.tokens[class], float64(wanted))
 		l.tokens[class] -= own
 		l.spare -= float64(wanted) - own
