@@ -58,14 +58,18 @@ func (s *Server) storeAndQueue(ctx context.Context, lane cart.Lane, submissions 
 				s.policy.Users.Refund(sub.request.UserID)
 				continue
 			}
-			accepted++
+			if accepted++; got.item.JustQueued {
+				continue
+			}
 		}
 		queue, queuedBy = append(queue, *sub.request), append(queuedBy, got)
+	}
+	if accepted > 0 {
+		s.backlog.Accepted(now, lane, accepted)
 	}
 	if len(queue) == 0 {
 		return receipts
 	}
-	s.backlog.Accepted(now, lane, accepted)
 	if err := s.cfg.Queue.Publish(ctx, lane, queue); err != nil {
 		// A 500 and not a 202, because it is the client's retry that queues them.
 		for _, got := range queuedBy {

@@ -57,7 +57,7 @@ type Config struct {
 	MaxWaitingPolls int
 	// ParallelBatches is how many batches of one sort call Statuses at once. Zero is one.
 	ParallelBatches int
-	// BatchSpacing is the least time between two of a lane's batches to Queue.
+	// BatchSpacing is the least time between two batches of one kind to Statuses and Queue.
 	BatchSpacing time.Duration
 
 	// Ready, if set, is a further condition of /readyz.
@@ -88,13 +88,12 @@ func New(cfg Config) *Server {
 	s.policy = admission.New(admission.Config{
 		Settings: cfg.Settings, RequestTimeout: cfg.RequestTimeout, Backend: cfg.Backend, Cluster: cfg.Cluster, Backlog: s.backlog,
 	})
-	limits := batch.Limits{Size: cart.MaxBatchRequests, Waiting: waitingCalls, InFlight: max(1, cfg.ParallelBatches), Timeout: callTimeout}
+	limits := batch.Limits{Size: cart.MaxBatchRequests, Waiting: waitingCalls, InFlight: max(1, cfg.ParallelBatches), Timeout: callTimeout, Spacing: cfg.BatchSpacing}
 	s.results = results.New(results.Config{
 		Source: cfg.Results, Statuses: cfg.Statuses, Backend: cfg.Backend, Cluster: cfg.Cluster, Backlog: s.backlog,
 		Limits: limits, MaxWaiting: cmp.Or(cfg.MaxWaitingPolls, DefaultMaxWaitingPolls),
 		Observe: s.policy.Stock.Observe, // so that whoever is told "sold out" next gets an early answer
 	})
-	limits.Spacing = cfg.BatchSpacing
 	for _, lane := range cart.Lanes {
 		s.intake[lane] = batch.New(limits, func(ctx context.Context, submissions []submission) ([]receipt, error) {
 			return s.storeAndQueue(ctx, lane, submissions), nil

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	garbageBytes = 48 << 20
+	usualGarbageBytes = 48 << 20
 	// Below minGCPercent collecting would cost a large heap too much time.
 	minGCPercent, maxGCPercent = 10, 400
 	paceInterval               = 200 * time.Millisecond
@@ -21,19 +21,21 @@ const (
 // default Go doubles what is live, which collects a small, busy server too often
 // and doubles the memory of one that holds thousands of waiting calls. `api` goes
 // without: the SDK makes so much garbage beside those calls that it would lose speed.
-func paceCollector(ctx context.Context) error {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	for current := 0; os.Getenv("GOGC") == ""; {
-		metrics.Read(samples)
-		live := 1 + samples[0].Value.Uint64() + samples[1].Value.Uint64()
-		// In steps of ten, as a change briefly stops the world.
-		if percent := int(min(max(10*garbageBytes/live*10, minGCPercent), maxGCPercent)); percent != current {
-			current = percent
-			debug.SetGCPercent(percent)
+func paceCollector(garbageBytes uint64) func(context.Context) error {
+	return func(ctx context.Context) error {
+		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
+		for current := 0; os.Getenv("GOGC") == ""; {
+			metrics.Read(samples)
+			live := 1 + samples[0].Value.Uint64() + samples[1].Value.Uint64()
+			// In steps of ten, as a change briefly stops the world.
+			if percent := int(min(max(10*garbageBytes/live*10, minGCPercent), maxGCPercent)); percent != current {
+				current = percent
+				debug.SetGCPercent(percent)
+			}
+			if pause.For(ctx, paceInterval) != nil {
+				return nil
+			}
 		}
-		if pause.For(ctx, paceInterval) != nil {
-			return nil
-		}
+		return nil
 	}
-	return nil
 }

@@ -56,6 +56,8 @@ type queueing struct {
 	documents cart.Documents
 	// spacing is the least time between two batches that a lane stores.
 	spacing time.Duration
+	// garbageBytes is for paceCollector.
+	garbageBytes uint64
 	// alone says that no other instance shares them.
 	alone bool
 	// reopened, if set, tells the other instances of products whose units came back.
@@ -89,7 +91,7 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, q *queueing, config 
 		Queue: q.consumer, Statuses: q.statuses, Backend: backend, Cluster: instance, Notify: front.Notify, Tracer: s.tracing.tracer,
 	})
 	q.QueueSlots, q.front = backend.QueueSlots(), front
-	return s.run(ctx, shop.wrap(handler), append(q.tasks, instance.Run, front.Run, s.drains(w.Run), backend.Run, shop.seed, paceCollector)...)
+	return s.run(ctx, shop.wrap(handler), append(q.tasks, instance.Run, front.Run, s.drains(w.Run), backend.Run, shop.seed, paceCollector(q.garbageBytes))...)
 }
 
 // inTurn runs steps until one fails.

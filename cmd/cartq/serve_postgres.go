@@ -14,8 +14,12 @@ import (
 	"cartq/storedproc/inventory"
 )
 
-// postgresSpacing keeps a busy lane from paying two commits for every few requests.
-const postgresSpacing = 3 * time.Millisecond
+// postgresSpacing keeps a busy lane from paying a commit for every few requests.
+const postgresSpacing = 5 * time.Millisecond
+
+// postgresGarbageBytes spends what SQLite's cache would on fewer collections. Each one
+// delays all of a request's round trips to the database.
+const postgresGarbageBytes = 128 << 20
 
 // movedFile, in a data folder, says that its statuses are in PostgreSQL.
 const movedFile = "moved-to-postgres"
@@ -43,7 +47,7 @@ func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, i
 	}
 	defer db.Close()
 
-	q := &queueing{spacing: postgresSpacing}
+	q := &queueing{spacing: postgresSpacing, garbageBytes: postgresGarbageBytes}
 	store := postgres.NewStore(db, postgres.Config{
 		Name: config.Instance, Retention: c.StatusRetention, Slots: q, Log: s.log,
 		Keys: map[string][]string{storefrontKeyName: c.StorefrontKey.all(), adminKeyName: c.AdminKey.all()},

@@ -12,7 +12,7 @@ import (
 // and for the others the write may or may not have happened.
 type Statuses interface {
 	// Create stores each request as IsQueuing unless its ID has a status item, and
-	// returns what is stored. The request is new if the nonces match.
+	// returns what is stored. The request is new if the nonces match. It may queue them too: see JustQueued.
 	Create(ctx context.Context, requests []Request) ([]StatusItem, error)
 	// Get reads the latest status items, never volatile ones. An unknown ID gives
 	// the zero StatusItem.

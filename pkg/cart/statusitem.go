@@ -62,6 +62,9 @@ type StatusItem struct {
 	// JustTimedOut is set only for the one caller whose UpdateIfQueuing timed the
 	// request out. Workers and API instances race to, and only the winner counts it.
 	JustTimedOut bool
+	// JustQueued is set by a Create that has queued the request too, as a store that
+	// is also the queue can do in the same commit.
+	JustQueued bool
 }
 
 // Exists reports whether the status item stands for a request.

@@ -64,7 +64,7 @@ func MoveIn(ctx context.Context, db *DB, folder Folder, docs []cart.Document, re
 }
 
 func (s *Store) moveStatusItems(ctx context.Context, items []cart.StatusItem, moved *Moved) error {
-	inserted, err := s.insert(ctx, items)
+	inserted, err := s.insert(ctx, items, nil, nil)
 	if err != nil {
 		return err
 	}

@@ -48,51 +48,49 @@ func (sh *shard) wake() {
 }
 
 // Publish implements cart.Publisher, with one statement.
-func (s *Store) Publish(ctx context.Context, lane cart.Lane, requests []cart.Request) error {
-	byShard := route(lane, requests)
-	var shards []string
-	var records [][]byte
-	for name, requests := range byShard {
-		for len(requests) > 0 {
-			n := fitInRecord(requests)
-			record, err := cart.EncodeRecord(requests[:n])
-			if err != nil {
-				return err
-			}
-			shards, records, requests = append(shards, name), append(records, record), requests[n:]
-		}
+func (s *Store) Publish(ctx context.Context, _ cart.Lane, requests []cart.Request) error {
+	shards, records, err := recordsOf(requests)
+	if err == nil {
+		_, err = s.exec(ctx, "INSERT INTO cartq_queue (shard, record, part) SELECT * FROM unnest($1::text[], $2::bytea[]) WITH ORDINALITY", shards, records)
 	}
-	_, err := s.exec(ctx, `INSERT INTO cartq_queue (shard, record, part)
-		SELECT * FROM unnest($1::text[], $2::bytea[]) WITH ORDINALITY`, shards, records)
-	if err != nil {
-		return err
+	if err == nil {
+		s.wakeReaders(shards)
 	}
-	for name := range byShard {
+	return err
+}
+
+func (s *Store) wakeReaders(shards []string) {
+	for _, name := range slices.Compact(shards) {
 		if sh := s.shards[name]; sh.reading.Load() {
 			sh.wake()
 		} else {
 			s.announce([]announcement{{Shard: name}})
 		}
 	}
-	return nil
 }
 
-func route(lane cart.Lane, requests []cart.Request) map[string][]cart.Request {
-	byShard := map[string][]cart.Request{}
-	if lane == cart.Hot {
-		for _, request := range requests {
-			name := hotShard(request.HotSKU)
-			byShard[name] = append(byShard[name], request)
+// recordsOf returns the records that hold some requests, and the shard of each.
+func recordsOf(requests []cart.Request) (shards []string, records [][]byte, err error) {
+	byShard, normal := map[string][]cart.Request{}, laneShards[cart.Normal]
+	first := rand.N(len(normal))
+	for i, request := range requests {
+		name := normal[(first+i/cart.NormalRun)%len(normal)]
+		if request.Lane == cart.Hot {
+			name = hotShard(request.HotSKU)
 		}
-		return byShard
+		byShard[name] = append(byShard[name], request)
 	}
-	names := laneShards[lane]
-	turn := rand.N(len(names))
-	for run := range slices.Chunk(requests, cart.NormalRun) {
-		turn = (turn + 1) % len(names)
-		byShard[names[turn]] = append(byShard[names[turn]], run...)
+	for name, requests := range byShard {
+		for len(requests) > 0 {
+			n := fitInRecord(requests)
+			record, err := cart.EncodeRecord(requests[:n])
+			if err != nil {
+				return nil, nil, err
+			}
+			shards, records, requests = append(shards, name), append(records, record), requests[n:]
+		}
 	}
-	return byShard
+	return shards, records, nil
 }
 
 // fitInRecord returns how many requests from the front go into one record, which

@@ -23,12 +23,23 @@ const (
 	trimRest = 10 * time.Millisecond
 )
 
-// Create implements cart.Statuses.
+// Create implements cart.Statuses. If all the requests are new, as is usual, it queues them too.
 func (s *Store) Create(ctx context.Context, requests []cart.Request) ([]cart.StatusItem, error) {
-	wanted := column(requests, cart.Request.Queued)
-	created, err := s.insert(ctx, wanted)
+	shards, records, err := recordsOf(requests)
 	if err != nil {
 		return nil, err
+	}
+	wanted := column(requests, cart.Request.Queued)
+	created, err := s.insert(ctx, wanted, shards, records)
+	if err != nil {
+		return nil, err
+	}
+	if created == len(wanted) {
+		s.wakeReaders(shards)
+		for i := range wanted {
+			wanted[i].JustQueued = true
+		}
+		return wanted, nil
 	}
 	stored, err := s.storedAfter(ctx, wanted, created)
 	if err == nil && slices.ContainsFunc(stored, func(item cart.StatusItem) bool { return !item.Exists() }) {

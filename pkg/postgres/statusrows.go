@@ -28,20 +28,25 @@ func scanStatusItem(rows *sql.Rows) (item cart.StatusItem, err error) {
 }
 
 // insert stores the status items whose ID has none, and returns how many that was.
-func (s *Store) insert(ctx context.Context, items []cart.StatusItem) (int, error) {
+// If it was all of them, it queues the records too.
+func (s *Store) insert(ctx context.Context, items []cart.StatusItem, shards []string, records [][]byte) (inserted int, err error) {
 	rows := inLockOrder(items)
-	return s.exec(ctx, `INSERT INTO cartq_statuses
+	err = s.query(ctx, func(rows *sql.Rows) error { return rows.Scan(&inserted) }, `WITH inserted AS (INSERT INTO cartq_statuses
 			(id, nonce, timed_out_at, status, outcome, fingerprint, accepted_at, deadline, line_revision, user_id, source, lane)
 		SELECT * FROM unnest($1::text[]::uuid[], $2::bigint[], $3::bigint[], $4::text[], $5::text[],
 			$6::bigint[], $7::bigint[], $8::bigint[], $9::bigint[], $10::text[], $11::text[], $12::text[])
-		ON CONFLICT DO NOTHING`, append(progressColumns(rows),
+		ON CONFLICT DO NOTHING RETURNING 1),
+		queued AS (INSERT INTO cartq_queue (shard, record, part) SELECT * FROM unnest($13::text[], $14::bytea[]) WITH ORDINALITY
+			WHERE (SELECT count(*) FROM inserted) = cardinality($2))
+		SELECT count(*) FROM inserted`, append(progressColumns(rows),
 		column(rows, func(item *cart.StatusItem) int64 { return item.Fingerprint }),
 		column(rows, func(item *cart.StatusItem) int64 { return millis(item.AcceptedAt) }),
 		column(rows, func(item *cart.StatusItem) int64 { return millis(item.Deadline) }),
 		column(rows, func(item *cart.StatusItem) int64 { return item.LineRevision }),
 		column(rows, func(item *cart.StatusItem) string { return item.UserID }),
 		column(rows, func(item *cart.StatusItem) string { return item.Source }),
-		column(rows, func(item *cart.StatusItem) string { return string(item.Lane) }))...)
+		column(rows, func(item *cart.StatusItem) string { return string(item.Lane) }), shards, records)...)
+	return inserted, err
 }
 
 // update writes each status item whose stored one has the same nonce and one of

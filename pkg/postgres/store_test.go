@@ -72,6 +72,20 @@ func TestACallThatGetsNoSlotSaysThatNothingWasStored(t *testing.T) {
 	}
 }
 
+func TestCreateQueuesABatchOnlyIfAllOfItIsNew(t *testing.T) {
+	t.Parallel()
+	in := prepare(t, newDatabase(t), Config{})
+	first, second := carttest.Request("u"), carttest.Request("v")
+	if !must(in.Create(t.Context(), []cart.Request{first}))[0].JustQueued || in.count(t, "cartq_queue") != 1 {
+		t.Error("a new request was not queued")
+	}
+	first.Nonce++
+	items := must(in.Create(t.Context(), []cart.Request{first, second}))
+	if items[0].JustQueued || items[1].JustQueued || items[1].Nonce != second.Nonce || in.count(t, "cartq_queue") != 1 {
+		t.Errorf("with a retry in the batch, got %+v", items)
+	}
+}
+
 func TestOnlyStatusItemsPastTheRetentionAreTrimmed(t *testing.T) {
 	t.Parallel()
 	in := start(t, newDatabase(t))

@@ -244,7 +244,7 @@ func (s statuses) same(got, want []cart.StatusItem) {
 	}
 	plain := func(statusItem cart.StatusItem) cart.StatusItem {
 		statusItem.Acceptance, statusItem.TimedOutAt, statusItem.Volatile = inUTC(statusItem.Acceptance), statusItem.TimedOutAt.UTC(), false
-		statusItem.JustTimedOut = false
+		statusItem.JustTimedOut, statusItem.JustQueued = false, false
 		return statusItem
 	}
 	for i := range got {
