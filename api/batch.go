@@ -29,6 +29,7 @@ func (s *Server) postBatch(c echo.Context) error {
 	lanes := map[bool]*part{false: {}, true: {}}
 	for i, entry := range body.Requests {
 		a := attemptOf(entry, i, whole)
+		a.HasNeighbours = len(body.Requests) > 1
 		all[i], items = &a.Result, items+len(a.Items)+len(a.Replaces)
 		lane := lanes[s.policy.Products.HotSKU(now, a.Items) != ""]
 		if lane.indexes = append(lane.indexes, i); a.Err == nil {

@@ -8,8 +8,8 @@ import (
 )
 
 // sureToLose looks only at a SKU that is hot or was rejected lately. When in
-// doubt, a failed fetch included, it lets the item through.
-func (s *Stock) sureToLose(ctx context.Context, now time.Time, item cart.Item, hot bool) (outcome cart.Outcome, lost bool) {
+// doubt, a failed or slow fetch included, it lets the item through.
+func (s *Stock) sureToLose(ctx context.Context, now time.Time, patience time.Duration, item cart.Item, hot bool) (outcome cart.Outcome, lost bool) {
 	r, epoch, watched := s.glance(now, item.SKU, hot)
 	if !watched {
 		return outcome, false
@@ -20,9 +20,11 @@ func (s *Stock) sureToLose(ctx context.Context, now time.Time, item cart.Item, h
 		}
 	}
 	if fresh := (demand{since: now.Add(-refusesFor), epoch: epoch}); !fresh.metBy(r) {
-		if time.Since(now) > requestFetchTimeout {
-			return outcome, false // earlier items of the basket have taken long enough
+		if time.Since(now) >= patience {
+			return outcome, false // earlier items have taken long enough
 		}
+		ctx, cancel := context.WithDeadline(ctx, now.Add(patience))
+		defer cancel()
 		fresh.skus = []string{item.SKU}
 		readings, err := s.forRequests.Do(ctx, fresh)
 		if err != nil {

@@ -13,7 +13,9 @@ const (
 	// requestFetchTimeout is short, because a request can simply be queued when
 	// there is no reading for it.
 	requestFetchTimeout = 300 * time.Millisecond
-	pageFetchTimeout    = 3 * time.Second
+	// batchFetchWait is all that a batch waits for readings, as that delays each of its requests.
+	batchFetchWait   = 25 * time.Millisecond
+	pageFetchTimeout = 3 * time.Second
 	// restAfterFailure keeps callers from hammering a backend that fails fast.
 	restAfterFailure = 200 * time.Millisecond
 

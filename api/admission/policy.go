@@ -94,6 +94,8 @@ type Arrival struct {
 	Items, Replaces []cart.Item
 	// NoEarlyAnswer leaves it to the backend to say that it lost.
 	NoEarlyAnswer bool
+	// HasNeighbours says that the other requests of its batch wait while it is checked.
+	HasNeighbours bool
 }
 
 // Verdict is what is to become of an arrival.
@@ -126,8 +128,12 @@ func (p *Policy) Check(ctx context.Context, now time.Time, arrival Arrival) Verd
 		return p.Users.TooFast(now, arrival.UserID, verdict)
 	}
 	if !arrival.NoEarlyAnswer {
+		patience := requestFetchTimeout
+		if arrival.HasNeighbours {
+			patience = batchFetchWait
+		}
 		for _, item := range arrival.Items {
-			if outcome, lost := p.Stock.sureToLose(ctx, now, item, p.Products.IsHot(now, item.SKU)); lost {
+			if outcome, lost := p.Stock.sureToLose(ctx, now, patience, item, p.Products.IsHot(now, item.SKU)); lost {
 				verdict.Answer, verdict.Outcome = cluster.Early, outcome
 				return verdict
 			}

@@ -233,6 +233,26 @@ func TestLetsThroughWhenTheBackendFails(t *testing.T) {
 	}
 }
 
+func TestASlowReadingDelaysABatchLittle(t *testing.T) {
+	withPolicy(t, func(t *testing.T, f *fixture) {
+		f.heat("shoe")
+		f.delay = 200 * time.Millisecond
+		arrived, entry := time.Now(), Arrival{UserID: "u", Items: []cart.Item{{SKU: "shoe", Quantity: 1}}, HasNeighbours: true}
+		for range 100 {
+			if got := f.Check(t.Context(), arrived, entry); got.Answer != cluster.Accepted {
+				t.Fatalf("got %+v", got)
+			}
+		}
+		if waited := time.Since(arrived); waited != batchFetchWait {
+			t.Errorf("the batch waited %s of virtual time", waited)
+		}
+		time.Sleep(f.delay)
+		if got := f.Check(t.Context(), time.Now(), entry); got.Answer != cluster.Early {
+			t.Errorf("once the reading has come, got %+v", got)
+		}
+	})
+}
+
 func TestOwnProcedureIsProbedTwiceASecond(t *testing.T) {
 	withPolicy(t, func(t *testing.T, f *fixture) {
 		f.ownProcedure = true
