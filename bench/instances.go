@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -26,11 +27,18 @@ func (r *run) instances(database string, settings ...string) *server {
 func twoInstances(r *run) {
 	s := r.instances(r.agedPostgres())
 	r.fill(s, oneProduct, r.size(100_000)) // to warm up, as the trials of its pool do for A
+	peers := r.peers(oneProduct, peer.Procedure)
 	r.compareClosely(row{
 		Work: "Two `serve` on PostgreSQL, one hot SKU, 256 connections",
 		Must: all(atLeast(3).times("A")),
 		Goal: all(atLeast(6).times("A")),
-	}, oneProduct, append([]*server{s}, r.peers(oneProduct, peer.Procedure)...))
+	}, oneProduct, append([]*server{s}, peers...))
+	batching, other := throughClient(s), throughClient(r.cartq(s.key, s.processes[1]))
+	either := []func(context.Context, string) drill.Outcome{batching.visit, other.visit}
+	batching.visit = func(ctx context.Context, sku string) drill.Outcome { return either[rand.N(len(either))](ctx, sku) }
+	r.compareClosely(row{
+		Work: "Two `serve` on PostgreSQL, one hot SKU, through the Go client", Goal: all(atLeast(6).times("A")),
+	}, oneProduct, append([]*server{batching}, peers...))
 	r.compare(row{
 		Work: "Two `serve` on PostgreSQL, submit to result at 200 requests/s: median", Unit: "ms", Must: all(atMost(20)),
 	}, []*server{s}, func(s *server, d time.Duration) float64 { return r.shop(s, oneProduct, atRate(200, d)).Latency.P50 })
