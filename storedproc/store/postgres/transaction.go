@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"cartq/storedproc/rules"
 	"cartq/storedproc/store/sqlstore"
 )
 
@@ -57,21 +58,42 @@ func (s *Store) transactOnce(ctx context.Context, userIDs []string, work func(sq
 	}()
 	tx := &transaction{session{conn}, conn, &pgx.Batch{}}
 	tx.queued.Queue("BEGIN")
-	if err := tx.sendWith(ctx, lockUsers, userIDs); err != nil {
-		return err
-	}
+	tx.queued.Queue(lockUsers, userIDs)
 	if err := work(tx); err != nil {
 		return err
 	}
-	return tx.sendWith(ctx, "COMMIT")
+	tx.queued.Queue("COMMIT")
+	return tx.send(ctx)
 }
 
-// sendWith runs what is queued, and then one more statement.
-func (tx *transaction) sendWith(ctx context.Context, last string, args ...any) error {
+// send runs what is queued, in one round trip.
+func (tx *transaction) send(ctx context.Context) error {
 	batch := tx.queued
+	if batch.Len() == 0 {
+		return nil
+	}
 	tx.queued = &pgx.Batch{}
-	batch.Queue(last, args...)
 	return tx.conn.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(ctx, batch).Close() })
+}
+
+// QueryContext first sends what is queued, which may be the BEGIN.
+func (tx *transaction) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := tx.send(ctx); err != nil {
+		return nil, err
+	}
+	return tx.conn.QueryContext(ctx, query, args...)
+}
+
+// CartsAndOutcomes reads them in the round trip that locks the users.
+func (tx *transaction) CartsAndOutcomes(ctx context.Context, scope rules.Scope, state *rules.State) error {
+	_ = cartsAndOutcomes(scope, state, func(scan func(sqlstore.Scanner) error, query string, args ...any) error {
+		tx.queued.Queue(query, args...).Query(func(rows pgx.Rows) error {
+			_, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, scan(row) })
+			return err
+		})
+		return nil // only sending can fail
+	})
+	return tx.send(ctx)
 }
 
 func (tx *transaction) Exec(query string, args ...any) error {

@@ -11,7 +11,6 @@ import (
 
 	"cartq/pkg/cart"
 	"cartq/pkg/schema"
-	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
 )
 
@@ -109,18 +108,6 @@ func (s *Store) readOutcomes(ctx context.Context, q schema.Querier, ids []string
 		return nil
 	}, "SELECT request_ids, outcomes FROM cartq_outcomes WHERE "+condition, args...)
 	return decided, err
-}
-
-func (s session) Outcomes(ctx context.Context, requests []cart.Request, into map[rules.RequestKey]cart.Outcome) error {
-	ids := make([]string, len(requests))
-	for i := range requests {
-		ids[i] = requests[i].ID
-	}
-	decided, err := s.store.readOutcomes(ctx, s, ids)
-	for _, item := range decided {
-		into[rules.RequestKey{ID: item.ID, Nonce: item.Nonce}] = item.Outcome
-	}
-	return err
 }
 
 // MayHaveDecided implements the embedded database's Outcomes.

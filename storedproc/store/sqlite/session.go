@@ -49,12 +49,20 @@ func translate(query string, args []any) (string, []any) {
 	return strings.TrimSuffix(query, sqlstore.LockRows), args
 }
 
-func (s session) Carts(ctx context.Context, userIDs []string, use func(*rules.Cart)) error {
-	condition, args := s.store.carts.Match(userIDs)
-	if condition == "" {
-		return nil
+func (s session) CartsAndOutcomes(ctx context.Context, scope rules.Scope, state *rules.State) error {
+	ids := make([]string, len(scope.Requests))
+	for i := range scope.Requests {
+		ids[i] = scope.Requests[i].ID
 	}
-	return sqlstore.ReadCarts(ctx, s, sqlstore.Strictly(use), selectCarts+"WHERE "+condition, args...)
+	decided, err := s.store.readOutcomes(ctx, s, ids)
+	for _, item := range decided {
+		state.Outcomes[rules.RequestKey{ID: item.ID, Nonce: item.Nonce}] = item.Outcome
+	}
+	condition, args := s.store.carts.Match(scope.Users)
+	if err != nil || condition == "" {
+		return err
+	}
+	return sqlstore.ReadCarts(ctx, s, sqlstore.Strictly(func(c *rules.Cart) { state.Carts[c.UserID] = c }), selectCarts+"WHERE "+condition, args...)
 }
 
 func (s session) Call(ctx context.Context, id string) (*rules.Call, error) {

@@ -23,27 +23,13 @@ type loader struct {
 func (l loader) load(ctx context.Context, scope rules.Scope) (*rules.State, error) {
 	state := rules.NewState(scope)
 	for _, step := range []func(context.Context, rules.Scope, *rules.State) error{
-		l.carts, l.outcomes, l.orders, l.draw, l.products, l.limits, l.call,
+		l.session.CartsAndOutcomes, l.orders, l.draw, l.products, l.limits, l.call,
 	} {
 		if err := step(ctx, scope, state); err != nil {
 			return nil, err
 		}
 	}
 	return state, nil
-}
-
-func (l loader) carts(ctx context.Context, scope rules.Scope, state *rules.State) error {
-	if len(scope.Users) == 0 {
-		return nil
-	}
-	return l.session.Carts(ctx, scope.Users, func(c *rules.Cart) { state.Carts[c.UserID] = c })
-}
-
-func (l loader) outcomes(ctx context.Context, scope rules.Scope, state *rules.State) error {
-	if len(scope.Requests) == 0 {
-		return nil
-	}
-	return l.session.Outcomes(ctx, scope.Requests, state.Outcomes)
 }
 
 func (l loader) orders(ctx context.Context, scope rules.Scope, state *rules.State) (err error) {

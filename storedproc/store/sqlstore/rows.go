@@ -66,20 +66,26 @@ func readOrders(ctx context.Context, q schema.Querier, sink Sink[rules.Order], c
 	return readRecords(ctx, q, store.DecodeOrder, sink, "SELECT id, record FROM cartq_orders "+clauses, args...)
 }
 
+// Scanner is the current row of a query.
+type Scanner interface{ Scan(into ...any) error }
+
 // ReadCarts runs a query whose columns are a cart's Row, its user and its record.
 func ReadCarts(ctx context.Context, q schema.Querier, sink Sink[rules.Cart], query string, args ...any) error {
-	return schema.Each(ctx, q, func(rows *sql.Rows) error {
-		var row int64
-		var userID, stored string
-		if err := rows.Scan(&row, &userID, &stored); err != nil {
-			return err
-		}
-		c, err := store.DecodeCart(userID, stored)
-		if err == nil {
-			c.Row = row
-		}
-		return sink(c, err)
-	}, query, args...)
+	return schema.Each(ctx, q, func(rows *sql.Rows) error { return ScanCart(rows, sink) }, query, args...)
+}
+
+// ScanCart reads one row of such a query.
+func ScanCart(from Scanner, sink Sink[rules.Cart]) error {
+	var row int64
+	var userID, stored string
+	if err := from.Scan(&row, &userID, &stored); err != nil {
+		return err
+	}
+	c, err := store.DecodeCart(userID, stored)
+	if err == nil {
+		c.Row = row
+	}
+	return sink(c, err)
 }
 
 // ReadCall reads the stored answer that a condition picks, or nil.

@@ -8,7 +8,6 @@ package sqlstore
 import (
 	"context"
 
-	"cartq/pkg/cart"
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 )
@@ -34,8 +33,8 @@ type Shared struct {
 // Session reads, from a pool or in a transaction.
 type Session interface {
 	schema.Querier
-	Carts(ctx context.Context, userIDs []string, use func(*rules.Cart)) error
-	Outcomes(ctx context.Context, requests []cart.Request, into map[rules.RequestKey]cart.Outcome) error
+	// CartsAndOutcomes loads those of a scope's users and requests. It is the first step of a load.
+	CartsAndOutcomes(ctx context.Context, scope rules.Scope, state *rules.State) error
 	// Call returns the stored answer with an ID, or nil.
 	Call(ctx context.Context, id string) (*rules.Call, error)
 	// MatchEntrants returns a condition that picks these users' entries and perhaps
