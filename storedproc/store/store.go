@@ -85,9 +85,13 @@ type Upkeep interface {
 // A page of records ends at a count or a size. Each keeps the transaction that loads it
 // to a few tens of milliseconds, which is how long it can make an add-to-cart wait.
 const (
-	PageDueCarts, CartPageBytes = 1000, 512 << 10
-	// PageOrders is for Scope.OrdersOf. An order's item is short to store, and changes a purchase too.
-	PageOrders, PageDueOrders, OrderPageBytes = 500, 100, 128 << 10
+	PageDueCarts  = 1000
+	CartPageBytes = 512 << 10
+	PageDueOrders = 100
+	// PageOrders is for Scope.OrdersOf.
+	PageOrders = 500
+	// OrderPageBytes is smaller, as an order's item is short to store and changes a purchase too.
+	OrderPageBytes = 128 << 10
 	// PageDueTasks is enough that one reading of the carts serves a whole import's releases.
 	PageDueTasks = 10_000
 )
