@@ -57,12 +57,12 @@ local:
 
 ## chaos: try to break the guarantees, with 200,000 requests under faults on each deployment
 chaos:
-	@.ci/needs npm postgres haproxy pgrep
+	@.ci/needs npm postgres haproxy pgrep cassandra ss
 	go test -tags chaos -count=1 -timeout 90m -v -skip Short ./e2e/chaos -seed $(or $(SEED),1) $(ARGS)
 
 ## bench: measure cartq beside the alternatives; ARGS=-help lists the scenarios
 bench:
-	@.ci/needs npm postgres valkey-server
+	@.ci/needs npm postgres valkey-server cassandra
 	PATH="$(CURDIR)/.tools/conda/valkey-server/bin:$$PATH" go run ./bench $(ARGS)
 
 ## fuzz: fuzz each parser for 20 seconds

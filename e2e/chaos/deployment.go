@@ -32,6 +32,8 @@ type deployment struct {
 	proxy *proxy.Proxy
 	// Only several instances have this.
 	pair *localstack.PostgresPair
+	// Only roles on Cassandra have these.
+	nodes []*localstack.Process
 }
 
 // startServe starts `cartq serve`.

@@ -27,7 +27,7 @@ var processFaults = []fault{
 	killAt("kill -9 a worker between reserve and result", step{role: "worker", op: reserveOp}),
 	killAt("kill -9 a worker between result and checkpoint", step{role: "worker", op: "BatchWriteItem"}),
 	{"kill -9 both backends between commit and answer", killBackendsAfterCommit},
-	{"freeze a worker with claims in hand, past its lease", freezeWorker},
+	freezeAt("freeze a worker with claims in hand, past its lease", step{role: "worker", op: reserveOp, before: true}, 6500*time.Millisecond, 9*time.Second),
 	{"restart PostgreSQL", func(ctx context.Context, d *deployment, _ *rand.Rand) error { return d.roles.Postgres.Restart(ctx) }},
 	{"crash PostgreSQL", func(ctx context.Context, d *deployment, _ *rand.Rand) error {
 		return errors.Join(d.roles.Postgres.Crash(), d.roles.Postgres.Start(ctx))
@@ -145,16 +145,18 @@ func killBackendsAfterCommit(ctx context.Context, d *deployment, _ *rand.Rand) e
 	return err
 }
 
-// freezeWorker also holds back the worker's call to the backend, which so arrives
-// after another worker, or the API's settlement, has ended the same requests.
-func freezeWorker(ctx context.Context, d *deployment, random *rand.Rand) error {
-	var frozen error
-	err := d.intercept(ctx, step{role: "worker", op: reserveOp, before: true}, false, func(worker *localstack.Process) {
-		frozen = worker.Signal(syscall.SIGSTOP)
-		sleep(ctx, between(random, 6500*time.Millisecond, 9*time.Second))
-		frozen = errors.Join(frozen, worker.Signal(syscall.SIGCONT))
-	})
-	return errors.Join(err, frozen)
+// freezeAt also holds back the caller's call, which so arrives after another process
+// has done the same work.
+func freezeAt(name string, at step, least, most time.Duration) fault {
+	return fault{name, func(ctx context.Context, d *deployment, random *rand.Rand) error {
+		var frozen error
+		err := d.intercept(ctx, at, false, func(caller *localstack.Process) {
+			frozen = caller.Signal(syscall.SIGSTOP)
+			sleep(ctx, between(random, least, most))
+			frozen = errors.Join(frozen, caller.Signal(syscall.SIGCONT))
+		})
+		return errors.Join(err, frozen)
+	}}
 }
 
 func between(random *rand.Rand, least, most time.Duration) time.Duration {

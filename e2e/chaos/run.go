@@ -37,7 +37,9 @@ type plan struct {
 	shoppers, requests int
 	// mostBaskets is how many requests a visit makes at most; by default, eight.
 	mostBaskets int
-	tracks      []track
+	// patient shoppers wait long in each call. Where results are slow, their polls would swamp the emulator.
+	patient bool
+	tracks  []track
 }
 
 // schedule shuffles the kinds again and again, so that none is left out for long.
@@ -138,13 +140,12 @@ func (r *runner) goesOn() bool {
 func (r *runner) shop(ctx context.Context) error {
 	for r.goesOn() {
 		s := newShopper(r.client, r.plan.seed, int(r.visitors.Add(1)))
+		s.patient, s.accepted, s.goesOn = r.plan.patient, &r.accepted, r.goesOn
 		if err := cmp.Or(s.visit(ctx, cmp.Or(r.plan.mostBaskets, 8)), ctx.Err()); err != nil {
 			return err
 		}
 		for _, request := range s.Requests {
-			if request.ID() != "" {
-				r.accepted.Add(1)
-			} else if !request.Result().Final() {
+			if request.ID() == "" && !request.Result().Final() {
 				return fmt.Errorf("request %s was never accepted: %v", request.Key, request.Told)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"cartq/e2e/chaos/checker"
 )
@@ -14,10 +15,14 @@ import (
 type shopper struct {
 	*client
 	checker.Visit
-	number int
-	random *rand.Rand
+	number  int
+	random  *rand.Rand
+	patient bool
 	// orderCalls numbers the idempotency keys of the calls about the order.
 	orderCalls int
+	// accepted, if set, counts its requests as they end. goesOn says whether the run needs more.
+	accepted *atomic.Int64
+	goesOn   func() bool
 }
 
 func newShopper(c *client, seed uint64, number int) *shopper {
@@ -41,7 +46,7 @@ func (s *shopper) visit(ctx context.Context, mostBaskets int) error {
 	if s.chance(0.08) {
 		return s.takeStock(ctx)
 	}
-	for range 1 + s.random.IntN(mostBaskets) {
+	for left := 1 + s.random.IntN(mostBaskets); left > 0 && s.goesOn(); left-- {
 		s.request(ctx, s.basket(), false)
 	}
 	var cart holding
@@ -90,6 +95,9 @@ func (s *shopper) request(ctx context.Context, basket checker.Units, walkAway bo
 	if !walkAway && s.chance(0.8) {
 		submit.wait = "?wait=2s"
 	}
+	if !walkAway && s.patient {
+		submit.wait = "?wait=20s"
+	}
 	clients := 1
 	if s.chance(0.05) { // a double click, where either may be the first
 		clients, submit.retry = 2, true
@@ -100,6 +108,9 @@ func (s *shopper) request(ctx context.Context, basket checker.Units, walkAway bo
 		clicks.Go(func() { request.Told[i] = s.pursue(ctx, submit) })
 	}
 	clicks.Wait()
+	if s.accepted != nil && request.ID() != "" {
+		s.accepted.Add(1)
+	}
 }
 
 func (s *shopper) chance(p float64) bool { return s.random.Float64() < p }

@@ -36,5 +36,11 @@ request_timeout: 20s
 {{- else -}}
 commitlog_sync: batch
 {{- end}}
+{{if not .Measured -}}
+# With their hundreds of threads, nodes would leave other processes too little of the CPU.
+native_transport_max_threads: 16
+concurrent_reads: 2
+concurrent_writes: 16
+{{end -}}
 commitlog_total_space: 1GiB
 auto_snapshot: false

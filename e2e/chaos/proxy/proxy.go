@@ -29,9 +29,10 @@ const (
 	DynamoDB Service = "DynamoDB"
 	Kinesis  Service = "Kinesis"
 	Backend  Service = "backend"
+	CQL      Service = "CQL"
 )
 
-// Call is one HTTP request on its way.
+// Call is one HTTP request, or one CQL statement, on its way.
 type Call struct {
 	Caller  string
 	Service Service
@@ -58,11 +59,13 @@ type Rule func(call Call, next Next) Reply
 
 // Proxy applies its rules to the calls of all its listeners.
 type Proxy struct {
-	client *http.Client
+	client     *http.Client
+	statements statements
 
-	mu        sync.Mutex // guards the fields below
-	rules     []*Rule    // replaced, never changed in place
-	listeners []*httptest.Server
+	mu           sync.Mutex // guards the fields below
+	rules        []*Rule    // replaced, never changed in place
+	listeners    []*httptest.Server
+	cqlListeners []net.Listener
 }
 
 // New returns a proxy with no rule and no listener.
@@ -137,6 +140,9 @@ func (p *Proxy) Listen(caller string, service Service, targets ...string) string
 func (p *Proxy) Close() {
 	p.mu.Lock()
 	listeners := p.listeners
+	for _, listener := range p.cqlListeners {
+		_ = listener.Close() // its connections end with their callers
+	}
 	p.mu.Unlock()
 	for _, listener := range listeners {
 		listener.Close()
