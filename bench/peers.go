@@ -97,7 +97,7 @@ func (r *run) startPeer(config peer.Config, env ...string) (*server, *localstack
 		return cmd
 	})
 	s := r.connect(string(config.Kind), process.URL, config.Key)
-	if config.Kind != peer.Ceiling {
+	if config.Kind != peer.Ceiling && config.Kind != peer.Recipe { // neither keeps outcomes
 		r.checkHonest(s)
 	}
 	return s, process

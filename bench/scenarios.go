@@ -32,6 +32,7 @@ var comparisons = []scenario{
 	{"split-calls", "AWS calls and bytes per request", awsCalls},
 	{"split-latency", "submit to result on the split roles, and a worker's start", splitLatency},
 	{"backend", "the backend alone on PostgreSQL, beside A", backendAlone},
+	{"cassandra", "serve on Cassandra, on one product, beside E; the limit of one commit stream", besideRecipe},
 	{"polls", "serve's memory with 10,000 shoppers waiting", waitingPolls},
 }
 
@@ -66,10 +67,12 @@ var promises = []scenario{
 	{"merge-postgres", "the same on PostgreSQL", on(servePostgres, largeOrders)},
 	{"expiry", "100,000 holds that lapse together", on(serveSQLite, massExpiry)},
 	{"expiry-postgres", "the same on PostgreSQL", on(servePostgres, massExpiry)},
+	{"lapsed-cassandra", "serve on Cassandra after a million holds have lapsed", afterLapses},
 	{"lines", "each call with a million cart lines stored, and with a thousand", on(serveSQLite, manyLines)},
 	{"lines-postgres", "the same on PostgreSQL", on(servePostgres, manyLines)},
 	{"wide", "every call and command, on small and large inputs", on(serveSQLite, wide)},
 	{"wide-postgres", "the same on PostgreSQL", on(servePostgres, wide)},
+	{"wide-cassandra", "the same on Cassandra, where large is a tenth as large", wideOnCassandra},
 }
 
 func on(d deployment, scenario func(*run, deployment)) func(*run) {

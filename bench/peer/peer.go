@@ -43,6 +43,8 @@ const (
 	PooledScript Kind = "B unpipelined"
 	// Pattern is the queue pattern as published, in front of Procedure.
 	Pattern Kind = "C"
+	// Recipe is the usual one on Cassandra: a lightweight transaction per request.
+	Recipe Kind = "E"
 	// Ceiling stores nothing. No server behind this front can beat it.
 	Ceiling Kind = "ceiling"
 )
@@ -51,7 +53,7 @@ const (
 type Config struct {
 	Kind         Kind
 	Address, Key string
-	// Store is a PostgreSQL URL, or for the scripts a host and port.
+	// Store is a database's URL, or for the scripts a host and port.
 	Store    string
 	PoolSize int
 }
@@ -115,6 +117,8 @@ func open(ctx context.Context, config Config, log *slog.Logger) (store, error) {
 		return openScript(config)
 	case Pattern:
 		return openPattern(ctx, config, log)
+	case Recipe:
+		return openRecipe(ctx, config)
 	case Ceiling:
 		return nothing{}, nil
 	}
