@@ -12,7 +12,11 @@ import (
 
 func TestCassandraKeepsToLoopbackAndSurvivesAKill(t *testing.T) {
 	cluster := must(StartCassandra(t.Context(), CassandraOptions{}))
-	defer cluster.Stop()
+	t.Cleanup(func() {
+		if err := cluster.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
 	node := cluster.Nodes[0]
 	var listening []string
 	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "ss", "-lntup").Output()))) {

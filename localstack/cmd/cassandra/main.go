@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,14 +22,14 @@ func main() {
 	}
 }
 
-func run(command []string) error {
+func run(command []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	node, err := localstack.StartCassandra(ctx, localstack.CassandraOptions{Unsynced: true})
 	if err != nil {
 		return err
 	}
-	defer node.Stop()
+	defer func() { err = errors.Join(err, node.Stop()) }()
 	variable := localstack.CassandraVariable + "=" + node.URL.String()
 	if len(command) == 0 {
 		fmt.Printf("export %s\n", variable)
