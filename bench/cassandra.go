@@ -14,7 +14,7 @@ import (
 )
 
 // javaWarmUp is how long a node works before it is timed, so that Java has compiled it.
-const javaWarmUp = 8 * time.Second
+const javaWarmUp = 20 * time.Second
 
 // cassandra starts one node, which syncs its commit log before it acknowledges a write.
 func (r *run) cassandra() *localstack.Cassandra {

@@ -91,6 +91,9 @@ func StartCassandra(ctx context.Context, options CassandraOptions) (_ *Cassandra
 		c.Nodes, c.Addresses = append(c.Nodes, node), append(c.Addresses, net.JoinHostPort(host, port))
 		advertised = append(advertised, net.JoinHostPort(settings.ClientHost, port))
 	}
+	if options.Unsynced {
+		c.URL.RawQuery = "periodic_sync=accept"
+	}
 	if c.URL.Host = strings.Join(advertised, ","); count == 1 {
 		c.URL.User = url.UserPassword("cassandra", "cassandra")
 	}

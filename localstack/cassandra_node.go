@@ -59,7 +59,7 @@ func newNode(ctx context.Context, dir string, settings nodeSettings) (*Process, 
 		"-Dcassandra.auth_bcrypt_gensalt_log2_rounds=4",
 	}
 	if settings.Measured {
-		args = append(args, "-Xms4g", "-Xmx4g", "-XX:+UseParallelGC")
+		args = append(args, "-Xms4g", "-Xmx4g", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch")
 	} else {
 		// The optimising compiler would take more CPU than it saves in a short run.
 		args = append(args, "-Xms1g", "-Xmx2g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")

@@ -44,7 +44,7 @@ func (f *databaseFlags) open(ctx context.Context, config *inventory.Config, alon
 		return store, nil
 	case cassandra.IsURL(f.Database):
 		store, err := cassandra.Open(cassandra.Config{
-			URL: f.Database, OutcomeRetention: config.Retention.Outcomes, EventRetention: config.Retention.Events, Log: config.Log,
+			URL: f.Database, OutcomeRetention: config.Retention.Outcomes, EventRetention: config.Retention.Events,
 		})
 		if err != nil {
 			return nil, err

@@ -5,7 +5,6 @@ package inventory_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"path"
 	"sync"
 
@@ -35,7 +34,7 @@ func (v *inventory) newKeyspace() string {
 }
 
 func (v *inventory) cassandraStore(url string) *cassandra.Store {
-	return must(cassandra.Open(cassandra.Config{URL: url, OutcomeRetention: retention, EventRetention: retention, Log: slog.New(slog.DiscardHandler)}))(v)
+	return must(cassandra.Open(cassandra.Config{URL: url, OutcomeRetention: retention, EventRetention: retention}))(v)
 }
 
 func (v *inventory) openCassandra(url string) *inventory {

@@ -48,7 +48,7 @@ type keyspace struct{ datacenter, tableID string }
 
 // inspect talks only to the URL's hosts, so the datacenter is theirs.
 func (db *database) inspect(ctx context.Context, makeTables bool) (found keyspace, err error) {
-	name, cluster := db.cluster.Keyspace, *db.cluster
+	name, cluster := db.cluster.Keyspace, *db.cluster.ClusterConfig
 	cluster.Keyspace, cluster.Consistency, cluster.Timeout, cluster.Metadata.CacheMode = "", gocql.One, time.Minute, gocql.Disabled
 	cluster.DisableInitialHostLookup, cluster.Events.DisableNodeStatusEvents, cluster.Events.DisableTopologyEvents = true, true, true
 	session, err := cluster.CreateSession()
@@ -62,10 +62,9 @@ func (db *database) inspect(ctx context.Context, makeTables bool) (found keyspac
 	if err := checkReplication(ctx, session, name, found.datacenter); err != nil {
 		return found, err
 	}
-	for _, settings := range []string{"system_views.settings", "system.config"} { // Cassandra's, and ScyllaDB's
-		var sync string
-		if session.Query("SELECT value FROM "+settings+" WHERE name = 'commitlog_sync'").ScanContext(ctx, &sync) == nil && strings.Contains(sync, "periodic") {
-			db.log.Warn("the database has commitlog_sync: periodic, so a power cut of most replicas can lose commits; set it to batch")
+	if !db.cluster.acceptsPeriodicSync {
+		if err := checkSync(ctx, session); err != nil {
+			return found, err
 		}
 	}
 
@@ -82,6 +81,23 @@ func (db *database) inspect(ctx context.Context, makeTables bool) (found keyspac
 		}
 	}
 	return found, headTable.ScanContext(ctx, &found.tableID)
+}
+
+// checkSync refuses a node that acknowledges a write before it is on disk. Of the two tables,
+// Cassandra has the first and ScyllaDB the second. A user who may read neither is not checked.
+func checkSync(ctx context.Context, session *gocql.Session) error {
+	for _, settings := range []string{"system_views.settings", "system.config"} {
+		var sync string
+		err := session.Query("SELECT value FROM "+settings+" WHERE name = 'commitlog_sync'").ScanContext(ctx, &sync)
+		if err != nil && !isRefusal(err) && !errors.Is(err, gocql.ErrNotFound) {
+			return err
+		}
+		if strings.Contains(sync, "periodic") {
+			return fmt.Errorf("%w: the database has commitlog_sync: periodic, so a power cut could lose requests that succeeded; "+
+				"set it to batch on every node, or take that risk with ?periodic_sync=accept in the URL", schema.ErrRefused)
+		}
+	}
+	return nil
 }
 
 func checkReplication(ctx context.Context, session *gocql.Session, name, datacenter string) error {

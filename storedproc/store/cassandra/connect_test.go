@@ -35,11 +35,18 @@ func TestAKeyspaceThatIsNotSafeIsRefused(t *testing.T) {
 			t.Parallel()
 			url := newKeyspace(t)
 			setUp(t, url)
-			check(t, node.Exec(t.Context(), strings.Replace(test.change, " ks", " "+path.Base(url), 1)))
+			check(t, node.Exec(t.Context(), strings.Replace(test.change, " ks", " "+path.Base(strings.Split(url, "?")[0]), 1)))
 			if err := open(t, url).Connect(t.Context()); !errors.Is(err, test.is) || !strings.Contains(err.Error(), test.cause) {
 				t.Errorf("got %v, want %v with %q", err, test.is, test.cause)
 			}
 		})
+	}
+}
+
+func TestANodeThatSyncsOnlyPeriodicallyIsRefused(t *testing.T) {
+	url, _, _ := strings.Cut(newKeyspace(t), "?periodic_sync=accept")
+	if err := open(t, url).Setup(t.Context()); !errors.Is(err, schema.ErrRefused) || !strings.Contains(err.Error(), "commitlog_sync") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -73,8 +80,8 @@ func TestTLSChecksTheNodesCertificate(t *testing.T) {
 		}
 	}()
 	url := strings.Replace(newKeyspace(t), node.Addresses[0], proxy.Addr().String(), 1)
-	setUp(t, url+"?tls_ca="+authority)
-	for _, options := range []string{"?tls=true", "?tls_server_name=another&tls_ca=" + authority} {
+	setUp(t, url+"&tls_ca="+authority)
+	for _, options := range []string{"&tls=true", "&tls_server_name=another&tls_ca=" + authority} {
 		if err := open(t, url+options).Connect(t.Context()); err == nil || !strings.Contains(err.Error(), "certificate") {
 			t.Errorf("with %s: got %v, want an error about the certificate", options, err)
 		}

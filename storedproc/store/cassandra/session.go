@@ -3,7 +3,6 @@ package cassandra
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,12 +23,11 @@ const (
 
 // database runs statements. Every one of them is safe to send again.
 type database struct {
-	cluster *gocql.ClusterConfig
+	cluster *urlSettings
 	session atomic.Pointer[gocql.Session]
 	nodes   *answeringFirst
 	// ttls has the seconds for which the tables that have a TTL keep a row.
 	ttls map[table]int
-	log  *slog.Logger
 }
 
 func newDatabase(config Config) (*database, error) {
@@ -44,7 +42,7 @@ func newDatabase(config Config) (*database, error) {
 	// Its wait to fill a packet takes a millisecond in practice, for each step of a commit.
 	cluster.WriteCoalesceWaitTime = 0
 	return &database{
-		cluster: cluster, log: config.Log, nodes: new(answeringFirst),
+		cluster: cluster, nodes: new(answeringFirst),
 		ttls: map[table]int{outcomes: ttl(config.OutcomeRetention), actions: ttl(config.EventRetention)},
 	}, nil
 }
@@ -63,7 +61,7 @@ func (db *database) open(datacenter string) error {
 	if db.session.Load() != nil {
 		return nil
 	}
-	cluster := *db.cluster
+	cluster := *db.cluster.ClusterConfig
 	cluster.HostFilter = gocql.DataCenterHostFilter(datacenter)
 	db.nodes.HostSelectionPolicy = gocql.RoundRobinHostPolicy()
 	cluster.PoolConfig.HostSelectionPolicy = gocql.TokenAwareHostPolicy(db.nodes, gocql.ShuffleReplicas())

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -23,7 +22,6 @@ type Config struct {
 	URL string
 	// OutcomeRetention and EventRetention set the TTLs.
 	OutcomeRetention, EventRetention time.Duration
-	Log                              *slog.Logger
 }
 
 // Store is a store.Store.

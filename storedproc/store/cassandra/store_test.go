@@ -5,7 +5,6 @@ package cassandra
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"testing"
 	"time"
@@ -32,7 +31,7 @@ func TestMain(m *testing.M) {
 }
 
 func open(t *testing.T, url string) *Store {
-	s := must(Open(Config{URL: url, OutcomeRetention: 48 * time.Hour, EventRetention: 720 * time.Hour, Log: slog.New(slog.DiscardHandler)}))(t)
+	s := must(Open(Config{URL: url, OutcomeRetention: 48 * time.Hour, EventRetention: 720 * time.Hour}))(t)
 	t.Cleanup(func() { check(t, s.Close()) })
 	return s
 }

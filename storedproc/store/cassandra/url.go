@@ -24,13 +24,20 @@ const hostPattern = `(?:[\w.-]+|\[[\w.:]+\])(?::\d+)?`
 // user and the password, so no part of a password can end up in an error about a host.
 var urlPattern = regexp.MustCompile(`^\w+://(?:(.*)@)?(` + hostPattern + `(?:,` + hostPattern + `)*)/(\w{1,48})(?:\?([^@]*))?$`)
 
+// urlSettings is what a URL says.
+type urlSettings struct {
+	*gocql.ClusterConfig
+	// acceptsPeriodicSync lets a cluster be used that can lose commits in a power cut.
+	acceptsPeriodicSync bool
+}
+
 // parseURL returns the settings in a URL. Its errors never quote the URL.
-func parseURL(address string) (*gocql.ClusterConfig, error) {
+func parseURL(address string) (*urlSettings, error) {
 	parts := urlPattern.FindStringSubmatch(address)
 	if parts == nil {
 		return nil, errors.New("the database's URL must look like cassandra://user:password@host1,host2:9042/keyspace")
 	}
-	cluster := gocql.NewCluster(strings.Split(parts[2], ",")...)
+	cluster := &urlSettings{ClusterConfig: gocql.NewCluster(strings.Split(parts[2], ",")...)}
 	cluster.Keyspace = parts[3]
 	if _, port, err := net.SplitHostPort(cluster.Hosts[len(cluster.Hosts)-1]); err == nil {
 		cluster.Port, _ = strconv.Atoi(port) // for the hosts that have none, and those that the driver finds
@@ -46,7 +53,8 @@ func parseURL(address string) (*gocql.ClusterConfig, error) {
 	if user != "" {
 		cluster.Authenticator = gocql.PasswordAuthenticator{Username: user, Password: password}
 	}
-	if len(options) == 0 {
+	cluster.acceptsPeriodicSync = options.Get("periodic_sync") == "accept"
+	if options.Del("periodic_sync"); len(options) == 0 {
 		return cluster, nil
 	}
 
@@ -57,7 +65,7 @@ func parseURL(address string) (*gocql.ClusterConfig, error) {
 	}
 	for name := range options {
 		if settings[name] == nil {
-			return nil, fmt.Errorf("the database's URL has the option %q; there are tls, tls_ca, tls_cert, tls_key and tls_server_name", name)
+			return nil, fmt.Errorf("the database's URL has the option %q; there are periodic_sync, tls, tls_ca, tls_cert, tls_key and tls_server_name", name)
 		}
 		*settings[name] = options.Get(name)
 	}
