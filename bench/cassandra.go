@@ -13,7 +13,7 @@ import (
 	"cartq/pkg/drill"
 )
 
-// javaWarmUp is how long a node works before it is timed, so that Java has compiled it.
+// javaWarmUp is how long a node works before it is timed, so that Java has compiled most of it.
 const javaWarmUp = 20 * time.Second
 
 // cassandra starts one node, which syncs its commit log before it acknowledges a write.
@@ -42,6 +42,8 @@ func besideRecipe(r *run) {
 	r.compareThroughput(row{
 		Work: "`serve` on Cassandra, one hot SKU, 256 connections", Must: all(atLeast(10).times("E")), Goal: all(atLeast(30).times("E")),
 	}, oneProduct, servers)
+	servers[0] = throughClient(s)
+	r.compareThroughput(row{Work: "`serve` on Cassandra, one hot SKU, through the Go client", Goal: all(atLeast(30).times("E"))}, oneProduct, servers)
 	check(s.processes[0].Stop())
 	r.commitStream(node)
 }
