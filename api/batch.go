@@ -84,7 +84,9 @@ func (s *Server) postStatuses(c echo.Context) error {
 	}
 	all, indexes := make([]*results.Result, len(body.IDs)), make([]int, len(body.IDs))
 	for i, id := range body.IDs {
-		all[i], indexes[i] = &results.Result{ID: id.Value, Err: id.Err}, i
+		if all[i], indexes[i] = (&results.Result{ID: id.Value}), i; id.Err != nil {
+			all[i].Err = cart.Invalid("ids[%d] must be a string with a request's id", i)
+		}
 	}
 	answer := s.newBatchAnswer(c, all, false)
 	s.lookUp(c.Request().Context(), all, limit, answer.progress(&indexes))

@@ -111,6 +111,7 @@ func TestManyStatusesComeAsTheyBecomeFinal(t *testing.T) {
 		if s.do("POST /v1/cart-requests/statuses", ids).want(200, "results.0.status_code=200", "results.2.status_code=404").field("results.1.retry_after") == "" {
 			t.Error("no retry_after")
 		}
+		s.do("POST /v1/cart-requests/statuses", `{"ids":["nonsense",7]}`).want(200, "results.1.problem.detail=ids[1] must be a string with a request's id")
 		next := s.lines("/v1/cart-requests/statuses", ids)
 		next(`"indexes":[2]`, "not_found")
 		s.pause(`"hot"`)
