@@ -32,11 +32,9 @@ func NewTable(name, keyColumns, otherColumns string) *Table {
 }
 
 var (
-	// An order's user is left alone unless a merge may have changed it, or SQLite would rewrite its index.
-	orders       = &Table{Into: mergedOrders.Into, OnConflict: NewTable("", "id", "status, reference, pay_by, updated_at, record").OnConflict}
-	mergedOrders = NewTable("cartq_orders", "id", "user_id, status, reference, pay_by, created_at, updated_at, record")
-	tasks        = NewTable("cartq_tasks", "kind, subject", "due_at, detail")
-	purchases    = &Table{
+	orders    = NewTable("cartq_orders", "id", "user_id, status, reference, pay_by, created_at, updated_at, record")
+	tasks     = NewTable("cartq_tasks", "kind, subject", "due_at, detail")
+	purchases = &Table{
 		Into:       "cartq_purchases (user_id, sku, quantity)",
 		OnConflict: " ON CONFLICT (user_id, sku) DO UPDATE SET quantity = cartq_purchases.quantity + excluded.quantity",
 	}
@@ -76,11 +74,7 @@ func saveOrders(tx Tx, changes *rules.Changes) error {
 	if err != nil {
 		return err
 	}
-	table := orders
-	if slices.ContainsFunc(changes.Orders, func(o *rules.Order) bool { return len(o.FormerUsers) > 0 }) {
-		table = mergedOrders
-	}
-	return tx.Put(table, len(records), func(values []any, i int) []any {
+	return tx.Put(orders, len(records), func(values []any, i int) []any {
 		o := changes.Orders[i]
 		return append(values, o.ID, o.UserID, string(o.Status), o.Reference,
 			store.Micros(o.PayBy), store.Micros(o.CreatedAt), store.Micros(o.UpdatedAt), records[i])
