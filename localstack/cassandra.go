@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -116,6 +117,12 @@ func (c *Cassandra) NewDatabase(ctx context.Context) (string, error) {
 	address.Path = "cartq_" + strings.ToLower(rand.Text()[:12])
 	return address.String(), c.Exec(ctx, fmt.Sprintf(
 		"CREATE KEYSPACE %s WITH replication = {'class': 'NetworkTopologyStrategy', 'datacenter1': %d}", address.Path, len(c.Addresses)))
+}
+
+// Keyspace returns the one in a URL from NewDatabase.
+func Keyspace(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return path.Base(address)
 }
 
 // Exec runs a statement on the first node.

@@ -5,7 +5,6 @@ package localstack
 import (
 	"fmt"
 	"os/exec"
-	"path"
 	"strings"
 	"testing"
 )
@@ -29,7 +28,7 @@ func TestCassandraKeepsToLoopbackAndSurvivesAKill(t *testing.T) {
 		t.Errorf("it listens on %q, want loopback, for clients and for other nodes", got)
 	}
 
-	keyspace := path.Base(must(cluster.NewDatabase(t.Context())))
+	keyspace := Keyspace(must(cluster.NewDatabase(t.Context())))
 	node.Kill()
 	if err := node.Start(t.Context()); err != nil {
 		t.Fatal(err)

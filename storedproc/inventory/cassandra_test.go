@@ -5,7 +5,6 @@ package inventory_test
 import (
 	"context"
 	"fmt"
-	"path"
 	"sync"
 
 	"cartq/localstack"
@@ -38,7 +37,7 @@ func (v *inventory) cassandraStore(url string) *cassandra.Store {
 }
 
 func (v *inventory) openCassandra(url string) *inventory {
-	v.cassandra, v.again = keyspace{v, path.Base(url)}, func(next *inventory) *inventory { return next.openCassandra(url) }
+	v.cassandra, v.again = keyspace{v, localstack.Keyspace(url)}, func(next *inventory) *inventory { return next.openCassandra(url) }
 	for range 2 {
 		s := v.cassandraStore(url)
 		v.onStop(func() { check(v, s.Close()) })
@@ -74,12 +73,12 @@ func (k keyspace) restored() func() *inventory {
 		rows := session.Query("SELECT part, name, value, writetime(value) FROM " + k.name + "." + table).Iter()
 		var part, name, value string
 		for at := int64(0); rows.Scan(&part, &name, &value, &at); {
-			check(k, session.Query("INSERT INTO "+path.Base(url)+"."+table+" (part, name, value) VALUES (?, ?, ?)", part, name, value).WithTimestamp(at).Exec())
+			check(k, session.Query("INSERT INTO "+localstack.Keyspace(url)+"."+table+" (part, name, value) VALUES (?, ?, ?)", part, name, value).WithTimestamp(at).Exec())
 		}
 		check(k, rows.Close())
 	}
 	var head string
 	check(k, session.Query("SELECT JSON * FROM "+k.name+".cartq_head").Scan(&head))
-	check(k, session.Query("INSERT INTO "+path.Base(url)+".cartq_head JSON ?", head).Exec())
+	check(k, session.Query("INSERT INTO "+localstack.Keyspace(url)+".cartq_head JSON ?", head).Exec())
 	return func() *inventory { return (&inventory{T: k.T}).openCassandra(url) }
 }

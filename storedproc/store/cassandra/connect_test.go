@@ -10,11 +10,11 @@ import (
 	"net"
 	"net/http/httptest"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"cartq/localstack"
 	"cartq/pkg/schema"
 	"cartq/storedproc/rules"
 )
@@ -35,7 +35,7 @@ func TestAKeyspaceThatIsNotSafeIsRefused(t *testing.T) {
 			t.Parallel()
 			url := newKeyspace(t)
 			setUp(t, url)
-			check(t, node.Exec(t.Context(), strings.Replace(test.change, " ks", " "+path.Base(strings.Split(url, "?")[0]), 1)))
+			check(t, node.Exec(t.Context(), strings.Replace(test.change, " ks", " "+localstack.Keyspace(url), 1)))
 			if err := open(t, url).Connect(t.Context()); !errors.Is(err, test.is) || !strings.Contains(err.Error(), test.cause) {
 				t.Errorf("got %v, want %v with %q", err, test.is, test.cause)
 			}
