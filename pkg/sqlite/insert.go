@@ -50,7 +50,7 @@ func (s insertShape) text() string {
 	return s.insert + " VALUES " + strings.Join(rows, ",") + s.onConflict
 }
 
-// Row appends the values of the ith row: each an int64, a string or a bool.
+// Row appends the values of the ith row: each an int64, a string, a bool or a []byte.
 type Row = func(values []any, i int) []any
 
 // Insert runs an "INSERT INTO table" for n rows.
@@ -111,6 +111,9 @@ func (tx *Tx) insertValues(conn driver.Conn, shape insertShape) (err error) {
 
 func sharedColumns(values []any, columns int) (shared uint64) {
 	for column, first := range values[:columns] {
+		if _, isBlob := first.([]byte); isBlob {
+			continue // == cannot compare it
+		}
 		at := column + columns
 		for at < len(values) && values[at] == first {
 			at += columns

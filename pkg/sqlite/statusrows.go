@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -95,7 +96,8 @@ func (s *Statuses) read(ctx context.Context, ids []string) (map[string]cart.Stat
 	if s.outcomes != nil {
 		found, err = s.outcomes.StatusItems(ctx, ids)
 	}
-	if condition, args := s.table.Match(ids); condition != "" && err == nil {
+	condition, args, matchErr := s.table.Match(ctx, s.db.Lookups, ids)
+	if err = cmp.Or(err, matchErr); condition != "" && err == nil {
 		err = schema.Each(ctx, s.db.Lookups, func(rows *sql.Rows) error {
 			l, err := scanItem(rows)
 			if err == nil {

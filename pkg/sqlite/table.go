@@ -14,15 +14,13 @@ type Table struct {
 	name, insert string
 }
 
-// OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text
-// keyColumn, and its companion name_keys(hash, row).
+// OpenTable opens the table name, which has an INTEGER PRIMARY KEY id and a text keyColumn.
 func (db *DB) OpenTable(ctx context.Context, name, keyColumn string, size keyindex.FilterSize) (*Table, error) {
-	err := db.Write(ctx, func(tx *Tx) error { return tx.Exec("INSERT OR IGNORE INTO cartq_tables (name) VALUES (?)", name) })
-	if err != nil {
-		return nil, err
-	}
-	index, err := keyindex.Open(ctx, db.Reader, keyindex.Config{
+	index, err := keyindex.Open(ctx, keyindex.Config{
 		Table: name, FilterSize: size, IsDamage: IsDamage,
+		Write: func(write func(keyindex.Tx) error) error {
+			return db.Write(ctx, func(tx *Tx) error { return write(tx) })
+		},
 		Scan: func(after, through int64, scan func(*sql.Rows) (int64, error)) error {
 			return ScanPastDamage(ctx, db.Reader, fmt.Sprintf("SELECT id, %s FROM %s", keyColumn, name), after, through, scan)
 		},

@@ -3,8 +3,7 @@ package keyindex
 import "github.com/cespare/xxhash/v2"
 
 const (
-	// hashBits fits SQLite's six-byte integer. Hashes are stored, so neither this
-	// nor the hash function may change without a migration.
+	// Hashes are stored, so neither their length nor the function may change without a migration.
 	hashBits    = 47
 	bucketBits  = 9
 	bucketCount = 1 << bucketBits
@@ -19,22 +18,16 @@ type bucket struct {
 	// filterComplete is false from a restart until the filter is renewed.
 	filterComplete bool
 	// filterDamaged says that a damaged page keeps the filter from being renewed.
-	filterDamaged bool
-	unflushed     []entry // in row order
-	flushes       int
-	damaged       bool  // its keys cannot be written, so they stay in memory
-	sweptThrough  int64 // no flushed key points at a row up to this one
+	filterDamaged  bool
+	unflushed      []entry // in row order
+	flushedThrough int64   // the keys of the rows up to this ID are on disk
+	damaged        bool    // its keys cannot be written, so they stay in memory
+	sweptThrough   int64   // what was trimmed at its last sweep
 }
 
 func hashOf(key string) int64 { return int64(xxhash.Sum64String(key) >> (64 - hashBits)) }
 
 func (ix *Index) bucketOf(hash int64) *bucket { return &ix.buckets[hash>>(hashBits-bucketBits)] }
-
-// hashRange is the first and last hash of a bucket.
-func hashRange(bucket int) (first, last int64) {
-	first = int64(bucket) << (hashBits - bucketBits)
-	return first, first + 1<<(hashBits-bucketBits) - 1
-}
 
 func (b *bucket) add(e entry) {
 	b.filter.add(e.hash)

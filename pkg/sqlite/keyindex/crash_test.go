@@ -79,6 +79,8 @@ func workAndDie(r *tableRig, round int) {
 				return errors.Join(appendRows(tx, 200), r.table.Flush(tx), rolledBack)
 			case 1:
 				return r.table.DeleteThrough(tx, r.table.LastID()-int64(random.IntN(4000)))
+			case 3:
+				return r.deleteSome(tx, random.IntN(50))
 			case 2:
 				for range 200 {
 					r.check(r.table.Sweep(tx))
@@ -101,6 +103,22 @@ func workAndDie(r *tableRig, round int) {
 		return r.table.Flush(dying)
 	}))
 	r.Fatal("the flush ended without reaching the moment to die")
+}
+
+// deleteSome deletes one row in fifty, among the flushed and the unflushed.
+func (r *tableRig) deleteSome(tx *sqlite.Tx, remainder int) error {
+	keys := map[int64]string{}
+	err := schema.Each(r.Context(), tx, func(rows *sql.Rows) error {
+		var id int64
+		var key string
+		err := rows.Scan(&id, &key)
+		keys[id] = key
+		return err
+	}, "SELECT id, request_id FROM cartq_requests WHERE id % 50 = ?", remainder)
+	for id, key := range keys {
+		err = errors.Join(err, r.table.Delete(tx, key, id))
+	}
+	return err
 }
 
 // dyingTx is the real transaction, until its moment comes.
@@ -148,7 +166,7 @@ func (r *tableRig) expectEveryRow(when string) {
 		for key := range step {
 			keys = append(keys, strconv.Itoa(from+key))
 		}
-		if condition, args := r.table.Match(keys); condition != "" {
+		if condition, args := r.match(keys...); condition != "" {
 			r.check(schema.Each(r.Context(), r.db.Reader, func(rows *sql.Rows) error {
 				var key int
 				err := rows.Scan(&key)

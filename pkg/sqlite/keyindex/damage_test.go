@@ -19,7 +19,7 @@ func TestADamagedPageOfKeysStopsNoWriteAndFailsOnlyItsOwnKeys(t *testing.T) {
 	const rows, pageBytes = 8000, 4096
 	r.check(r.insert(0, rows, nil))
 	page, err := schema.Value[int64](t.Context(), r.db.Reader,
-		"SELECT pageno FROM dbstat WHERE name = 'cartq_requests_keys' AND pagetype = 'leaf' ORDER BY path LIMIT 1 OFFSET 3")
+		"SELECT pageno FROM dbstat WHERE name = 'cartq_requests_runs' AND pagetype = 'leaf' ORDER BY path LIMIT 1 OFFSET 3")
 	r.check(errors.Join(err, r.db.Close()))
 	file, err := os.OpenFile(filepath.Join(r.dir, "cartq.db"), os.O_WRONLY, 0)
 	r.check(err)
@@ -41,12 +41,10 @@ func TestADamagedPageOfKeysStopsNoWriteAndFailsOnlyItsOwnKeys(t *testing.T) {
 	}
 	unreadable := 0
 	for key := 0; key < 2*rows; key += 16 {
-		condition, args := r.table.Match([]string{strconv.Itoa(key)})
-		found, err := schema.Value[int](t.Context(), r.db.Lookups, "SELECT count(*) FROM cartq_requests WHERE "+condition, args...)
-		if sqlite.IsDamage(err) {
+		if _, _, err := r.table.Match(t.Context(), r.db.Lookups, []string{strconv.Itoa(key)}); sqlite.IsDamage(err) {
 			unreadable++
-		} else if err != nil || found != 1 {
-			t.Fatalf("key %d has %d rows, %v", key, found, err)
+		} else {
+			r.expect("beside the damage", key, key+1, 1)
 		}
 	}
 	if unreadable == 0 || unreadable > 100 {

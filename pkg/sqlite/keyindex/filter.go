@@ -2,7 +2,6 @@ package keyindex
 
 import (
 	"context"
-	"database/sql"
 
 	"cartq/pkg/schema"
 )
@@ -37,25 +36,26 @@ func (f filter) add(hash int64) {
 	*word |= bits
 }
 
-func newBucket(filterComplete bool) bucket {
+func (b *bucket) makeFilter(complete bool) {
 	words := SmallFilter.wordsPerBucket()
-	return bucket{filter: make(filter, words), filterRoom: keysPerWord * words, filterComplete: filterComplete}
+	b.filter, b.filterRoom, b.filterComplete = make(filter, words), keysPerWord*words, complete
 }
 
 // RenewFilter rebuilds the first filter that needs it, if there is one. It can run beside the writer.
 func (ix *Index) RenewFilter(ctx context.Context, committed schema.Querier) (found bool, err error) {
-	number, flushes, trimmed := ix.outgrownFilter()
+	number, flushed, trimmed := ix.outgrownFilter()
 	if number < 0 {
 		return false, nil
 	}
 	var hashes []int64
-	first, last := hashRange(number)
-	err = schema.Each(ctx, committed, func(rows *sql.Rows) error {
-		var hash int64
-		err := rows.Scan(&hash)
-		hashes = append(hashes, hash)
-		return err
-	}, "SELECT hash FROM "+ix.keys+" WHERE hash BETWEEN ? AND ? AND row > ?", first, last, trimmed)
+	first, last := prefixRange(number)
+	err = ix.eachRun(ctx, committed, func(r *run) {
+		for e := range r.entries {
+			if e.row > trimmed {
+				hashes = append(hashes, e.hash)
+			}
+		}
+	}, "prefix BETWEEN ? AND ?", first, last)
 
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
@@ -64,7 +64,7 @@ func (ix *Index) RenewFilter(ctx context.Context, committed schema.Querier) (fou
 		b.filterDamaged = ix.IsDamage(err)
 		return false, err
 	}
-	if b.flushes != flushes {
+	if b.flushedThrough != flushed {
 		return true, nil // keys have left memory that the query may have missed
 	}
 	for _, e := range b.unflushed {
@@ -86,12 +86,12 @@ func (ix *Index) RenewFilter(ctx context.Context, committed schema.Querier) (fou
 }
 
 // outgrownFilter returns a bucket whose filter lacks keys, has dead ones, or is too small; or -1.
-func (ix *Index) outgrownFilter() (number, flushes int, trimmed int64) {
+func (ix *Index) outgrownFilter() (number int, flushed, trimmed int64) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
 	for i := range ix.buckets {
 		if b := &ix.buckets[i]; !b.filterDamaged && (!b.filterComplete || b.filterRoom <= 0) {
-			return i, b.flushes, b.sweptThrough
+			return i, b.flushedThrough, b.sweptThrough
 		}
 	}
 	return -1, 0, 0

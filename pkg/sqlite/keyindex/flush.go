@@ -1,7 +1,6 @@
 package keyindex
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 )
@@ -18,31 +17,38 @@ func (ix *Index) Flush(tx Tx) error {
 	}
 	tx.OnEnd(ix.endFlush)
 	for left := ix.unflushed; left > ix.MaxUnflushed && ix.flushing < bucketCount; ix.flushing++ {
-		b := &ix.buckets[(ix.nextFlush+ix.flushing)%bucketCount]
+		number := (ix.nextFlush + ix.flushing) % bucketCount
+		b := &ix.buckets[number]
 		if b.damaged {
 			continue
 		}
-		entries := slices.Clone(b.unflushed)
-		left -= len(entries)
-		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.row <= ix.trimmed })
-		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
-		err := tx.Insert("INSERT OR IGNORE INTO "+ix.keys, len(entries), func(values []any, i int) []any {
-			return append(values, entries[i].hash, entries[i].row)
-		})
+		left -= len(b.unflushed)
+		err := ix.writeRuns(tx, b)
 		if b.damaged = ix.IsDamage(err); b.damaged {
 			return ErrDamaged
-		} else if err != nil {
+		} else if err == nil {
+			err = tx.Exec("INSERT OR REPLACE INTO cartq_flushes VALUES (?, ?, ?)", ix.Table, number, max(b.flushedThrough, ix.lastID))
+		}
+		if err != nil {
 			return err
 		}
 	}
-	// Every row before the oldest key that is still in memory has its key on disk.
-	indexed := ix.lastID
-	for i := range ix.buckets {
-		if entries := ix.buckets[i].unflushed; len(entries) > 0 {
-			indexed = min(indexed, entries[0].row-1)
+	return nil
+}
+
+func (ix *Index) writeRuns(tx Tx, b *bucket) error {
+	runs := make([]run, prefixesPerBucket)
+	for _, e := range b.unflushed {
+		if e.row > ix.trimmed && !ix.deleting[e] {
+			r := &runs[prefixOf(e.hash)%prefixesPerBucket]
+			r.prefix, r.through = prefixOf(e.hash), ix.lastID
+			r.add(e)
 		}
 	}
-	return tx.Exec("UPDATE cartq_tables SET indexed_through = ? WHERE name = ?", indexed, ix.Table)
+	runs = slices.DeleteFunc(runs, func(r run) bool { return r.keys == nil })
+	return tx.Insert("INSERT OR FAIL INTO "+ix.runs, len(runs), func(values []any, i int) []any {
+		return append(values, runs[i].prefix, runs[i].through, runs[i].keys)
+	})
 }
 
 // endFlush drops the flushed keys from memory, but only once readers can see them on disk.
@@ -52,30 +58,11 @@ func (ix *Index) endFlush(committed bool) {
 		for range ix.flushing {
 			if b := &ix.buckets[ix.nextFlush]; !b.damaged {
 				ix.unflushed -= len(b.unflushed)
-				b.unflushed = nil
-				b.flushes++
+				b.unflushed, b.flushedThrough = nil, max(b.flushedThrough, ix.lastID)
 			}
 			ix.nextFlush = (ix.nextFlush + 1) % bucketCount
 		}
 		ix.mu.Unlock()
 	}
 	ix.flushing = 0
-}
-
-// Sweep turns to the next bucket, and deletes its keys of trimmed rows if those are a fifth
-// of all.
-func (ix *Index) Sweep(tx Tx) error {
-	b := &ix.buckets[ix.nextSweep]
-	first, last := hashRange(ix.nextSweep)
-	ix.nextSweep = (ix.nextSweep + 1) % bucketCount
-	if 4*(ix.trimmed-b.sweptThrough) <= ix.lastID-ix.trimmed {
-		return nil
-	}
-	if err := tx.Exec("DELETE FROM "+ix.keys+" WHERE hash BETWEEN ? AND ? AND row <= ?", first, last, ix.trimmed); err != nil {
-		return err
-	}
-	ix.mu.Lock()
-	defer ix.mu.Unlock()
-	b.sweptThrough, b.filterRoom = ix.trimmed, 0
-	return nil
 }

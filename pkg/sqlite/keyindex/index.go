@@ -3,14 +3,12 @@
 package keyindex
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
+	"errors"
+	"slices"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json"
 
 	"cartq/pkg/schema"
 )
@@ -18,6 +16,7 @@ import (
 // Tx is the transaction of the database's one writer. Methods that take one must
 // not run at the same time as each other.
 type Tx interface {
+	schema.Querier
 	Exec(query string, args ...any) error
 	Insert(insert string, n int, row func(values []any, i int) []any) error
 	// OnEnd has f called once the transaction is over.
@@ -26,22 +25,24 @@ type Tx interface {
 
 // Config describes an indexed table.
 type Config struct {
-	// Table has an INTEGER PRIMARY KEY id, a row in cartq_tables, and a companion TABLE_keys.
+	// Table has an INTEGER PRIMARY KEY id.
 	Table      string
 	FilterSize FilterSize
 	// Scan shows scan the id and key of each row after one ID and up to another, in order.
-	Scan     func(after, through int64, scan func(*sql.Rows) (id int64, err error)) error
+	Scan func(after, through int64, scan func(*sql.Rows) (id int64, err error)) error
+	// Write runs a transaction.
+	Write    func(func(Tx) error) error
 	IsDamage func(error) bool
 }
 
 // Index gives a table's rows their IDs, and finds those by key.
 type Index struct {
 	Config
-	// MaxUnflushed trades memory (16 bytes a key) and start-up time against page
-	// writes: at ten million rows, a flushed page takes about thirty keys.
+	// MaxUnflushed trades memory (16 bytes a key) and start-up time against the
+	// runs that a lookup reads: one for each twice as many keys.
 	MaxUnflushed int
 
-	keys, anyOf, oneOf string // the name of its table, and the conditions of Match
+	runs string // the name of its table
 
 	// mu guards the buckets. Only the writer changes anything but their filters, so it
 	// needs no lock to read the rest.
@@ -50,35 +51,68 @@ type Index struct {
 	lastID    int64
 	trimmed   int64 // rows up to this ID are deleted
 	unflushed int
-	nextFlush int // the bucket to flush next
-	flushing  int // how many buckets the open transaction has flushed
+	nextFlush int            // the bucket to flush next
+	flushing  int            // how many buckets the open transaction has flushed
+	deleting  map[entry]bool // the unflushed keys whose rows it has deleted
 	nextSweep int
 	added     []entry // a buffer that remember uses again
 }
 
 // Open reads the keys that were only in memory at the last stop back from the rows.
-func Open(ctx context.Context, committed schema.Querier, config Config) (*Index, error) {
-	ix := &Index{Config: config, MaxUnflushed: 768 << 10, keys: config.Table + "_keys"}
-	ix.oneOf = "id IN (SELECT $1 UNION ALL SELECT row FROM " + ix.keys + " WHERE hash = $2)"
-	ix.anyOf = "id IN (SELECT value FROM json_each($1) UNION ALL SELECT row FROM " + ix.keys +
-		" WHERE hash IN (SELECT value FROM json_each($2)))"
-	var indexed int64
-	var anyFlushed bool
-	err := schema.Each(ctx, committed, func(rows *sql.Rows) error { return rows.Scan(&indexed, &ix.trimmed, &ix.lastID, &anyFlushed) },
-		fmt.Sprintf(`SELECT indexed_through, trimmed_through,
-			max(indexed_through, trimmed_through, (SELECT coalesce(max(id), 0) FROM %s)), EXISTS (SELECT 1 FROM %s)
-			FROM cartq_tables WHERE name = ?`, ix.Table, ix.keys), ix.Table)
+func Open(ctx context.Context, config Config) (*Index, error) {
+	ix := &Index{Config: config, MaxUnflushed: 768 << 10, runs: config.Table + "_runs", deleting: map[entry]bool{}}
+	var lastID int64
+	err := ix.Write(func(tx Tx) (err error) {
+		lastID, err = ix.readProgress(ctx, tx)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
+	anyFlushed := slices.ContainsFunc(ix.buckets[:], func(b bucket) bool { return b.flushedThrough > 0 })
 	for i := range ix.buckets {
-		ix.buckets[i] = newBucket(!anyFlushed)
+		b := &ix.buckets[i]
+		if b.makeFilter(!anyFlushed); b.flushedThrough < ix.buckets[ix.nextFlush].flushedThrough {
+			ix.nextFlush = i
+		}
+		lastID = max(lastID, b.flushedThrough)
 	}
-	return ix, ix.Scan(indexed, ix.lastID, func(rows *sql.Rows) (id int64, err error) {
+	err = ix.readBack(max(ix.trimmed, ix.buckets[ix.nextFlush].flushedThrough), lastID)
+	ix.lastID = lastID
+	return ix, err
+}
+
+// readProgress makes what a new index lacks, notes how far trims and flushes have come,
+// and returns the last ID that the table has had.
+func (ix *Index) readProgress(ctx context.Context, tx Tx) (lastID int64, err error) {
+	err = errors.Join(
+		tx.Exec("CREATE TABLE IF NOT EXISTS "+ix.runs+" (prefix INTEGER, through INTEGER, keys BLOB NOT NULL, PRIMARY KEY (prefix, through)) STRICT, WITHOUT ROWID"),
+		tx.Exec("INSERT OR IGNORE INTO cartq_tables (name) VALUES (?)", ix.Table),
+		schema.Each(ctx, tx, func(rows *sql.Rows) error { return rows.Scan(&ix.trimmed, &lastID) },
+			"SELECT trimmed_through, max(trimmed_through, (SELECT coalesce(max(id), 0) FROM "+ix.Table+")) FROM cartq_tables WHERE name = ?", ix.Table),
+		schema.Each(ctx, tx, func(rows *sql.Rows) error {
+			var number, through int64
+			err := rows.Scan(&number, &through)
+			ix.buckets[number].flushedThrough = through
+			return err
+		}, "SELECT bucket, through FROM cartq_flushes WHERE name = ?", ix.Table))
+	return lastID, err
+}
+
+// readBack remembers the unflushed keys of some rows. After an upgrade that is all of a
+// table, so it flushes on the way.
+func (ix *Index) readBack(after, through int64) error {
+	flushAt := 2 * ix.MaxUnflushed
+	return ix.Scan(after, through, func(rows *sql.Rows) (int64, error) {
 		var key string
-		err = rows.Scan(&id, &key)
-		ix.remember(id, 1, func(int) string { return key })
-		return id, err
+		err := rows.Scan(&ix.lastID, &key)
+		if ix.remember(ix.lastID, 1, func(int) string { return key }); err == nil && ix.unflushed > flushAt {
+			if err = ix.Write(ix.Flush); errors.Is(err, ErrDamaged) {
+				err = nil
+			}
+			flushAt = ix.unflushed + ix.MaxUnflushed
+		}
+		return ix.lastID, err
 	})
 }
 
@@ -109,73 +143,9 @@ func (ix *Index) remember(firstID int64, n int, key func(i int) string) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	for _, e := range ix.added {
-		ix.bucketOf(e.hash).add(e)
-	}
-	ix.unflushed += len(ix.added)
-}
-
-// MayHave reports, from memory, whether a row could have the key.
-func (ix *Index) MayHave(key string) bool {
-	hash := hashOf(key)
-	ix.mu.RLock()
-	defer ix.mu.RUnlock()
-	return ix.bucketOf(hash).mayHave(hash)
-}
-
-// Match returns a condition, using $1 and $2, that picks the rows with the given
-// keys and, when hashes collide, a few others. It is empty if no row can match.
-// Run it outside any read transaction that began earlier.
-func (ix *Index) Match(keys []string) (condition string, args []any) {
-	var ids, hashes []int64
-	wanted := make([]int64, len(keys))
-	for i, key := range keys {
-		wanted[i] = hashOf(key)
-	}
-	ix.mu.RLock()
-	for _, hash := range wanted {
-		b := ix.bucketOf(hash)
-		if !b.mayHave(hash) {
-			continue
-		}
-		hashes = append(hashes, hash)
-		for _, e := range b.unflushed {
-			if e.hash == hash {
-				ids = append(ids, e.row)
-			}
+		if b := ix.bucketOf(e.hash); e.row > b.flushedThrough {
+			b.add(e)
+			ix.unflushed++
 		}
 	}
-	ix.mu.RUnlock()
-	switch {
-	case len(hashes) == 0:
-		return "", nil
-	case len(hashes) == 1 && len(ids) <= 1: // each list would cost a temporary table
-		return ix.oneOf, []any{cmp.Or(ids...), hashes[0]}
-	}
-	return ix.anyOf, []any{jsonArray(ids), jsonArray(hashes)}
-}
-
-func jsonArray(numbers []int64) string {
-	text, _ := json.Marshal(numbers) // numbers always encode
-	return string(text)
-}
-
-// Delete removes one row.
-func (ix *Index) Delete(tx Tx, key string, id int64) error {
-	if err := tx.Exec("DELETE FROM "+ix.keys+" WHERE hash = ? AND row = ?", hashOf(key), id); err != nil {
-		return err
-	}
-	return tx.Exec("DELETE FROM "+ix.Table+" WHERE id = ?", id)
-}
-
-// DeleteThrough removes the rows up to an ID. Their keys go later, in bulk.
-func (ix *Index) DeleteThrough(tx Tx, id int64) error {
-	tx.OnEnd(func(committed bool) {
-		if committed {
-			ix.trimmed = max(ix.trimmed, id)
-		}
-	})
-	if err := tx.Exec("DELETE FROM "+ix.Table+" WHERE id <= ?", id); err != nil {
-		return err
-	}
-	return tx.Exec("UPDATE cartq_tables SET trimmed_through = max(trimmed_through, ?) WHERE name = ?", id, ix.Table)
 }

@@ -48,6 +48,13 @@ func (r *tableRig) insert(from, to int, fail error) error {
 	})
 }
 
+func (r *tableRig) match(keys ...string) (string, []any) {
+	r.Helper()
+	condition, args, err := r.table.Match(r.Context(), r.db.Lookups, keys)
+	r.check(err)
+	return condition, args
+}
+
 func (r *tableRig) expect(when string, from, to, want int) {
 	r.Helper()
 	var keys []string
@@ -55,7 +62,7 @@ func (r *tableRig) expect(when string, from, to, want int) {
 		keys = append(keys, strconv.Itoa(n))
 	}
 	found := 0
-	if condition, args := r.table.Match(keys); condition != "" {
+	if condition, args := r.match(keys...); condition != "" {
 		r.check(schema.Each(r.Context(), r.db.Reader, func(*sql.Rows) error { found++; return nil }, "SELECT 1 FROM cartq_requests WHERE "+condition, args...))
 	}
 	if found != want {
@@ -64,7 +71,7 @@ func (r *tableRig) expect(when string, from, to, want int) {
 }
 
 func (r *tableRig) flushedKeys() int {
-	n, err := schema.Value[int](r.Context(), r.db.Reader, "SELECT count(*) FROM cartq_requests_keys")
+	n, err := r.table.FlushedKeys(r.Context(), r.db.Reader)
 	r.check(err)
 	return n
 }
@@ -98,7 +105,7 @@ func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T)
 	r.expect("after a restart", 0, rows, rows)
 	r.renewFilters()
 	r.expect("with rebuilt filters", 0, rows, rows)
-	if condition, _ := r.table.Match([]string{"never stored"}); condition != "" {
+	if r.table.MayHave("never stored") {
 		t.Error("a new key costs a query even after the filters were rebuilt")
 	}
 
@@ -113,6 +120,60 @@ func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T)
 	r.expect("after a trim", 0, rows, 10)
 	if r.table.LastID() != last+10 {
 		t.Errorf("IDs went on from %d, want %d", r.table.LastID()-10, last)
+	}
+}
+
+func TestNoKeyIsWrittenTwiceOrOutlivesItsRow(t *testing.T) {
+	r := &tableRig{T: t, dir: t.TempDir()}
+	defer func() { r.check(r.db.Close()) }()
+	const rows = 3000
+	for n := 0; n < rows; n += 300 {
+		r.reopen()
+		r.check(r.insert(n, n+300, nil))
+	}
+	deleteAll := func(fail error) error {
+		return r.db.Write(t.Context(), func(tx *sqlite.Tx) error {
+			for n := range rows {
+				r.check(r.table.Delete(tx, strconv.Itoa(n), int64(n+1)))
+			}
+			return fail
+		})
+	}
+	if deleteAll(errors.New("refused")) == nil {
+		t.Fatal("a failed write was not reported")
+	}
+	r.expect("after deletes that were rolled back", 0, rows, rows)
+	if keys := r.flushedKeys() + r.table.UnflushedKeys(); keys != rows {
+		t.Errorf("%d keys for %d rows", keys, rows)
+	}
+	r.table.MaxUnflushed = 0 // so that the deletes' own transaction flushes
+	r.check(deleteAll(nil))
+	if onDisk, inMemory := r.flushedKeys(), r.table.UnflushedKeys(); onDisk != 0 || inMemory != 0 {
+		t.Errorf("with no row, %d keys are on disk and %d in memory", onDisk, inMemory)
+	}
+}
+
+func TestATableWithNoIndexGetsOneInBoundedMemory(t *testing.T) {
+	r := &tableRig{T: t, dir: t.TempDir()}
+	r.reopen()
+	defer func() { r.check(r.db.Close()) }()
+	// A row may have many keys, which keeps this quick.
+	const rows, keysEach = 2000, 1000
+	r.check(r.db.Write(t.Context(), func(tx *sqlite.Tx) error {
+		return tx.Insert("INSERT INTO cartq_requests", rows, func(values []any, row int) []any {
+			var keys []byte
+			for n := range keysEach {
+				keys = append(strconv.AppendInt(keys, int64(row*keysEach+n), 10), '\n')
+			}
+			return append(values, int64(row+1), string(keys), int64(0), false, "")
+		})
+	}))
+	r.reopen()
+	if onDisk, inMemory := r.flushedKeys(), r.table.UnflushedKeys(); onDisk+inMemory != rows*keysEach || onDisk == 0 {
+		t.Errorf("%d keys are on disk and %d in memory, of %d", onDisk, inMemory, rows*keysEach)
+	}
+	for row := 0; row < rows; row += 7 {
+		r.expect("after the index was made", row*keysEach, row*keysEach+1, 1)
 	}
 }
 
@@ -161,7 +222,7 @@ func TestFiltersGrowWithTheTable(t *testing.T) {
 	}))
 	queried := func(keys []string) (n int) {
 		for _, key := range keys {
-			if condition, _ := r.table.Match([]string{key}); condition != "" {
+			if r.table.MayHave(key) {
 				n++
 			}
 		}

@@ -1,14 +1,16 @@
 package postgres
 
 import (
+	"context"
+
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store/sqlstore"
 )
 
 var entries = sqlstore.NewTable("cartq_entries", "draw_id, number", "user_id, record")
 
-func (session) MatchEntrants(userIDs []string) (string, []any) {
-	return "user_id = ANY($1)", []any{userIDs}
+func (session) MatchEntrants(_ context.Context, userIDs []string) (string, []any, error) {
+	return "user_id = ANY($1)", []any{userIDs}, nil
 }
 
 func (session) RowColumn() string { return "1" }

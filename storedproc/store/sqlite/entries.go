@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"context"
 	"slices"
 
 	"cartq/storedproc/rules"
@@ -8,8 +9,8 @@ import (
 	"cartq/storedproc/store/sqlstore"
 )
 
-func (s session) MatchEntrants(userIDs []string) (string, []any) {
-	return s.store.entries.Match(userIDs)
+func (s session) MatchEntrants(ctx context.Context, userIDs []string) (string, []any, error) {
+	return s.store.entries.Match(ctx, s, userIDs)
 }
 
 func (session) RowColumn() string { return "id" }

@@ -83,9 +83,9 @@ func (tx transaction) saveOutcomes(decided []cart.StatusItem) error {
 
 // readOutcomes returns the final status items that some request IDs have.
 func (s *Store) readOutcomes(ctx context.Context, q schema.Querier, ids []string) (decided []cart.StatusItem, err error) {
-	condition, args := s.outcomes.Match(ids)
+	condition, args, err := s.outcomes.Match(ctx, q, ids)
 	if condition == "" {
-		return nil, nil
+		return nil, err
 	}
 	wanted := make(map[string]bool, len(ids))
 	for _, id := range ids {

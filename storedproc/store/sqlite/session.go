@@ -58,19 +58,22 @@ func (s session) CartsAndOutcomes(ctx context.Context, scope rules.Scope, state 
 	for _, item := range decided {
 		state.Outcomes[rules.RequestKey{ID: item.ID, Nonce: item.Nonce}] = item.Outcome
 	}
-	condition, args := s.store.carts.Match(scope.Users)
-	if err != nil || condition == "" {
+	if err != nil {
+		return err
+	}
+	condition, args, err := s.store.carts.Match(ctx, s, scope.Users)
+	if condition == "" {
 		return err
 	}
 	return sqlstore.ReadCarts(ctx, s, sqlstore.Strictly(func(c *rules.Cart) { state.Carts[c.UserID] = c }), selectCarts+"WHERE "+condition, args...)
 }
 
 func (s session) Call(ctx context.Context, id string) (*rules.Call, error) {
-	condition, args := s.store.calls.Match([]string{id})
+	condition, args, err := s.store.calls.Match(ctx, s, []string{id})
 	if condition == "" {
-		return nil, nil
+		return nil, err
 	}
-	return sqlstore.ReadCall(ctx, s, id, condition+" AND call_id = $3", append(args, id)...)
+	return sqlstore.ReadCall(ctx, s, id, condition+" AND call_id = $2", append(args, id)...)
 }
 
 func (s session) LatestProducts(ctx context.Context) (func(sku, record string) string, error) {

@@ -82,9 +82,9 @@ func (s *Store) Events(ctx context.Context, filter rules.EventFilter) ([]rules.E
 	if filter.UserID == "" {
 		return sqlstore.ReadEvents(ctx, s.Pool, filter, "TRUE")
 	}
-	condition, args := s.events.Match([]string{filter.UserID})
+	condition, args, err := s.events.Match(ctx, s.db.Lookups, []string{filter.UserID})
 	if condition == "" {
-		return nil, nil
+		return nil, err
 	}
 	return sqlstore.ReadEvents(ctx, s.Pool, filter, condition, args...)
 }

@@ -77,9 +77,9 @@ func (l loader) draw(ctx context.Context, whole rules.Scope, state *rules.State)
 }
 
 func (l loader) entriesOf(ctx context.Context, scope rules.DrawScope, state *rules.State) error {
-	condition, args := l.session.MatchEntrants(scope.Entrants)
+	condition, args, err := l.session.MatchEntrants(ctx, scope.Entrants)
 	if condition == "" {
-		return nil
+		return err
 	}
 	// No index can serve the test of the draw, so the one on users is always taken.
 	numbered := arguments(args)

@@ -39,7 +39,7 @@ type Session interface {
 	Call(ctx context.Context, id string) (*rules.Call, error)
 	// MatchEntrants returns a condition that picks these users' entries and perhaps
 	// others, or "" if they have none. RowColumn is the column that gives an entry's Row.
-	MatchEntrants(userIDs []string) (condition string, args []any)
+	MatchEntrants(ctx context.Context, userIDs []string) (condition string, args []any, err error)
 	RowColumn() string
 	// LatestProducts returns what corrects the product records of the next query,
 	// in a database where a row can be behind.
