@@ -73,7 +73,7 @@ func Open(ctx context.Context, dir string) (_ *DB, err error) {
 	// synchronous(FULL) syncs the log at each commit; fullfsync makes that reach
 	// the disk on macOS too.
 	db.pool, err = connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
-		"cache_size(-48000)", "wal_autocheckpoint(6000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
+		"cache_size(-48000)", "wal_autocheckpoint(15000)", "journal_size_limit(67108864)", "temp_store(MEMORY)")
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (db *DB) Run(ctx context.Context, statuses *Statuses, log *slog.Logger) err
 // checkpoint copies the log into the database beside a busy writer. The writer's
 // own checkpoints, during which nothing commits, then have little left to copy.
 func (db *DB) checkpoint(ctx context.Context) {
-	const interval, busyCommits = 50 * time.Millisecond, 10
+	const interval, busyCommits = 50 * time.Millisecond, 25
 	for pause.For(ctx, interval) == nil {
 		if db.commits.Load() >= busyCommits {
 			db.commits.Store(0)
