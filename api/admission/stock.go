@@ -24,8 +24,6 @@ const (
 	watchFor      = time.Minute
 	probeInterval = 500 * time.Millisecond
 	maxProducts   = 50_000
-	// maxReopened keeps one large change from pushing the busy SKUs out of the cache.
-	maxReopened = maxProducts / 10
 )
 
 // Stock is a bounded cache of the backend's availability. It fetches only when
@@ -35,9 +33,11 @@ type Stock struct {
 	forRequests, forPages *batch.Batcher[demand, []*reading]
 	epoch                 atomic.Uint64 // counts calls of Reopen
 
-	mu            sync.Mutex // guards the fields below, and those of each product
-	products      *lru.Cache[string, *product]
-	allReopenedIn uint64 // an epoch
+	mu       sync.Mutex // guards the fields below, and those of each product
+	products *lru.Cache[string, *product]
+	// These are epochs. The second stands for every SKU that is not in products, so
+	// that a large change does not push the busy ones out.
+	allReopenedIn, othersReopenedIn uint64
 }
 
 type product struct {
@@ -71,12 +71,13 @@ func (s *Stock) Reopen(skus []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	epoch := s.epoch.Add(1)
-	if skus == nil || len(skus) > maxReopened {
+	if s.othersReopenedIn = epoch; skus == nil {
 		s.allReopenedIn = epoch
-		return
 	}
 	for _, sku := range skus {
-		s.product(sku).reopenedIn = epoch
+		if p, known := s.products.Peek(sku); known {
+			p.reopenedIn = epoch
+		}
 	}
 }
 
@@ -127,7 +128,7 @@ func (s *Stock) Available(ctx context.Context, now time.Time, skus []string) ([]
 func (s *Stock) product(sku string) *product {
 	p, known := s.products.Get(sku)
 	if !known {
-		p = &product{}
+		p = &product{reopenedIn: s.othersReopenedIn}
 		s.products.Add(sku, p)
 	}
 	return p
