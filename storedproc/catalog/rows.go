@@ -35,8 +35,31 @@ type Count struct {
 
 // Chunks yields the products in new slices of at most size. They come in SKU
 // order, as a database takes neighbouring keys several times faster than
-// scattered ones. It can be ranged over more than once.
+// scattered ones. Each is parsed while the one before it is used. It can be ranged
+// over more than once.
 func (f *File) Chunks(size int) iter.Seq[[]Row] {
+	return func(yield func([]Row) bool) {
+		parsed, stop := make(chan []Row), make(chan struct{})
+		defer close(stop)
+		go func() {
+			defer close(parsed)
+			for chunk := range f.parseChunks(size) {
+				select {
+				case parsed <- chunk:
+				case <-stop:
+					return
+				}
+			}
+		}()
+		for chunk := range parsed {
+			if !yield(chunk) {
+				return
+			}
+		}
+	}
+}
+
+func (f *File) parseChunks(size int) iter.Seq[[]Row] {
 	return func(yield func([]Row) bool) {
 		var product, other record
 		for next := 0; next < f.records.len(); {

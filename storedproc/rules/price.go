@@ -36,8 +36,9 @@ func ParsePrice(text string) (Price, error) {
 
 // String shows two places, or more when they are not zero.
 func (p Price) String() string {
-	// An import formats every row's price, and package decimal takes several times as long.
-	return trimPlaces(fmt.Sprintf("%d.%04d", p/10_000, p%10_000))
+	// An import formats every row's price, and fmt or package decimal takes several times as long.
+	whole, fraction := strconv.FormatInt(int64(p/10_000), 10), strconv.FormatInt(int64(10_000+p%10_000), 10)
+	return trimPlaces(whole + "." + fraction[1:])
 }
 
 // MarshalText implements encoding.TextMarshaler.
