@@ -28,6 +28,8 @@ type Cart struct {
 	Merging map[string]Merging `json:"merging,omitempty"`
 	// Row is the store's own handle, and is zero until the cart is stored.
 	Row int64 `json:"-"`
+	// changed says that it is in its State's changes.
+	changed bool
 }
 
 // Line is a hold on units of one product.

@@ -73,7 +73,6 @@ type State struct {
 	needs           needs
 	changes         Changes
 	changedProducts map[string]bool
-	changedCarts    map[string]bool
 	changedOrders   map[*Order]bool
 	changedTasks    map[Task]int // the place in changes
 }
@@ -106,18 +105,18 @@ type Purchase struct {
 func NewState(scope Scope) *State {
 	return &State{
 		scope:           scope,
-		Products:        map[string]*Product{},
+		Products:        make(map[string]*Product, len(scope.SKUs)),
 		Carts:           make(map[string]*Cart, len(scope.Users)),
 		Outcomes:        make(map[RequestKey]cart.Outcome, len(scope.Requests)),
 		Purchases:       map[string]map[string]int64{},
 		Groups:          map[string]string{},
-		changedProducts: map[string]bool{},
+		changedProducts: make(map[string]bool, len(scope.SKUs)),
 		changedOrders:   map[*Order]bool{},
 		changedTasks:    map[Task]int{},
-		changedCarts:    make(map[string]bool, len(scope.Users)),
 		changes: Changes{
+			Carts:    make([]*Cart, 0, len(scope.Requests)),
 			Outcomes: make([]cart.StatusItem, 0, len(scope.Requests)),
-			Events:   make([]Event, 0, len(scope.Requests)),
+			Events:   make([]Event, 0, max(len(scope.Requests), len(scope.SKUs))),
 		},
 	}
 }
@@ -177,8 +176,8 @@ func (s *State) cartChanged(c *Cart) {
 }
 
 func (s *State) storeCart(c *Cart) {
-	if !s.changedCarts[c.UserID] {
-		s.changedCarts[c.UserID] = true
+	if !c.changed {
+		c.changed = true
 		s.changes.Carts = append(s.changes.Carts, c)
 	}
 }
