@@ -144,23 +144,27 @@ func (s *Statuses) MayExist(id string) bool {
 // UpdateIfQueuing implements cart.Statuses.
 func (s *Statuses) UpdateIfQueuing(ctx context.Context, moves []cart.StatusItem) ([]cart.StatusItem, error) {
 	ids := make([]string, len(moves))
-	var timedOut []int
-	s.mu.Lock()
 	for i := range moves {
-		move := &moves[i]
-		ids[i] = move.ID
-		if l := s.live[move.ID]; l != nil && l.request.Nonce == move.Nonce && l.status == cart.IsQueuing {
-			l.set(move)
-			if move.Status == cart.TimedOut {
-				timedOut = append(timedOut, i)
-			}
-		}
+		ids[i] = moves[i].ID
 	}
-	s.mu.Unlock()
 	items, live, err := s.find(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
+	var timedOut []int
+	s.mu.Lock()
+	for i, l := range live {
+		if l == nil {
+			continue
+		}
+		if move := &moves[i]; l.request.Nonce == move.Nonce && l.status == cart.IsQueuing {
+			if l.set(move); move.Status == cart.TimedOut {
+				timedOut = append(timedOut, i)
+			}
+		}
+		items[i] = l.item()
+	}
+	s.mu.Unlock()
 	// A claim must be on disk before another database acts on it. An inventory in this
 	// database needs no such write: after a crash, recover finds the outcome itself.
 	err = s.store(ctx, items, live, func(status cart.Status) bool {

@@ -49,12 +49,7 @@ func (s *Statuses) write(ctx context.Context, live []*liveItem) ([]cart.StatusIt
 			copies[i] = *l
 		}
 		s.mu.Unlock()
-		for i := range copies {
-			if err := writeItem(tx, &copies[i]); err != nil {
-				return err
-			}
-		}
-		return nil
+		return writeItems(tx, copies)
 	})
 	if err != nil {
 		return nil, err
@@ -70,20 +65,29 @@ func (s *Statuses) write(ctx context.Context, live []*liveItem) ([]cart.StatusIt
 	return written, nil
 }
 
-func writeItem(tx *Tx, l *liveItem) error {
-	if l.status == l.stored {
-		return nil
+// writeItems writes those whose status is not on disk yet.
+func writeItems(tx *Tx, live []liveItem) error {
+	var changed []*liveItem
+	var records []string
+	for i := range live {
+		l := &live[i]
+		if l.status == l.stored {
+			continue
+		}
+		item := storedItem{l.request, l.status, l.outcome, l.timedOutAt}
+		if l.status.Final() {
+			item.Request = cart.Request{Acceptance: l.request.Acceptance}
+		}
+		data, err := json.Marshal(&item)
+		if err != nil {
+			return err
+		}
+		changed, records = append(changed, l), append(records, string(data))
 	}
-	item := storedItem{l.request, l.status, l.outcome, l.timedOutAt}
-	if l.status.Final() {
-		item.Request = cart.Request{Acceptance: l.request.Acceptance}
-	}
-	data, err := json.Marshal(&item)
-	if err != nil {
-		return err
-	}
-	return tx.Exec("INSERT OR REPLACE INTO cartq_requests VALUES (?, ?, ?, ?, ?)",
-		l.row, item.Request.ID, item.Request.AcceptedAt.UnixMicro(), !l.status.Final(), string(data))
+	return tx.Insert("INSERT OR REPLACE INTO cartq_requests", len(changed), func(values []any, i int) []any {
+		l := changed[i]
+		return append(values, l.row, l.request.ID, l.request.AcceptedAt.UnixMicro(), !l.status.Final(), records[i])
+	})
 }
 
 // read returns each ID's latest final status item that is not past the retention.
