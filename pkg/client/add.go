@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"cartq/pkg/pause"
@@ -26,6 +27,8 @@ const (
 // Concurrent calls are sent together, in batches of whatever arrived during the
 // previous one. Each is retried, cancelled and answered by itself.
 func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Result, error) {
+	// Copied, as a batch may read them after a cancelled call has returned.
+	basket.Items, basket.Replaces = slices.Clone(basket.Items), slices.Clone(basket.Replaces)
 	entry := &wire.BatchEntry{Basket: basket}
 	call := to(wire.SubmitCartRequest).with(&entry.Basket).keyed(options).waiting(longPoll)
 	result, err := c.submits.fetch(ctx, call, func() any {

@@ -46,9 +46,9 @@ type batcher struct {
 
 // entry is one attempt that waits for its batch.
 type entry struct {
-	ctx   context.Context
-	text  bytes.Buffer
-	reply chan reply // holds one, so that a caller who has left holds up nobody
+	ctx     context.Context
+	content any        // read even if its caller has left
+	reply   chan reply // holds one, so that a caller who has left holds up nobody
 }
 
 // spareEntries keeps the collector from going through every waiting caller's stack so often.
@@ -95,12 +95,7 @@ func (b *batcher) fetch(ctx context.Context, call *call, describe func() any) (r
 
 func (b *batcher) join(ctx context.Context, content any) reply {
 	e := spareEntries.Get().(*entry)
-	e.text.Reset()
-	// What cannot be written goes alone too, and gets its error there.
-	if json.MarshalWrite(&e.text, content) != nil || e.text.Len() > maxEntryBytes {
-		return reply{alone: func() {}}
-	}
-	e.ctx = ctx
+	e.ctx, e.content = ctx, content
 	if b.waiting.Start(e); b.count.Add(1) == batchEntries {
 		select {
 		case b.full <- struct{}{}:
@@ -109,7 +104,7 @@ func (b *batcher) join(ctx context.Context, content any) reply {
 	}
 	select {
 	case got := <-e.reply:
-		e.ctx = nil
+		e.ctx, e.content = nil, nil
 		spareEntries.Put(e)
 		return got
 	case <-ctx.Done():
@@ -142,12 +137,12 @@ func (b *batcher) start(patience context.Context, entries []*entry) ([]struct{},
 
 // send makes the call, and sees that every entry gets a reply.
 func (b *batcher) send(entries []*entry) {
-	body := slices.Grow([]byte(`{"`+b.list+`":[`), len(entries)*(entries[0].text.Len()+8))
-	for _, e := range entries {
-		body = append(append(body, e.text.Bytes()...), ',')
+	body, entries := b.encode(entries)
+	if len(entries) == 0 {
+		return
 	}
 	call, asked := to(b.route).waiting(longPoll), time.Now()
-	call.stream = bytes.NewReader(append(body[:len(body)-1], "]}"...))
+	call.stream = bytes.NewReader(body)
 	call.header = http.Header{"Content-Type": {"application/json"}, "Accept": {wire.JSONLines}}
 	// The call belongs to no one caller, so it has nobody's deadline or values.
 	err := b.client.attempt(context.Background(), call, func(body io.Reader) error { return readLines(body, asked, entries) })
@@ -160,6 +155,24 @@ func (b *batcher) send(entries []*entry) {
 	default:
 		tellAll(entries, reply{err: err})
 	}
+}
+
+// encode returns a batch's body and the entries that are in it. One that is too large, or
+// cannot be written, is told to go alone, and gets its error there.
+func (b *batcher) encode(entries []*entry) (body []byte, written []*entry) {
+	const usualEntryBytes = 160
+	text := bytes.NewBufferString(`{"` + b.list + `":[`)
+	text.Grow(usualEntryBytes * len(entries))
+	for _, e := range entries {
+		if start := text.Len(); json.MarshalWrite(text, e.content) != nil || text.Len()-start > maxEntryBytes {
+			text.Truncate(start)
+			e.reply <- reply{alone: func() {}}
+		} else {
+			text.WriteByte(',')
+			written = append(written, e)
+		}
+	}
+	return append(text.Bytes()[:text.Len()-1], "]}"...), written
 }
 
 // readLines replies to entries as their results arrive, and sets those to nil.
