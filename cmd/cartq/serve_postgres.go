@@ -15,7 +15,7 @@ import (
 )
 
 // postgresSpacing keeps a busy lane from paying a commit for every few requests.
-const postgresSpacing = 5 * time.Millisecond
+const postgresSpacing = 8 * time.Millisecond
 
 // postgresGarbageBytes spends what SQLite's cache would on fewer collections. Each one
 // delays all of a request's round trips to the database.
