@@ -7,6 +7,7 @@ import (
 	"cartq/pkg/solo"
 	"cartq/pkg/sqlite"
 	"cartq/storedproc/inventory"
+	"cartq/storedproc/store/cassandra"
 	sqlitestore "cartq/storedproc/store/sqlite"
 )
 
@@ -50,6 +51,9 @@ func (c *serveCmd) serveFromFolder(ctx context.Context, start func() (*server, i
 		return err
 	}
 	queue := sqlite.NewQueue(statuses.Pending())
+	if keyspace, ok := config.Store.(*cassandra.Store); ok {
+		queue.Gather = keyspace.AwaitApplied
+	}
 	q.statuses, q.mayExist, q.publisher, q.consumer = statuses, statuses.MayExist, queue, queue
 	q.tasks = append(q.tasks, func(ctx context.Context) error { return db.Run(ctx, statuses, s.log) })
 	return c.runRoles(ctx, s, q, config)

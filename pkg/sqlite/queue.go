@@ -16,7 +16,11 @@ const maxQueuedItems = 2 * maxPendingItems
 
 // Queue is the embedded queue: one shard a lane, in memory. What must survive a
 // stop is in Statuses, and Statuses.Pending refills it.
-type Queue struct{ lanes map[cart.Lane]*shard }
+type Queue struct {
+	// Gather is called before each delivery is taken. While it waits, more requests join that.
+	Gather func()
+	lanes  map[cart.Lane]*shard
+}
 
 type shard struct {
 	arrived chan struct{} // holds a token while there may be requests
@@ -29,7 +33,7 @@ type shard struct {
 
 // NewQueue returns a queue that holds the given requests.
 func NewQueue(pending []cart.Request) *Queue {
-	q := &Queue{lanes: map[cart.Lane]*shard{}}
+	q := &Queue{Gather: func() {}, lanes: map[cart.Lane]*shard{}}
 	for _, lane := range cart.Lanes {
 		q.lanes[lane] = &shard{arrived: make(chan struct{}, 1)}
 	}
@@ -73,6 +77,7 @@ func (q *Queue) Consume(ctx context.Context, handle func(context.Context, cart.D
 				select {
 				case <-ctx.Done():
 				case <-s.arrived:
+					q.Gather()
 					if err := s.deliver(ctx, lane, handle); err != nil && ctx.Err() == nil {
 						return err
 					}

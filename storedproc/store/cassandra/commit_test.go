@@ -89,6 +89,7 @@ func TestACommitCountsOnceTheHeadHasMovedThoughItsBackendDied(t *testing.T) {
 
 	// The backend was only frozen, and goes on.
 	check(t, hold(t, other, "cat"))
+	other.AwaitApplied()
 	check(t, dying.log.apply(t.Context(), next))
 	found := must(other.db.read(t.Context(), []row{productRow("tee")}))(t)
 	want(t, "whether the product's row is still the latest", strings.Contains(found[productRow("tee")], `"held":3`), true)
@@ -182,6 +183,7 @@ func TestACommitMayBeLargerThanAWriteButARecordMayNot(t *testing.T) {
 func TestOldEntriesAreDeletedAndOutcomesAndActionsHaveTTLs(t *testing.T) {
 	s, _ := twoBackends(t)
 	check(t, hold(t, s, "ann"))
+	s.AwaitApplied()
 	for table, hours := range map[string]int{"cartq_outcomes": 48, "cartq_actions": 720} {
 		var seconds int
 		check(t, s.db.run(t.Context(), query("SELECT ttl(value) FROM "+table), func(answer *gocql.Iter) { answer.Scan(&seconds) }))
@@ -192,6 +194,7 @@ func TestOldEntriesAreDeletedAndOutcomesAndActionsHaveTTLs(t *testing.T) {
 	far := &entry{number: keptEntries, id: "far", previous: head.id, marks: head.marks, writes: rows{}}
 	check(t, s.log.append(t.Context(), head, far))
 	check(t, hold(t, s, "bob"))
+	s.AwaitApplied()
 	for number, kept := range map[int64]bool{1: false, 2: true} {
 		pieces := must(s.db.where(t.Context(), entries, "WHERE part = ?", stamp(number)))(t)
 		want(t, fmt.Sprint("whether entry ", number, " is kept"), len(pieces) > 0, kept)

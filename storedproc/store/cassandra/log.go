@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,10 +27,10 @@ var (
 type commitLog struct {
 	db *database
 	// heads lets the reads that are in flight share one read of the head.
-	heads  *batch.Batcher[struct{}, *entry]
-	latest atomic.Pointer[sighting]
-	// applied is the ID of the last entry that this process wrote to the tables. Only the committer uses it.
-	applied string
+	heads    *batch.Batcher[struct{}, *entry]
+	latest   atomic.Pointer[sighting]
+	applying sync.Mutex // held while an entry is written to the tables
+	applied  string     // the ID of the last that this process wrote
 	// nextEvent is the least ID for an event. The clock puts it beyond those that a restore has undone.
 	nextEvent atomic.Int64
 }
@@ -109,10 +110,10 @@ func (l *commitLog) since(ctx context.Context, old, head *entry, use func(*entry
 func (l *commitLog) append(ctx context.Context, previous, e *entry) error {
 	pieces, err := e.pieces()
 	if err == nil {
-		err = l.ensureApplied(ctx, previous)
+		err = l.db.write(ctx, pieces, e.number)
 	}
 	if err == nil {
-		err = l.db.write(ctx, pieces, e.number)
+		err = l.ensureApplied(ctx, previous)
 	}
 	if err == nil {
 		err = l.moveHead(ctx, previous, e)
@@ -121,8 +122,12 @@ func (l *commitLog) append(ctx context.Context, previous, e *entry) error {
 		return err
 	}
 	l.latest.Store(&sighting{e, time.Now()})
-	// It is committed even if this fails. Reads see it in the log, and the next commit applies it.
-	_ = l.apply(ctx, e)
+	// The entry is committed, and reads see it in the log. If this fails, the next commit does it again.
+	l.applying.Lock()
+	go func() {
+		defer l.applying.Unlock()
+		_ = l.apply(ctx, e)
+	}()
 	return nil
 }
 
@@ -153,6 +158,8 @@ func (l *commitLog) moveHead(ctx context.Context, previous, e *entry) error {
 var appliedRow = row{table: entries, part: "applied"}
 
 func (l *commitLog) ensureApplied(ctx context.Context, e *entry) error {
+	l.applying.Lock()
+	defer l.applying.Unlock()
 	if e.id == l.applied || e.id == firstEntry {
 		return nil
 	}

@@ -51,10 +51,18 @@ func Open(config Config) (*Store, error) {
 
 // Close ends the connections.
 func (s *Store) Close() error {
+	s.AwaitApplied()
 	if session := s.db.session.Load(); session != nil {
 		session.Close()
 	}
 	return nil
+}
+
+// AwaitApplied returns once the last commit's rows have been written to the tables. The
+// next commit cannot be made before, so its caller may as well gather more for it.
+func (s *Store) AwaitApplied() {
+	s.log.applying.Lock()
+	defer s.log.applying.Unlock()
 }
 
 // Documents returns the documents that backends share, which are in the same keyspace.
