@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"cartq/pkg/cart"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
 )
@@ -25,11 +24,6 @@ func drawPageRow(drawID string, index int64) row { return record("draw page/" + 
 
 func drawEntryRow(drawID string, number int64) row {
 	return row{records, "draw entries/" + stamp(number/1024) + drawID, stamp(number)}
-}
-
-// outcomeRow puts a second's requests in one partition, so that a batch of them is one write.
-func outcomeRow(request *cart.Acceptance) row {
-	return row{outcomes, stamp(request.AcceptedAt.Unix()), request.ID + "/" + strconv.FormatInt(request.Nonce, 16)}
 }
 
 const (

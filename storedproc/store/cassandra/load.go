@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"cartq/pkg/cart"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
 )
@@ -24,11 +23,6 @@ func (t *tx) firstRows(scope rules.Scope) []row {
 	return first
 }
 
-// mayHaveOutcome spares a read for a request that is newer than all that were decided, as most are.
-func (t *tx) mayHaveOutcome(request *cart.Acceptance) bool {
-	return request.AcceptedAt.UnixMilli() <= t.marks.NewestOutcome
-}
-
 // load leaves out the outcomes and answers from before a time.
 func (t *tx) load(scope rules.Scope, forgottenBefore int64) *rules.State {
 	state := rules.NewState(scope)
@@ -40,8 +34,8 @@ func (t *tx) load(scope rules.Scope, forgottenBefore int64) *rules.State {
 	}
 	for i := range scope.Requests {
 		// A request's time may have lost its microseconds on the way.
-		if request := &scope.Requests[i].Acceptance; t.mayHaveOutcome(request) && request.AcceptedAt.UnixMilli() >= forgottenBefore/1000 {
-			if outcome := decoded[cart.Outcome](t, outcomeRow(request)); outcome != nil {
+		if request := &scope.Requests[i].Acceptance; request.AcceptedAt.UnixMilli() >= forgottenBefore/1000 {
+			if outcome := t.outcome(request); outcome != nil {
 				state.Outcomes[rules.RequestKey{ID: request.ID, Nonce: request.Nonce}] = *outcome
 			}
 		}

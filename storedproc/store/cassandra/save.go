@@ -23,11 +23,7 @@ func (t *tx) save(changes *rules.Changes) {
 	for _, task := range changes.Tasks {
 		t.saveTask(task)
 	}
-	for i := range changes.Outcomes {
-		decided := &changes.Outcomes[i]
-		t.put(outcomeRow(&decided.Acceptance), t.must(store.Encode(&decided.Outcome)))
-		t.marks.NewestOutcome = max(t.marks.NewestOutcome, decided.AcceptedAt.UnixMilli())
-	}
+	t.saveOutcomes(changes.Outcomes)
 	if call := changes.Call; call != nil {
 		t.put(callRow(call.ID), t.must(store.Encode(&storedCall{call.Fingerprint, call.Answer, store.Micros(call.At)})))
 	}
