@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 )
 
 type auditCmd struct {
 	remote
 }
 
-func (c *auditCmd) Run(ctx context.Context, _ *slog.Logger) error {
+func (c *auditCmd) Run(ctx context.Context) error {
 	server, err := c.connect()
 	if err != nil {
 		return err

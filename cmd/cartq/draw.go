@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"cartq/pkg/client"
@@ -21,7 +20,7 @@ type verifyCmd struct {
 	SeedHash string `placeholder:"HEX" help:"The seed_hash that was published before the draw. The default is to trust the server's."`
 }
 
-func (c *verifyCmd) Run(ctx context.Context, _ *slog.Logger) error {
+func (c *verifyCmd) Run(ctx context.Context) error {
 	server, err := c.connect()
 	if err != nil {
 		return err

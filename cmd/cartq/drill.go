@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"cartq/pkg/drill"
 )
@@ -31,7 +29,7 @@ type drillCmd struct {
 	JSON        bool          `help:"Print the report as JSON."`
 }
 
-func (c *drillCmd) Run(ctx context.Context, _ *slog.Logger) error {
+func (c *drillCmd) Run(ctx context.Context) error {
 	key, err := c.adminKey()
 	if err != nil {
 		return err
@@ -47,13 +45,7 @@ func (c *drillCmd) Run(ctx context.Context, _ *slog.Logger) error {
 		}
 		return errors.Join(c.print(report), err)
 	}
-	bar := progressbar.NewOptions(max(1, c.Shoppers),
-		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-		progressbar.OptionShowCount(),
-		progressbar.OptionSetWidth(30),
-		progressbar.OptionClearOnFinish(),
-	)
+	bar := newProgressBar(max(1, c.Shoppers), progressbar.OptionSetWidth(30))
 	// A bar fails only to draw, which is no reason to stop a drill.
 	config.Progress = func(shoppers drill.Summary) {
 		bar.Describe(fmt.Sprintf("%d sold to shoppers, p99 %.0f ms", shoppers.Outcomes[drill.Succeeded], shoppers.Latency.P99))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -25,7 +24,7 @@ type exportCmd struct {
 	UpdatedSince time.Time `placeholder:"TIME" help:"With --orders: only those changed since a time such as 2030-01-02T00:00:00Z."`
 }
 
-func (c *exportCmd) Run(ctx context.Context, _ *slog.Logger) error {
+func (c *exportCmd) Run(ctx context.Context) error {
 	server, err := c.connect()
 	if err != nil {
 		return err

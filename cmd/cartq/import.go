@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -25,7 +23,7 @@ type importCmd struct {
 	Column      []string `sep:"none" placeholder:"COLUMN=HEADING" help:"Say which heading is which column, as in sku=Article. May repeat."`
 }
 
-func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
+func (c *importCmd) Run(ctx context.Context) (err error) {
 	server, err := c.connect()
 	if err != nil {
 		return err
@@ -38,7 +36,12 @@ func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
 		defer file.Close()
 	}
 
-	bar := newImportBar()
+	// It spins until the server has checked the file and counted its rows.
+	bar := newProgressBar(-1,
+		progressbar.OptionSetDescription("Checking the file"),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionThrottle(100*time.Millisecond),
+	)
 	started := false
 	result, err := server.Import(ctx, file, client.ImportOptions{
 		DryRun:      c.DryRun,
@@ -56,9 +59,9 @@ func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
 	_ = bar.Finish()
 	switch {
 	case err == nil && result.Invalid > 0 && !c.SkipInvalid:
-		return errors.Join(printImport(os.Stdout, result), fmt.Errorf("%d rows were skipped, as their products changed during the import", result.Invalid))
+		return errors.Join(printImport(result), fmt.Errorf("%d rows were skipped, as their products changed during the import", result.Invalid))
 	case err == nil:
-		return printImport(os.Stdout, result)
+		return printImport(result)
 	case started && !c.DryRun:
 		return fmt.Errorf("the import stopped part of the way; run it again to finish: %w", err)
 	case client.Code(err) == "invalid_import":
@@ -67,21 +70,18 @@ func (c *importCmd) Run(ctx context.Context, _ *slog.Logger) (err error) {
 	return c.advise(err)
 }
 
-// newImportBar spins until the server has checked the file and counted its rows.
-func newImportBar() *progressbar.ProgressBar {
-	return progressbar.NewOptions(-1,
+// newProgressBar draws on standard error, if that is a terminal.
+func newProgressBar(total int, options ...progressbar.Option) *progressbar.ProgressBar {
+	return progressbar.NewOptions(total, append(options,
 		progressbar.OptionSetWriter(os.Stderr),
 		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-		progressbar.OptionSetDescription("Checking the file"),
-		progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionClearOnFinish(),
-	)
+	)...)
 }
 
 // printImport starts with the warnings, and ends with the counts.
-func printImport(w io.Writer, result client.ImportResult) error {
+func printImport(result client.ImportResult) error {
 	var out strings.Builder
 	for _, warning := range result.Warnings {
 		fmt.Fprintf(&out, "Warning: %s\n", warning)
@@ -114,6 +114,6 @@ func printImport(w io.Writer, result client.ImportResult) error {
 		}
 		fmt.Fprintf(&out, "Ignored columns: %s.\n", strings.Join(quoted, ", "))
 	}
-	_, err := io.WriteString(w, out.String())
+	_, err := fmt.Print(out.String())
 	return err
 }
