@@ -30,14 +30,14 @@ var static embed.FS
 
 type console struct {
 	api      http.Handler
-	sessions sessions
+	keys     adminKeys
 	signOuts signOuts
 	log      *slog.Logger
 }
 
-// Handler adds the console to api. Any of adminKeys signs in.
-func Handler(api http.Handler, adminKeys []string, documents cart.Documents, log *slog.Logger) http.Handler {
-	c := &console{api: api, sessions: newSessions(adminKeys), log: log}
+// Handler adds the console to api. Any of the admin keys signs in.
+func Handler(api http.Handler, keys []string, documents cart.Documents, log *slog.Logger) http.Handler {
+	c := &console{api: api, keys: web.CleanKeys(keys), log: log}
 	c.signOuts.kind = cluster.Kind[struct{}]{Documents: documents, Name: "console-sign-out"}
 	e := web.New(log)
 	web.Pages(e, prefix, echo.MustSubFS(static, "static"))
@@ -64,7 +64,7 @@ func (con *console) signIn(c echo.Context) error {
 	if err := web.Decode(c, &body); err != nil {
 		return err
 	}
-	token, ok := con.sessions.start(strings.TrimSpace(body.Key), time.Now())
+	token, ok := con.keys.startSession(strings.TrimSpace(body.Key), time.Now())
 	if !ok {
 		return web.WrongKey(c.Request(), body.Key, "that is not an admin key of this server")
 	}
@@ -79,7 +79,7 @@ func (con *console) showSession(c echo.Context) error {
 
 // signOut leaves the cookie if it cannot end the session, so that it can be tried again.
 func (con *console) signOut(c echo.Context) error {
-	if session, ok := con.sessions.read(c.Request(), time.Now()); ok {
+	if session, ok := con.keys.readSession(c.Request(), time.Now()); ok {
 		if err := con.signOuts.add(c.Request().Context(), session); err != nil {
 			con.log.Warn("cannot store a sign-out", "error", err)
 			return cart.NotReady("you are still signed in, as the sign-out could not be stored; try again")
@@ -111,6 +111,6 @@ func (con *console) forward(c echo.Context) error {
 
 func (con *console) keyOf(r *http.Request) (key string, signedIn bool) {
 	now := time.Now()
-	session, ok := con.sessions.read(r, now)
+	session, ok := con.keys.readSession(r, now)
 	return session.key, ok && !con.signOuts.has(r.Context(), session, now)
 }

@@ -36,31 +36,18 @@ func (s session) token() string {
 	return text + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-type sessions struct {
-	keys    []string
-	digests web.Keys
-}
+// adminKeys start and sign the sessions. None may be blank, as anyone could sign with that.
+type adminKeys []string
 
-func newSessions(adminKeys []string) sessions {
-	s := sessions{digests: web.NewKeys(adminKeys...)}
-	for _, key := range adminKeys {
-		// Anyone could sign with a blank key.
-		if key = strings.TrimSpace(key); key != "" {
-			s.keys = append(s.keys, key)
-		}
-	}
-	return s
-}
-
-func (s sessions) start(key string, now time.Time) (token string, ok bool) {
-	if !s.digests.Has(key) {
+func (keys adminKeys) startSession(key string, now time.Time) (token string, ok bool) {
+	if !web.NewKeys(keys...).Has(key) {
 		return "", false
 	}
 	return session{key, rand.Text(), now.Add(sessionLifetime)}.token(), true
 }
 
-// read returns the session of the call's cookie, if that is rightly signed and has not expired.
-func (s sessions) read(r *http.Request, now time.Time) (_ session, ok bool) {
+// readSession returns the session of the call's cookie, if that is rightly signed and has not expired.
+func (keys adminKeys) readSession(r *http.Request, now time.Time) (_ session, ok bool) {
 	cookie, err := r.Cookie(cookieName)
 	if err != nil {
 		return session{}, false
@@ -71,7 +58,7 @@ func (s sessions) read(r *http.Request, now time.Time) (_ session, ok bool) {
 	if err != nil || now.Unix() >= expiry {
 		return session{}, false
 	}
-	for _, key := range s.keys {
+	for _, key := range keys {
 		if found := (session{key, id, time.Unix(expiry, 0)}); hmac.Equal([]byte(cookie.Value), []byte(found.token())) {
 			return found, true
 		}

@@ -31,15 +31,7 @@ const (
 // replaces another.
 type keyList string
 
-func (k keyList) all() []string {
-	var keys []string
-	for key := range strings.SplitSeq(string(k), ",") {
-		if key = strings.TrimSpace(key); key != "" {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
+func (k keyList) all() []string { return web.CleanKeys(strings.Split(string(k), ",")) }
 
 // first is the key to send, so that one variable suits a server and its clients.
 func (k keyList) first() string {

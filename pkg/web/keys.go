@@ -15,13 +15,20 @@ import (
 // leak a key and a comparison takes the same time whatever the key's length.
 type Keys [][sha256.Size]byte
 
-// NewKeys returns the set of the given keys, less blank ones.
-func NewKeys(keys ...string) Keys {
-	var set Keys
+// CleanKeys trims the keys and drops the blank ones, which anyone could give.
+func CleanKeys(keys []string) (clean []string) {
 	for _, key := range keys {
 		if key = strings.TrimSpace(key); key != "" {
-			set = append(set, sha256.Sum256([]byte(key)))
+			clean = append(clean, key)
 		}
+	}
+	return clean
+}
+
+// NewKeys returns the set of the given keys, less blank ones.
+func NewKeys(keys ...string) (set Keys) {
+	for _, key := range CleanKeys(keys) {
+		set = append(set, sha256.Sum256([]byte(key)))
 	}
 	return set
 }
