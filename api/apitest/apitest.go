@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -98,15 +100,9 @@ func findRoute(doc *openapi3.T, r *http.Request) *routers.Route {
 	return nil
 }
 
-func matches(template, path string) bool {
-	want, got := strings.Split(template, "/"), strings.Split(path, "/")
-	if len(want) != len(got) {
-		return false
-	}
-	for i := range want {
-		if want[i] != got[i] && !strings.HasPrefix(want[i], "{") {
-			return false
-		}
-	}
-	return true
+var pathParameter = regexp.MustCompile(`\{\w+\}`)
+
+func matches(template, escapedPath string) bool {
+	matched, _ := path.Match(pathParameter.ReplaceAllString(template, "*"), escapedPath) // a malformed template matches nothing
+	return matched
 }

@@ -24,10 +24,7 @@ func forShopper(handle func(c echo.Context, userID string) (any, error)) echo.Ha
 		if _, undecided := errors.AsType[*client.Undecided](err); undecided {
 			return cart.Refuse(http.StatusBadGateway, "undecided", "the call may yet take effect; send it again with the same key")
 		}
-		if err != nil {
-			return err
-		}
-		return web.JSON(c, http.StatusOK, answer)
+		return web.Reply(c, answer, err)
 	}
 }
 

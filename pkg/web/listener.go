@@ -47,7 +47,7 @@ func NewListener(tcp net.Listener, maxConnections int) *Listener {
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil {
 		maxConnections = int(min(uint64(maxConnections), files.Cur-min(spareFiles, files.Cur/2)))
 	}
-	return &Listener{Listener: tcp, maxConnections: maxConnections, open: map[*connection]bool{}}
+	return &Listener{Listener: tcp, maxConnections: maxConnections, wrongKeys: newThrottle(), open: map[*connection]bool{}}
 }
 
 // Accept waits for a connection, and then for room for it.

@@ -58,11 +58,7 @@ func AsProblem(err error) *cart.Problem {
 	if errors.Is(err, batch.ErrFull) {
 		return cart.Overloaded(time.Second, "too many calls are waiting; try again shortly")
 	}
-	return Internal()
-}
-
-// Internal is the 500. It says nothing of the cause, which may hold SQL or an address.
-func Internal() *cart.Problem {
+	// It says nothing of the cause, which may hold SQL or an address.
 	return cart.Refuse(http.StatusInternalServerError, "internal_error",
 		"the call may or may not have taken effect; retry it with the same Idempotency-Key")
 }
@@ -75,7 +71,7 @@ func TooLarge(limitBytes int64) *cart.Problem {
 // WriteProblem answers with an RFC 9457 document.
 func WriteProblem(w http.ResponseWriter, problem *cart.Problem) {
 	if problem.RetryAfter > 0 {
-		SetRetryAfter(w, problem.RetryAfter)
+		w.Header().Set("Retry-After", strconv.Itoa(RetrySeconds(problem.RetryAfter)))
 	}
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -102,8 +98,3 @@ func DocumentOf(problem *cart.Problem) *ProblemDocument {
 
 // RetrySeconds rounds a wait up to whole seconds, and at least one.
 func RetrySeconds(wait time.Duration) int { return max(1, int(math.Ceil(wait.Seconds()))) }
-
-// SetRetryAfter sets the header.
-func SetRetryAfter(w http.ResponseWriter, wait time.Duration) {
-	w.Header().Set("Retry-After", strconv.Itoa(RetrySeconds(wait)))
-}

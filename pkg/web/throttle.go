@@ -3,7 +3,6 @@ package web
 import (
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -20,19 +19,17 @@ const (
 
 // throttle counts by address in fixed memory. Addresses that share a slot share
 // its allowance, which only changes how their wrong keys are refused.
-type throttle struct {
-	mu    sync.Mutex
-	slots [1024]*rate.Limiter
+type throttle [1024]*rate.Limiter
+
+func newThrottle() (t throttle) {
+	for slot := range t {
+		t[slot] = rate.NewLimiter(rate.Every(wrongKeyInterval), wrongKeyBurst)
+	}
+	return t
 }
 
 func (t *throttle) allow(address net.IP) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	slot := &t.slots[xxhash.Sum64(address)%uint64(len(t.slots))]
-	if *slot == nil {
-		*slot = rate.NewLimiter(rate.Every(wrongKeyInterval), wrongKeyBurst)
-	}
-	return (*slot).Allow()
+	return t[xxhash.Sum64(address)%uint64(len(t))].Allow()
 }
 
 // WrongKey refuses a call whose key has been checked and is not valid: with a 401

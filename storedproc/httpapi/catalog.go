@@ -12,11 +12,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"cartq/pkg/web"
+	"cartq/pkg/wire"
 	"cartq/storedproc/catalog"
 	"cartq/storedproc/inventory"
 )
-
-const jsonLines = "application/x-ndjson"
 
 func (s server) importProducts(c echo.Context) error {
 	dryRun, dryRunErr := web.Flag(c, "dry_run")
@@ -29,7 +28,7 @@ func (s server) importProducts(c echo.Context) error {
 	if r.ContentLength > catalog.MaxBytes {
 		return web.TooLarge(catalog.MaxBytes)
 	}
-	out := importAnswer{c, strings.Contains(r.Header.Get(echo.HeaderAccept), jsonLines)}
+	out := importAnswer{c, strings.Contains(r.Header.Get(echo.HeaderAccept), wire.JSONLines)}
 	return out.finish(s.Import(r.Context(), key, r.Body, inventory.ImportOptions{
 		Options: catalog.Options{Encoding: c.QueryParam("encoding"), Columns: c.QueryParams()["column"]},
 		DryRun:  dryRun, SkipInvalid: skipInvalid, Progress: out.progress,
@@ -61,7 +60,7 @@ func (a importAnswer) finish(result any, err error) error {
 }
 
 func (a importAnswer) writeLine(line any) {
-	a.c.Response().Header().Set(echo.HeaderContentType, jsonLines)
+	a.c.Response().Header().Set(echo.HeaderContentType, wire.JSONLines)
 	// A failed write means that the client has gone; the import goes on.
 	if json.MarshalEncode(jsontext.NewEncoder(a.c.Response()), line) == nil {
 		a.c.Response().Flush()
