@@ -39,6 +39,14 @@ func ConditionFailed(err error) bool {
 	return failed
 }
 
+// CheckVersion refuses an item whose format version is not the one that this release reads.
+func CheckVersion(stored, known int) error {
+	if stored != known {
+		return fmt.Errorf("it has format version %d, and this release reads %d", stored, known)
+	}
+	return nil
+}
+
 // Key is a table's or an index's key: a partition key, and perhaps a sort key.
 func Key(names ...string) []types.KeySchemaElement {
 	kinds := [...]types.KeyType{types.KeyTypeHash, types.KeyTypeRange}

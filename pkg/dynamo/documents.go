@@ -79,7 +79,7 @@ func (d *Documents) List(ctx context.Context, kind string) ([]cart.Document, err
 		for _, stored := range page.Items {
 			var item documentItem
 			err := attributevalue.UnmarshalMap(stored, &item)
-			if err := cmp.Or(checkVersion(item.Version), err); err != nil {
+			if err := cmp.Or(awsconf.CheckVersion(item.Version, formatVersion), err); err != nil {
 				return nil, fmt.Errorf("document %s/%q: %w", kind, item.Name, err)
 			}
 			switch until := fromMillis(item.ValidUntil); {

@@ -54,7 +54,7 @@ func (s *Statuses) encode(t cart.StatusItem) (awsconf.Item, error) {
 func decode(stored awsconf.Item, now time.Time) (cart.StatusItem, error) {
 	var item storedItem
 	err := attributevalue.UnmarshalMap(stored, &item)
-	if err := cmp.Or(checkVersion(item.Version), err); err != nil {
+	if err := cmp.Or(awsconf.CheckVersion(item.Version, formatVersion), err); err != nil {
 		return cart.StatusItem{}, fmt.Errorf("status item %s: %w", item.ID, err)
 	}
 	if item.ExpiresAt <= now.Unix() {

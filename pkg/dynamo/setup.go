@@ -90,10 +90,3 @@ func hasTTL(ctx context.Context, client *dynamodb.Client, table *string) (bool, 
 	status := out.TimeToLiveDescription.TimeToLiveStatus
 	return status == types.TimeToLiveStatusEnabled || status == types.TimeToLiveStatusEnabling, nil
 }
-
-func checkVersion(version int) error {
-	if version != formatVersion {
-		return fmt.Errorf("it has format version %d, and this release reads %d", version, formatVersion)
-	}
-	return nil
-}

@@ -66,10 +66,7 @@ func (t leaseTable) scan(ctx context.Context) ([]lease, error) {
 		for _, item := range page.Items {
 			var found lease
 			err := attributevalue.UnmarshalMap(item, &found)
-			if found.Version != leaseVersion {
-				err = fmt.Errorf("it has format version %d, and this release reads %d", found.Version, leaseVersion)
-			}
-			if err != nil {
+			if err := cmp.Or(awsconf.CheckVersion(found.Version, leaseVersion), err); err != nil {
 				return nil, fmt.Errorf("the lease of %s in %s: %w", found.ShardID, *t.name, err)
 			}
 			leases = append(leases, found)
