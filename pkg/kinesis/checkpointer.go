@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -26,7 +25,6 @@ type checkpointer struct {
 	// running ends when the worker is told to stop.
 	running context.Context
 	watcher *watcher
-	log     *slog.Logger
 
 	mu          sync.Mutex // guards the maps, which are by shard ID
 	held        map[string]*heldLease
@@ -49,7 +47,7 @@ func (c *checkpointer) GetLease(shard *partition.ShardStatus, worker string) err
 	}
 	if err := c.take(view.leases[shard.ID].lease, shard.ID, worker); err != nil {
 		if !awsconf.ConditionFailed(err) {
-			c.log.Warn("could not take a shard", "shard", shard.ID, "error", err)
+			c.watcher.log.Warn("could not take a shard", "shard", shard.ID, "error", err)
 		}
 		c.forget(shard.ID)
 		return checkpoint.ErrLeaseNotAcquired{}
@@ -82,10 +80,10 @@ func (c *checkpointer) RemoveLeaseOwner(shard string) error {
 	held := c.heldLease(shard)
 	defer c.forget(shard)
 	if err := held.release(); err != nil {
-		c.log.Warn("could not release a shard; its lease will lapse", "shard", shard, "error", err)
+		c.watcher.log.Warn("could not release a shard; its lease will lapse", "shard", shard, "error", err)
 		return err
 	}
-	c.log.Info("released a shard", "shard", shard, "why", context.Cause(held.ctx), "checkpoint", held.current().Checkpoint)
+	c.watcher.log.Info("released a shard", "shard", shard, "why", context.Cause(held.ctx), "checkpoint", held.current().Checkpoint)
 	return nil
 }
 
@@ -122,7 +120,7 @@ func (c *checkpointer) take(seen lease, shard, worker string) error {
 	if err := c.watcher.table.take(ctx, seen, taken); err != nil {
 		return err
 	}
-	c.log.Info("took a shard", "shard", shard, "from", seen.AssignedTo)
+	c.watcher.log.Info("took a shard", "shard", shard, "from", seen.AssignedTo)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.held[shard] = holdLease(c.watcher.table, taken, began)

@@ -57,10 +57,10 @@ func (c *Consumer) Ready(context.Context) error {
 
 func (c *Consumer) consume(ctx context.Context, lane cart.Lane, watcher *watcher, handle func(context.Context, cart.Delivery) error) error {
 	leases := &checkpointer{
-		running: ctx, watcher: watcher, log: watcher.log,
+		running: ctx, watcher: watcher,
 		held: map[string]*heldLease{}, pausedUntil: map[string]time.Time{},
 	}
-	worker := newKCL(ctx, c.cfg, processor{lane: lane, handle: handle, leases: leases})
+	worker := newKCL(c.cfg, processor{lane: lane, handle: handle, leases: leases})
 	if err := worker.Start(); err != nil {
 		return err
 	}

@@ -31,9 +31,8 @@ const (
 	wrapper = "\x00"
 )
 
-// newKCL returns a KCL worker for the stream of the given processor. Its calls
-// end with ctx.
-func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Worker {
+// newKCL returns a KCL worker for the stream of the given processor.
+func newKCL(cfg aws.Config, processor processor) *worker.Worker {
 	// KCL writes some lines past its logger, straight to logrus. This package logs the same events.
 	logrus.SetOutput(io.Discard)
 
@@ -50,29 +49,22 @@ func newKCL(ctx context.Context, cfg aws.Config, processor processor) *worker.Wo
 	client := kinesis.NewFromConfig(cfg, func(o *kinesis.Options) {
 		o.Retryer = exceptThrottles{o.Retryer}
 		o.APIOptions = append(slices.Clip(o.APIOptions), func(stack *middleware.Stack) error {
-			return stack.Initialize.Add(kclCalls{ctx, s, processor.leases}, middleware.Before)
+			return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("cartq.kcl", processor.leases.intercept), middleware.Before)
 		})
 	})
 	return worker.NewWorker(processor, settings).WithKinesis(client).WithCheckpointer(processor.leases)
 }
 
-// kclCalls stands between KCL and Kinesis, as KCL takes only the SDK's own client.
-type kclCalls struct {
-	running context.Context
-	watcher *watcher
-	leases  *checkpointer
-}
-
-func (kclCalls) ID() string { return "cartq.kcl" }
-
-func (c kclCalls) HandleInitialize(
+// intercept stands between KCL and Kinesis, as KCL takes only the SDK's own client.
+// It ends the calls when the worker is told to stop.
+func (c *checkpointer) intercept(
 	ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
 ) (middleware.InitializeOutput, middleware.Metadata, error) {
 	if _, listing := in.Parameters.(*kinesis.ListShardsInput); listing {
-		return middleware.InitializeOutput{Result: c.shards()}, middleware.Metadata{}, nil
+		return middleware.InitializeOutput{Result: c.watcher.latest().listShards()}, middleware.Metadata{}, nil
 	}
 	if start, starting := in.Parameters.(*kinesis.GetShardIteratorInput); starting {
-		if held := c.leases.heldLease(aws.ToString(start.ShardId)); held != nil && held.current().QuietAt != 0 {
+		if held := c.heldLease(aws.ToString(start.ShardId)); held != nil && held.current().QuietAt != 0 {
 			start.ShardIteratorType, start.StartingSequenceNumber = types.ShardIteratorTypeAtTimestamp, nil
 			start.Timestamp = aws.Time(time.UnixMilli(held.current().QuietAt))
 		}
@@ -93,11 +85,11 @@ func (c kclCalls) HandleInitialize(
 	return out, metadata, err
 }
 
-// shards lists the latest snapshot's shards without their parents. KCL waits for only one
+// listShards gives KCL the shards without their parents. KCL waits for only one
 // of two parents, and only if it has a checkpoint, so snapshot.readable waits instead.
-func (c kclCalls) shards() *kinesis.ListShardsOutput {
+func (s *snapshot) listShards() *kinesis.ListShardsOutput {
 	out := &kinesis.ListShardsOutput{}
-	for _, shard := range c.watcher.latest().shards {
+	for _, shard := range s.shards {
 		out.Shards = append(out.Shards, types.Shard{ShardId: shard.ShardId, SequenceNumberRange: &types.SequenceNumberRange{}})
 	}
 	return out

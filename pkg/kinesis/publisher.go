@@ -42,20 +42,18 @@ func NewPublisher(cfg aws.Config, prefix string) *Publisher {
 
 // Publish implements cart.Publisher. A hot product's requests keep their order.
 func (p *Publisher) Publish(ctx context.Context, lane cart.Lane, requests []cart.Request) error {
-	var waiting []keyed
+	waiting := map[string][][]byte{} // the records of each partition key, in order
 	packed := p.WorkersRead != nil && p.WorkersRead(time.Now()) >= cart.PackedRecordVersion
 	for key, group := range partitions(lane, requests) {
 		records, err := encode(group, packed)
 		if err != nil {
 			return err
 		}
-		waiting = append(waiting, keyed{key, records})
+		waiting[key] = records
 	}
 	stream := StreamName(p.prefix, lane)
 	for len(waiting) > 0 {
-		var call []types.PutRecordsRequestEntry
-		call, waiting = nextCall(waiting)
-		if err := p.put(ctx, stream, call); err != nil {
+		if err := p.put(ctx, stream, nextCall(waiting)); err != nil {
 			return fmt.Errorf("publish to %s: %w", stream, err)
 		}
 	}
@@ -100,12 +98,6 @@ func (p *Publisher) put(ctx context.Context, stream string, left []types.PutReco
 	return err
 }
 
-// keyed is the records of one partition key, in order.
-type keyed struct {
-	key     string
-	records [][]byte
-}
-
 func partitions(lane cart.Lane, requests []cart.Request) map[string][]cart.Request {
 	groups := map[string][]cart.Request{}
 	if lane == cart.Hot {
@@ -137,19 +129,20 @@ func encode(requests []cart.Request, packed bool) ([][]byte, error) {
 	return append(first, second...), err
 }
 
-// nextCall takes at most one record of each key, as PutRecords promises no
-// order within a call.
-func nextCall(waiting []keyed) (call []types.PutRecordsRequestEntry, rest []keyed) {
+// nextCall takes at most one record of each key out of waiting, as PutRecords
+// promises no order within a call.
+func nextCall(waiting map[string][][]byte) (call []types.PutRecordsRequestEntry) {
 	size := 0
-	for _, next := range waiting {
-		if len(call) < maxCallRecords && size < maxCallBytes {
-			call = append(call, types.PutRecordsRequestEntry{PartitionKey: &next.key, Data: next.records[0]})
-			size += len(next.records[0])
-			next.records = next.records[1:]
+	for key, records := range waiting {
+		if len(call) == maxCallRecords || size >= maxCallBytes {
+			break
 		}
-		if len(next.records) > 0 {
-			rest = append(rest, next)
+		call = append(call, types.PutRecordsRequestEntry{PartitionKey: &key, Data: records[0]})
+		size += len(records[0])
+		waiting[key] = records[1:]
+		if len(records) == 1 {
+			delete(waiting, key)
 		}
 	}
-	return call, rest
+	return call
 }
