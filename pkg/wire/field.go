@@ -3,6 +3,8 @@ package wire
 import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"cartq/pkg/cart"
 )
 
 // Field is an optional field of an update: left out, set to Value, or cleared by
@@ -27,6 +29,14 @@ func (f Field[T]) ApplyTo(target *T) {
 	if f.Given {
 		*target = f.Value
 	}
+}
+
+// CheckNumber checks that a field which has a value has one from low to high.
+func CheckNumber(name string, field Field[int64], low, high int64) error {
+	if !field.HasValue() {
+		return nil
+	}
+	return cart.CheckRange(name, field.Value, low, high)
 }
 
 // MarshalJSONTo implements json.MarshalerTo.

@@ -17,10 +17,10 @@ import (
 
 // Caps are for the whole deployment.
 type Caps struct {
-	MaxTransactions int `json:"max_transactions"`
+	MaxTransactions int
 	// MaxRequestsPerSecond is 0 for no cap.
-	MaxRequestsPerSecond int         `json:"max_requests_per_second"`
-	PausedLanes          []cart.Lane `json:"paused_lanes"`
+	MaxRequestsPerSecond int
+	PausedLanes          []cart.Lane
 }
 
 func (c Caps) status() *wire.Capacity {

@@ -27,30 +27,25 @@ func settings[T any](c *Controller) cluster.Kind[T] {
 	return cluster.Kind[T]{Documents: c.config.Documents, Name: "capacity", Field: "value"}
 }
 
-// Check reports the first cap that is out of bounds.
-func (c Caps) Check() error {
-	for _, lane := range c.PausedLanes {
+// checkUpdate reports the first cap that is out of bounds.
+func checkUpdate(change wire.CapacityUpdate) error {
+	for _, lane := range change.PausedLanes.Value {
 		if !slices.Contains(cart.Lanes[:], lane) {
 			return cart.Invalid("paused_lanes may list only hot and normal")
 		}
 	}
-	if err := cart.CheckRange("max_transactions", int64(c.MaxTransactions), 1, MaxTransactions); err != nil {
-		return err
-	}
-	return cart.CheckRange("max_requests_per_second", int64(c.MaxRequestsPerSecond), 0, MaxRequestsPerSecond)
+	return cmp.Or(
+		wire.CheckNumber("max_transactions", change.MaxTransactions, 1, MaxTransactions),
+		wire.CheckNumber("max_requests_per_second", change.MaxRequestsPerSecond, 0, MaxRequestsPerSecond),
+	)
 }
 
 // Apply stores a change. It holds here on return, and elsewhere after a heartbeat.
 func (c *Controller) Apply(ctx context.Context, change wire.CapacityUpdate) error {
-	lanes := &change.PausedLanes.Value
-	*lanes = slices.Compact(slices.Sorted(slices.Values(*lanes)))
-	proposed := Caps{int(change.MaxTransactions.Value), int(change.MaxRequestsPerSecond.Value), *lanes}
-	if !change.MaxTransactions.HasValue() {
-		proposed.MaxTransactions = c.config.Defaults.MaxTransactions
-	}
-	if err := proposed.Check(); err != nil {
+	if err := checkUpdate(change); err != nil {
 		return err
 	}
+	change.PausedLanes.Value = slices.Compact(slices.Sorted(slices.Values(change.PausedLanes.Value)))
 	// This takes no slot, as it is how an operator gets an instance some.
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()

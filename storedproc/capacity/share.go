@@ -33,8 +33,8 @@ type share struct {
 // Status is as of the latest heartbeat. While heartbeats fail it has the last
 // known caps, and nothing of the load or of other instances.
 func (c *Controller) Status() wire.Capacity {
-	status, defaults := *c.status.Load(), c.config.Defaults
-	status.Defaults = wire.Caps{MaxTransactions: int64(defaults.MaxTransactions), MaxRequestsPerSecond: float64(defaults.MaxRequestsPerSecond)}
+	status, defaults := *c.status.Load(), c.config.Defaults.status()
+	status.Defaults = wire.Caps{MaxTransactions: defaults.MaxTransactions, MaxRequestsPerSecond: defaults.MaxRequestsPerSecond}
 	if !c.Healthy() {
 		status.DatabaseDown, status.Instances, status.Load, status.AtCap = true, 1, wire.Load{}, ""
 	}

@@ -87,8 +87,8 @@ func (u DrawUpdate) Settings() (wire.DrawSettings, error) {
 		checkTime("opens_at", wire.Set(u.OpensAt)),
 		checkTime("draws_at", wire.Set(u.DrawsAt)),
 		checkTime("ends_at", wire.Field[time.Time]{Value: u.EndsAt, Given: !u.EndsAt.IsZero()}),
-		checkNumber("hold_seconds", u.HoldSeconds, 1, MaxHoldSeconds),
-		checkNumber("entries_per_source", u.EntriesPerSource, 1, MaxEntries))
+		wire.CheckNumber("hold_seconds", u.HoldSeconds, 1, MaxHoldSeconds),
+		wire.CheckNumber("entries_per_source", u.EntriesPerSource, 1, MaxEntries))
 	switch {
 	case err != nil:
 	case settings.DrawsAt.Before(settings.OpensAt):

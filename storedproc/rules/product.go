@@ -58,19 +58,12 @@ func (u *ProductUpdate) Check() error {
 		cart.CheckName("sku", u.SKU),
 		cart.CheckText("name", u.Name.Value, MaxProductNameBytes),
 		cart.CheckText("limit_group", u.LimitGroup.Value, cart.MaxNameBytes),
-		checkNumber("per_user_limit", u.PerUserLimit, 1, cart.MaxQuantity),
-		checkNumber("hold_seconds", u.HoldSeconds, 1, MaxHoldSeconds),
-		checkNumber("on_hand", u.OnHand, 0, MaxOnHand),
+		wire.CheckNumber("per_user_limit", u.PerUserLimit, 1, cart.MaxQuantity),
+		wire.CheckNumber("hold_seconds", u.HoldSeconds, 1, MaxHoldSeconds),
+		wire.CheckNumber("on_hand", u.OnHand, 0, MaxOnHand),
 		checkTime("sale_starts_at", u.SaleStartsAt),
 		checkTime("sale_ends_at", u.SaleEndsAt),
 	)
-}
-
-func checkNumber(name string, field wire.Field[int64], low, high int64) error {
-	if !field.HasValue() {
-		return nil
-	}
-	return cart.CheckRange(name, field.Value, low, high)
 }
 
 func checkTime(name string, field wire.Field[time.Time]) error {
