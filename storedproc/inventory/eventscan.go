@@ -75,9 +75,5 @@ func (b *Backend) edge(ctx context.Context, after, through int64, newest bool) (
 
 // summarizeEvents lets later scans skip what cannot match.
 func (b *Backend) summarizeEvents(ctx context.Context) error {
-	for {
-		if more, err := query(ctx, b, capacity.Upkeep, b.inventory.SummarizeEvents); err != nil || !more || !sleep(ctx, trimRest) {
-			return err
-		}
-	}
+	return b.takeTurns(ctx, trimRest, b.inventory.SummarizeEvents)
 }

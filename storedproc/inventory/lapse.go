@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"cartq/storedproc/capacity"
 	"cartq/storedproc/rules"
 	"cartq/storedproc/store"
 )
@@ -52,23 +51,12 @@ func (v *inventory) newLapsers() []*lapser {
 // Lapse releases the holds and cancels the unpaid orders that are overdue. The two
 // take turns, so that many of one do not hold up the other.
 func (b *Backend) Lapse(ctx context.Context) error {
-	type turn struct {
-		*lapser
-		after time.Time
-	}
-	var turns []turn
+	var steps []upkeepStep
 	for _, l := range b.lapsers {
-		turns = append(turns, turn{lapser: l})
+		var after time.Time
+		steps = append(steps, func(ctx context.Context) (bool, error) { return l.step(ctx, b.inventory, &after) })
 	}
-	var errs []error
-	for ; len(turns) > 0 && ctx.Err() == nil; turns = turns[1:] {
-		next := turns[0]
-		more, err := query(ctx, b, capacity.Upkeep, func(ctx context.Context) (bool, error) { return next.step(ctx, b.inventory, &next.after) })
-		if errs = append(errs, err); more && err == nil {
-			turns = append(turns, next)
-		}
-	}
-	return errors.Join(errs...)
+	return b.takeTurns(ctx, 0, steps...)
 }
 
 // step lapses one page of what fell due after a time. If the whole page is damaged it

@@ -3,7 +3,6 @@ package inventory
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -102,35 +101,43 @@ func (b *Backend) repeat(ctx context.Context, name string, interval time.Duratio
 }
 
 // sleep waits for about d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool { return pause.For(ctx, d/2+rand.N(d)) == nil }
+func sleep(ctx context.Context, d time.Duration) bool { return pause.For(ctx, pause.Jitter(d)) == nil }
+
+// upkeepStep does a bounded part of some work, and reports whether more may be left.
+type upkeepStep func(context.Context) (more bool, err error)
+
+// takeTurns runs the steps under the caps, one after another and round again, until
+// each has finished or failed. A step that has more to do is followed by rest, if any.
+func (b *Backend) takeTurns(ctx context.Context, rest time.Duration, steps ...upkeepStep) error {
+	var errs []error
+	for ; len(steps) > 0 && ctx.Err() == nil; steps = steps[1:] {
+		more, err := query(ctx, b, capacity.Upkeep, steps[0])
+		if err != nil {
+			errs = append(errs, err)
+		} else if more && (rest == 0 || sleep(ctx, rest)) {
+			steps = append(steps, steps[0])
+		}
+	}
+	return errors.Join(errs...)
+}
 
 // Trim deletes what is past its retention. The tables take turns, so that a long
 // trim of one does not let the others grow.
 func (b *Backend) Trim(ctx context.Context) error {
-	type table struct {
-		trim      func(ctx context.Context, before, now time.Time) (more bool, err error)
-		retention time.Duration
-	}
 	keep, now := b.config.Retention, b.config.Now()
 	// Outcomes are kept a little longer than their retention. Otherwise an instance
 	// with a slow clock could decide a request again after its outcome was deleted.
-	trimOutcomes := func(ctx context.Context, before, _ time.Time) (bool, error) {
-		return b.reserver.TrimOutcomes(ctx, before)
+	keep.Outcomes += min(keep.Outcomes/10, maxClockMargin)
+	outcomes := func(ctx context.Context) (bool, error) { return b.reserver.TrimOutcomes(ctx, now.Add(-keep.Outcomes)) }
+	if b.inventory == nil {
+		return b.takeTurns(ctx, trimRest, outcomes)
 	}
-	turns := []table{{trimOutcomes, keep.Outcomes + min(keep.Outcomes/10, maxClockMargin)}}
-	if b.inventory != nil {
-		turns = append(turns, table{b.inventory.TrimEvents, keep.Events}, table{b.inventory.TrimOrders, keep.Orders})
-	}
-	var errs []error
-	for ; len(turns) > 0; turns = turns[1:] {
-		more, err := query(ctx, b, capacity.Upkeep, func(ctx context.Context) (bool, error) {
-			return turns[0].trim(ctx, now.Add(-turns[0].retention), now)
-		})
-		if err != nil {
-			errs = append(errs, err)
-		} else if more && sleep(ctx, trimRest) {
-			turns = append(turns, turns[0])
-		}
-	}
-	return errors.Join(errs...)
+	return b.takeTurns(ctx, trimRest, outcomes,
+		func(ctx context.Context) (bool, error) {
+			return b.inventory.TrimEvents(ctx, now.Add(-keep.Events), now)
+		},
+		func(ctx context.Context) (bool, error) {
+			return b.inventory.TrimOrders(ctx, now.Add(-keep.Orders), now)
+		},
+	)
 }
