@@ -10,8 +10,9 @@ import (
 	"cartq/pkg/pause"
 )
 
-// defaultGrace is a request's default deadline: a shopper would not have waited longer.
-const defaultGrace = 10 * time.Second
+// grace is how long after its Duration a Load still makes the calls that are overdue. The
+// rest count as NotSent. It is a request's default deadline: a shopper would not have waited longer.
+const grace = 10 * time.Second
 
 // Load says how many calls to make, and when. It ends at Count or at Duration,
 // whichever comes first.
@@ -26,9 +27,6 @@ type Load struct {
 	Count int
 	// Duration is required. No call is due after it, and those in flight finish.
 	Duration time.Duration
-	// Grace is how long after Duration the calls that are overdue at a Rate are
-	// still made. The rest count as NotSent. It defaults to ten seconds.
-	Grace time.Duration
 }
 
 // Run makes the calls, numbered from zero, and records them in tally. It returns
@@ -36,9 +34,6 @@ type Load struct {
 func (l Load) Run(ctx context.Context, tally *Tally, call func(ctx context.Context, n int) Outcome) time.Duration {
 	if l.Count == 0 {
 		l.Count = math.MaxInt
-	}
-	if l.Grace == 0 {
-		l.Grace = defaultGrace
 	}
 	var (
 		next    atomic.Int64
@@ -58,7 +53,7 @@ func (l Load) Run(ctx context.Context, tally *Tally, call func(ctx context.Conte
 					return
 				}
 				outcome := NotSent
-				if now < l.Duration+l.Grace {
+				if now < l.Duration+grace {
 					outcome = call(ctx, n)
 				}
 				tally.Record(outcome, time.Since(start)-due)

@@ -72,7 +72,7 @@ func TestLoadEndsOnTime(t *testing.T) {
 		made, notSent      int
 	}{
 		"closed loop": {Load{Connections: 2, Duration: 3 * time.Second}, time.Hour, 3 * time.Second, 6, 0},
-		"overrun":     {Load{Connections: 1, Rate: 10, Duration: 2 * time.Second, Grace: time.Second}, time.Hour, 3 * time.Second, 3, 17},
+		"overrun":     {Load{Connections: 1, Rate: 10, Duration: 2 * time.Second}, time.Hour, 2*time.Second + grace, 12, 8},
 		"cancelled":   {Load{Connections: 4, Rate: 0.1, Duration: time.Hour}, 15 * time.Second, 15 * time.Second, 2, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -26,12 +26,9 @@ type draws struct {
 	mu sync.Mutex // guards the fields below
 	// ctx is Run's, and is nil until that has started.
 	ctx     context.Context
-	running map[drawJobKey]*drawJob
+	running map[string]*drawJob // by a draw's ID, or the subject of a task to disqualify entries
 	jobs    sync.WaitGroup
 }
-
-// drawJobKey is a draw's ID, or the subject of a task to disqualify entries.
-type drawJobKey = string
 
 // drawJob is a goroutine at work on one draw, so that a large draw holds up no other.
 type drawJob struct {
@@ -44,7 +41,7 @@ func (b *Backend) newDraws() *draws {
 	return &draws{
 		entering: batch.New(crowdLimits, b.byDraw(b.storeEntries)), reading: batch.New(crowdLimits, b.byDraw(b.readEntries)),
 		orderingRoom: semaphore.NewWeighted(rules.MaxEntries), summaryRoom: semaphore.NewWeighted(rules.MaxEntries),
-		running: map[drawJobKey]*drawJob{},
+		running: map[string]*drawJob{},
 	}
 }
 

@@ -40,11 +40,8 @@ func (s *State) Product(sku string) (*Product, error) {
 	if p := s.Products[sku]; p != nil {
 		return p, nil
 	}
-	return nil, UnknownProduct(sku)
+	return nil, cart.NotFound("sku %q is not in the catalogue", sku)
 }
-
-// UnknownProduct is the 404 for a SKU.
-func UnknownProduct(sku string) error { return cart.NotFound("sku %q is not in the catalogue", sku) }
 
 // counting returns the place that a count is of, and the move that makes it true.
 func counting(p *Product, count wire.StockCount) (place Place, by Stock, err error) {
