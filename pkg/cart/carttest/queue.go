@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"cartq/pkg/cart"
@@ -70,34 +71,32 @@ func (q queue) ordered() {
 }
 
 func (q queue) independentLanes() {
-	stuck := make(chan struct{})
-	reached := sync.OnceFunc(func() { close(stuck) })
+	var stuck atomic.Bool
 	inbox := Consume(q, q.consumer, func(ctx context.Context, delivery cart.Delivery) error {
 		if delivery.Lane != cart.Hot {
 			return nil
 		}
-		reached()
+		stuck.Store(true)
 		<-ctx.Done()
 		return ctx.Err()
 	})
 	q.publish(HotRequest("u", "SKU"))
-	q.await(stuck)
+	Eventually(q, "the hot lane is stuck", stuck.Load)
 	ordinary := Request("u")
 	q.publish(ordinary)
 	inbox.Await(ordinary)
 }
 
 func (q queue) redelivered() {
-	handed := make(chan struct{})
-	reached := sync.OnceFunc(func() { close(handed) })
+	var handed atomic.Bool
 	first := Consume(q, q.consumer, func(ctx context.Context, _ cart.Delivery) error {
-		reached()
+		handed.Store(true)
 		<-ctx.Done()
 		return ctx.Err()
 	})
 	request := Request("u")
 	q.publish(request)
-	q.await(handed)
+	Eventually(q, "a delivery is handed over", handed.Load)
 	first.Stop()
 	Consume(q, q.consumer, nil).Await(request)
 }
@@ -107,26 +106,13 @@ func (q queue) publish(requests ...cart.Request) {
 	check(q, q.publisher.Publish(q.Context(), requests[0].Lane, requests))
 }
 
-func (q queue) await(handed <-chan struct{}) {
-	q.Helper()
-	Eventually(q, "a delivery is handed over", func() bool {
-		select {
-		case <-handed:
-			return true
-		default:
-			return false
-		}
-	})
-}
-
 // Inbox gathers what a Consumer delivers.
 type Inbox struct {
 	// Stop ends the consumer and waits for it. The test's end does so too.
 	Stop func()
 
 	t       testing.TB
-	mu      sync.Mutex // guards the fields below
-	busy    map[string]bool
+	mu      sync.Mutex // guards arrived
 	arrived map[string]arrival
 }
 
@@ -138,12 +124,17 @@ type arrival struct {
 // Consume runs consumer in the background. A delivery first goes to handle, if
 // that is not nil, and reaches the inbox only if handle succeeds.
 func Consume(t testing.TB, consumer cart.Consumer, handle func(context.Context, cart.Delivery) error) *Inbox {
-	inbox := &Inbox{t: t, busy: map[string]bool{}, arrived: map[string]arrival{}}
+	inbox := &Inbox{t: t, arrived: map[string]arrival{}}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
+	var busyShards sync.Map
 	running.Go(func() {
 		err := consumer.Consume(ctx, func(ctx context.Context, delivery cart.Delivery) error {
-			defer inbox.enter(delivery)()
+			shard := string(delivery.Lane) + "/" + delivery.Shard
+			if _, busy := busyShards.LoadOrStore(shard, true); busy {
+				t.Errorf("shard %s has two deliveries at once", shard)
+			}
+			defer busyShards.Delete(shard)
 			if handle != nil {
 				if err := handle(ctx, delivery); err != nil {
 					return err
@@ -198,20 +189,6 @@ func (in *Inbox) find(request cart.Request) (arrival, bool) {
 	defer in.mu.Unlock()
 	got, found := in.arrived[request.ID]
 	return got, found
-}
-
-func (in *Inbox) enter(delivery cart.Delivery) (leave func()) {
-	shard := string(delivery.Lane) + "/" + delivery.Shard
-	set := func(busy bool) {
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		if busy && in.busy[shard] {
-			in.t.Errorf("shard %s has two deliveries at once", shard)
-		}
-		in.busy[shard] = busy
-	}
-	set(true)
-	return func() { set(false) }
 }
 
 func (in *Inbox) add(delivery cart.Delivery) {

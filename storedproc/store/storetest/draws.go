@@ -51,10 +51,7 @@ func (s *suite) keepsDraws() {
 	s.want("by user", loaded(rules.DrawScope{ID: "b", Entrants: []string{"ann", "nobody"}}), []string{"b 1 ann"})
 	s.want("in every draw", loaded(rules.DrawScope{Entrants: []string{"ann"}}), []string{"b 1 ann", odd + " 1 ann"})
 
-	s.update(drawScope("b", "member", "guest"), func(state *rules.State) error {
-		state.MergeEntries("member", "guest")
-		return nil
-	})
+	s.apply(drawScope("b", "member", "guest"), func(state *rules.State) { state.MergeEntries("member", "guest") })
 	s.want("after a merge", loaded(rules.DrawScope{ID: "b", Entrants: []string{"member", "guest"}}), []string{"b 3 member"})
 
 	request := s.reserve("bob", "b")
@@ -78,10 +75,7 @@ func (s *suite) deletesDraws() {
 	})
 	s.check(s.enter("old", "ann"))
 	s.update(drawScope("old"), (*rules.State).EndDraw)
-	s.update(rules.Scope{Draw: rules.DrawScope{ID: "old", Numbers: []int64{1}}}, func(state *rules.State) error {
-		state.DeleteSome()
-		return nil
-	})
+	s.apply(rules.Scope{Draw: rules.DrawScope{ID: "old", Numbers: []int64{1}}}, func(state *rules.State) { state.DeleteSome() })
 	s.want("the draw", s.read(drawScope("old")).Draw, (*rules.Draw)(nil))
 	s.want("the entries", keysOf(s, entryKey)(s.read(drawScope("", "ann")).Entries, nil), []string{"kept 1 ann"})
 

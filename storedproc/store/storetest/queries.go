@@ -46,14 +46,13 @@ func (s *suite) pagesOrders() {
 	s.stock(wire.ProductUpdate{}, "tee")
 	s.order("another's", "bob", "tee")
 	var want, got []string
-	s.update(rules.Scope{}, func(state *rules.State) error {
+	s.apply(rules.Scope{}, func(state *rules.State) {
 		want = nil
 		for i := range orders {
 			// Several share each moment, so that a page can end among them.
 			o := wire.Order{ID: fmt.Sprintf("%04d", i), UserID: "ann", CreatedAt: s.now.Add(time.Duration(i/7) * time.Second)}
 			state.Changes().Orders, want = append(state.Changes().Orders, &rules.Order{Order: o}), append(want, o.ID)
 		}
-		return nil
 	})
 	pages := 0
 	for page, more := (rules.OrderPage{UserID: "ann"}), true; more; pages++ {
@@ -117,17 +116,11 @@ func (s *suite) keepsTasks() {
 		return tasks
 	}
 	for _, task.Detail = range []string{"first", "second"} {
-		s.update(rules.Scope{}, func(state *rules.State) error {
-			state.Schedule(task)
-			return nil
-		})
+		s.apply(rules.Scope{}, func(state *rules.State) { state.Schedule(task) })
 	}
 	s.want("the tasks that are due", due(task.Kind, task.DueAt), []rules.Task{task})
 	s.want("the tasks of an earlier time or another kind", len(due(task.Kind, s.now))+len(due(rules.PauseLanes, task.DueAt)), 0)
-	s.update(rules.Scope{}, func(state *rules.State) error {
-		state.Finish(task)
-		return nil
-	})
+	s.apply(rules.Scope{}, func(state *rules.State) { state.Finish(task) })
 	s.want("the tasks left", len(due(task.Kind, task.DueAt)), 0)
 }
 

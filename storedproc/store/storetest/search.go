@@ -41,12 +41,15 @@ func (s *suite) findsProducts() {
 	s.want("within a prefix", s.skus(rules.ProductFilter{Search: "t", Prefix: "a_b"}), []string{"a_b"})
 }
 
-func (s *suite) notify(id string, status wire.OrderStatus, details string) {
+// notify sets an order's status, and returns the order as it was stored.
+func (s *suite) notify(id string, status wire.OrderStatus, details string) (o *rules.Order) {
 	s.Helper()
 	s.update(rules.Scope{Orders: []string{id}}, func(state *rules.State) error {
-		_, err := state.SetStatus(state.Orders[0], wire.StatusChange{Status: status, Details: details}) // a refusal is stored too
+		o = state.Orders[0]
+		_, err := state.SetStatus(o, wire.StatusChange{Status: status, Details: details}) // a refusal is stored too
 		return err
 	})
+	return o
 }
 
 func (s *suite) findsOrders() {

@@ -66,6 +66,15 @@ func (s *suite) update(scope rules.Scope, rule func(*rules.State) error) {
 	s.now = s.now.Add(time.Second)
 }
 
+// apply is update for a rule that cannot fail.
+func (s *suite) apply(scope rules.Scope, rule func(*rules.State)) {
+	s.Helper()
+	s.update(scope, func(state *rules.State) error {
+		rule(state)
+		return nil
+	})
+}
+
 func (s *suite) read(scope rules.Scope) *rules.State {
 	s.Helper()
 	state, err := s.store.Read(s.Context(), scope)
@@ -86,10 +95,7 @@ func (s *suite) request(user string, skus ...string) (cart.Request, rules.Scope)
 func (s *suite) reserve(user string, skus ...string) cart.Request {
 	s.Helper()
 	request, scope := s.request(user, skus...)
-	s.update(scope, func(state *rules.State) error {
-		state.Reserve(&request)
-		return nil
-	})
+	s.apply(scope, func(state *rules.State) { state.Reserve(&request) })
 	return request
 }
 

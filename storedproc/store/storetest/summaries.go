@@ -12,7 +12,7 @@ import (
 func (s *suite) searchesSummarizedEvents() {
 	// Some rare events lie where one summary ends and the next begins.
 	rare := []int{3, 8191, 8192, 24_576 + 10}
-	s.update(rules.Scope{}, func(state *rules.State) error {
+	s.apply(rules.Scope{}, func(state *rules.State) {
 		for i := range 24_576 + 20 {
 			e := rules.Event{At: s.now, Type: rules.CartAdded, SKU: fmt.Sprint("common-", i%7), Quantity: int64(i)}
 			if slices.Contains(rare, i) {
@@ -20,7 +20,6 @@ func (s *suite) searchesSummarizedEvents() {
 			}
 			state.Changes().Events = append(state.Changes().Events, e)
 		}
-		return nil
 	})
 	horizon, err := s.store.EventHorizon(s.Context())
 	s.check(err)

@@ -38,11 +38,7 @@ func (s *suite) order(id, user, sku string, statuses ...rules.OrderStatus) (o *r
 		return err
 	})
 	for _, status := range statuses {
-		s.update(rules.Scope{Orders: []string{id}}, func(state *rules.State) error {
-			o = state.Orders[0]
-			_, err := state.SetStatus(o, wire.StatusChange{Status: status, Details: "details"}) // a refusal is stored too
-			return err
-		})
+		o = s.notify(id, status, "details")
 	}
 	return o
 }
@@ -59,10 +55,9 @@ func (s *suite) readsBack() {
 
 	request, scope := s.request(user, sku)
 	var saved *rules.Cart
-	s.update(scope, func(state *rules.State) error {
+	s.apply(scope, func(state *rules.State) {
 		state.Reserve(&request)
 		saved = state.Carts[user]
-		return nil
 	})
 	state := s.read(rules.Scope{Users: []string{user, "unknown"}, WholeCarts: true})
 	s.want("the cart", state.Carts, map[string]*rules.Cart{user: saved})
@@ -70,10 +65,7 @@ func (s *suite) readsBack() {
 
 	for range 2 { // the hold lapses, and then the empty cart is forgotten
 		s.now = s.now.AddDate(1, 0, 0)
-		s.update(rules.Scope{Users: []string{user}, WholeCarts: true}, func(state *rules.State) error {
-			state.Lapse(user)
-			return nil
-		})
+		s.apply(rules.Scope{Users: []string{user}, WholeCarts: true}, func(state *rules.State) { state.Lapse(user) })
 	}
 	s.update(rules.Scope{SKUs: []string{sku}}, func(state *rules.State) error { return state.DeleteProduct(sku) })
 	state = s.read(rules.Scope{Users: []string{user}, SKUs: []string{sku}})
@@ -127,10 +119,7 @@ func (s *suite) keepsOutcomesAndAnswers() {
 	s.want("the outcome", state.Outcomes[rules.RequestKey{ID: request.ID, Nonce: request.Nonce}], cart.Outcome{Reason: cart.UnknownSKU, SKU: "unknown"})
 	s.want("the outcomes of both nonces", len(state.Outcomes), 1)
 
-	s.update(rules.Scope{Call: "call"}, func(state *rules.State) error {
-		state.Remember("call", -7, []byte(`{"a":1}`))
-		return nil
-	})
+	s.apply(rules.Scope{Call: "call"}, func(state *rules.State) { state.Remember("call", -7, []byte(`{"a":1}`)) })
 	call := s.read(rules.Scope{Call: "call"}).Call
 	s.want("the answer", []any{call.Fingerprint, string(call.Answer)}, []any{int64(-7), `{"a":1}`})
 }
