@@ -8,7 +8,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"cartq/localstack"
+	"cartq/pkg/client"
 )
 
 const catalogue = `sku,name,unit_price,on_hand
@@ -105,20 +105,13 @@ func run(ctx context.Context, port string, instances int, out io.Writer) (err er
 func importCatalogue(ctx context.Context, d deployment) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.url+"/v1/admin/imports", strings.NewReader(catalogue))
+	admin, err := client.New(client.Config{URL: d.url, Key: d.AdminKey})
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+d.AdminKey)
-	request.Header.Set("Content-Type", "text/csv")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		problem, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("import the sample catalogue: %s: %s", response.Status, problem)
+	defer admin.Close()
+	if _, err := admin.Import(ctx, strings.NewReader(catalogue), client.ImportOptions{}); err != nil {
+		return fmt.Errorf("import the sample catalogue: %w", err)
 	}
 	return nil
 }
