@@ -98,7 +98,7 @@ func StartCassandra(ctx context.Context, options CassandraOptions) (_ *Cassandra
 	if c.URL.Host = strings.Join(advertised, ","); count == 1 {
 		c.URL.User = url.UserPassword("cassandra", "cassandra")
 	}
-	if err := each(c.Nodes, func(node *Process) error { return node.Start(ctx) }); err != nil {
+	if err := StartAll(ctx, c.Nodes); err != nil {
 		return nil, err
 	}
 	if count == 1 {

@@ -68,7 +68,7 @@ func StartInstances(ctx context.Context, options InstancesOptions) (_ *Instances
 		}
 		in.Processes = append(in.Processes, process)
 	}
-	if err := each(in.Processes, func(p *Process) error { return p.Start(ctx) }); err != nil {
+	if err := StartAll(ctx, in.Processes); err != nil {
 		return nil, err
 	}
 	if in.URL = in.Processes[0].URL; !options.NoProxy {

@@ -64,7 +64,7 @@ func StartRoles(ctx context.Context, options RolesOptions) (_ *Roles, err error)
 	if err := r.Setup(ctx); err != nil {
 		return nil, err
 	}
-	if err := each(r.Processes(), func(p *Process) error { return p.Start(ctx) }); err != nil {
+	if err := StartAll(ctx, r.Processes()); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -173,6 +173,11 @@ func (r *Roles) callers(role string, count int, firstPort string, flags []string
 		instances, port = append(instances, instance), ""
 	}
 	return instances, nil
+}
+
+// StartAll starts the processes at once, and waits until each is ready.
+func StartAll(ctx context.Context, processes []*Process) error {
+	return each(processes, func(p *Process) error { return p.Start(ctx) })
 }
 
 func each(processes []*Process, do func(*Process) error) error {

@@ -19,40 +19,26 @@ var crowded = []string{"CARTQ_MAX_TRANSACTIONS=256", "CARTQ_REQUEST_TIMEOUT=30s"
 // each hold a replica. Calls to the backends and to the nodes go through the proxy.
 func startOnCassandra(t *testing.T, binary string) *deployment {
 	t.Helper()
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	cluster, err := localstack.StartCassandra(t.Context(), localstack.CassandraOptions{Nodes: 3, Proxied: true})
-	check(err)
-	t.Cleanup(func() { check(cluster.Stop()) })
+	check(t, err)
+	t.Cleanup(func() { check(t, cluster.Stop()) })
 	database, err := cluster.NewDatabase(t.Context())
-	check(err)
+	check(t, err)
 
 	d := &deployment{proxy: proxy.New(), receiver: startReceiver(t), nodes: cluster.Nodes}
 	t.Cleanup(d.proxy.Close)
-	d.roles, err = localstack.NewRoles(t.Context(), localstack.RolesOptions{
+	d.prepareRoles(t, localstack.RolesOptions{
 		Binary: binary, Workers: 2, Backends: 2, Database: database, Env: d.receiver.settings(crowded),
 		SetupFlags: []string{"--hot-shards=2", "--normal-shards=2"},
 		Route: func(name string, aws localstack.Endpoints, backends []string) (localstack.Endpoints, string) {
 			return aws, d.proxy.Listen(name, proxy.Backend, backends...)
 		},
 	})
-	check(err)
-	d.Keys, d.processes, d.apis = d.roles.Keys, d.roles.Processes(), []string{d.roles.URL}
-	t.Cleanup(func() { d.stop(t, d.roles.Stop) })
 	for i, address := range strings.Split(cluster.URL.Host, ",") {
-		check(d.proxy.ListenCQL(address, cluster.Addresses[i], d.backendAt))
+		check(t, d.proxy.ListenCQL(address, cluster.Addresses[i], d.backendAt))
 	}
-	check(d.roles.Setup(t.Context()))
-	for _, process := range d.processes {
-		check(process.Launch())
-	}
-	for _, process := range d.processes {
-		check(process.WaitReady(t.Context()))
-	}
+	check(t, d.roles.Setup(t.Context()))
+	check(t, localstack.StartAll(t.Context(), d.processes))
 	return d
 }
 

@@ -3,9 +3,9 @@ package chaos
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"cartq/e2e/chaos/checker"
+	"cartq/pkg/pause"
 )
 
 const (
@@ -91,7 +92,7 @@ func (c *client) insist(ctx context.Context, call call, result any) error {
 			return nil
 		case status/100 == 2:
 			return json.Unmarshal(body, result)
-		case status/100 == 4 || !pause(ctx):
+		case status/100 == 4 || !backOff(ctx):
 			return fmt.Errorf("%s %s: %d %s", call.method, call.path, status, body)
 		}
 	}
@@ -130,7 +131,7 @@ func (c *client) pursue(ctx context.Context, s submission) (told []checker.Answe
 		case answer.Code == 0, answer.Code == http.StatusInternalServerError:
 			next.retry = true
 		}
-		if !pause(ctx) {
+		if !backOff(ctx) {
 			return told
 		}
 	}
@@ -150,14 +151,18 @@ func answerOf(status int, body []byte) checker.Answer {
 	return checker.Answer{Code: status, ID: view.ID, Status: view.Status, Reason: view.Reason}
 }
 
-// pause waits a little before a retry, and reports whether ctx goes on.
-func pause(ctx context.Context) bool { return sleep(ctx, retryPause/2+rand.N(retryPause)) }
-
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
+// await asks until a condition is met, fails, or has had its time.
+func await(ctx context.Context, limit time.Duration, condition func(context.Context) (bool, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for {
+		if met, err := condition(ctx); met || err != nil || !backOff(ctx) {
+			return errors.Join(err, ctx.Err())
+		}
 	}
 }
+
+// backOff waits a little before a retry, and reports whether ctx goes on.
+func backOff(ctx context.Context) bool { return sleep(ctx, pause.Jitter(retryPause)) }
+
+func sleep(ctx context.Context, duration time.Duration) bool { return pause.For(ctx, duration) == nil }

@@ -7,7 +7,6 @@
 package chaos
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,9 +40,7 @@ func startServe(t *testing.T, binary string, env ...string) *deployment {
 	t.Helper()
 	receiver := startReceiver(t)
 	serve, err := localstack.StartServe(t.Context(), localstack.ServeOptions{Binary: binary, Env: receiver.settings(env)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	d := &deployment{receiver: receiver, Keys: serve.Keys, apis: []string{serve.URL}, processes: []*localstack.Process{serve.Process}}
 	t.Cleanup(func() { d.stop(t, serve.Stop) })
 	return d
@@ -55,9 +52,7 @@ func startInstances(t *testing.T, binary string, env ...string) *deployment {
 	t.Helper()
 	receiver := startReceiver(t)
 	in, err := localstack.StartInstances(t.Context(), localstack.InstancesOptions{Binary: binary, Count: 3, Env: receiver.settings(env)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	d := &deployment{receiver: receiver, Keys: in.Keys, apis: []string{in.URL}, processes: in.Processes, pair: in.Postgres}
 	t.Cleanup(func() { d.stop(t, in.Stop) })
 	return d
@@ -72,36 +67,33 @@ func startRoles(t *testing.T, binary string, env ...string) *deployment {
 	t.Cleanup(d.proxy.Close)
 	d.proxy.Add(proxy.ShardLimits())
 	d.proxy.Add(proxy.StaleReads)
-	var err error
-	d.roles, err = localstack.NewRoles(t.Context(), localstack.RolesOptions{
+	d.prepareRoles(t, localstack.RolesOptions{
 		Binary: binary, APIs: 2, Workers: 3, Backends: 2, Env: d.receiver.settings(env),
 		SetupFlags: []string{"--hot-shards=3", "--normal-shards=3"},
 		Route: func(name string, aws localstack.Endpoints, backends []string) (localstack.Endpoints, string) {
 			return d.proxy.AWS(name, aws), d.proxy.Listen(name, proxy.Backend, backends...)
 		},
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	d.Keys, d.processes = d.roles.Keys, d.roles.Processes()
-	t.Cleanup(func() { d.stop(t, d.roles.Stop) })
-	for _, api := range d.roles.APIs {
-		d.apis = append(d.apis, api.URL)
-	}
-
 	for _, process := range d.processes {
-		err = errors.Join(err, process.Launch())
+		check(t, process.Launch())
 	}
-	err = errors.Join(err, d.roles.Setup(t.Context()))
+	check(t, d.roles.Setup(t.Context()))
 	for _, process := range d.processes {
-		if err == nil {
-			err = process.WaitReady(t.Context())
-		}
-	}
-	if err != nil {
-		t.Fatal(err)
+		check(t, process.WaitReady(t.Context()))
 	}
 	return d
+}
+
+// prepareRoles leaves `cartq setup` and the start of the processes to the caller.
+func (d *deployment) prepareRoles(t *testing.T, options localstack.RolesOptions) {
+	t.Helper()
+	roles, err := localstack.NewRoles(t.Context(), options)
+	check(t, err)
+	t.Cleanup(func() { d.stop(t, roles.Stop) })
+	d.roles, d.Keys, d.processes = roles, roles.Keys, roles.Processes()
+	for _, api := range roles.APIs {
+		d.apis = append(d.apis, api.URL)
+	}
 }
 
 // stop also fails the test for what the processes' logs and exits give away.
@@ -134,4 +126,11 @@ func (d *deployment) stop(t *testing.T, stop func() error) {
 
 func (d *deployment) process(name string) *localstack.Process {
 	return d.processes[slices.IndexFunc(d.processes, func(p *localstack.Process) bool { return p.Name == name })]
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

@@ -88,7 +88,7 @@ func (d *drawRun) enterAndReturn(ctx context.Context, random *rand.Rand) error {
 	if err := d.enter(ctx, random, drawEntrants, drawOpenFor*5/4); err != nil {
 		return err
 	}
-	err := d.await(ctx, func() (bool, error) {
+	err := await(ctx, patience, func(ctx context.Context) (bool, error) {
 		var drawn struct {
 			Seed string `json:"seed"`
 		}
@@ -106,10 +106,9 @@ func (d *drawRun) enterAndReturn(ctx context.Context, random *rand.Rand) error {
 	}
 	for _, sku := range d.SKUs {
 		// A unit that is still on sale at the end is for the checker to report.
-		_ = d.await(ctx, func() (bool, error) {
-			var p product
-			err := d.insist(ctx, call{method: http.MethodGet, path: "/v1/products/" + sku}, &p)
-			return p.Stock.Available == 0, err
+		_ = await(ctx, patience, func(ctx context.Context) (bool, error) {
+			stock, err := d.stock(ctx, sku)
+			return stock.Available == 0, err
 		})
 	}
 	return err
@@ -128,16 +127,6 @@ func (d *drawRun) enter(ctx context.Context, random *rand.Rand, count int, over 
 		})
 	}
 	return entrants.Wait()
-}
-
-func (d *drawRun) await(ctx context.Context, condition func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		if met, err := condition(); met || err != nil || !pause(ctx) {
-			return errors.Join(err, ctx.Err())
-		}
-	}
 }
 
 func (d *drawRun) readEntries(ctx context.Context) error {

@@ -52,16 +52,13 @@ func (r *receiver) settings(env []string) []string {
 
 // through waits for an event, and returns what came up to it. The checker reports one that never comes.
 func (r *receiver) through(ctx context.Context, id int64) (events []checker.Logged) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
+	_ = await(ctx, patience, func(context.Context) (bool, error) {
 		r.mu.Lock()
+		defer r.mu.Unlock()
 		events = slices.DeleteFunc(slices.Clone(r.events), func(event checker.Logged) bool { return event.ID > id })
-		r.mu.Unlock()
-		if slices.ContainsFunc(events, func(event checker.Logged) bool { return event.ID == id }) || !pause(ctx) {
-			return events
-		}
-	}
+		return slices.ContainsFunc(events, func(event checker.Logged) bool { return event.ID == id }), nil
+	})
+	return events
 }
 
 type shelvedProduct struct {
@@ -115,9 +112,7 @@ func (r *runner) checkERP(found checker.Violations) {
 	err := errors.Join(
 		list(r.Context(), r.client, "/v1/admin/events", func(event checker.Logged) { feed = append(feed, event) }),
 		list(r.Context(), r.client, "/v1/admin/products", func(p shelvedProduct) { stock[p.SKU] = p.Stock }))
-	if err != nil {
-		r.Fatal(err)
-	}
+	check(r.T, err)
 	received := r.deployment.receiver.through(r.Context(), feed[len(feed)-1].ID)
 	r.Logf("the webhook's receiver got %d events, for the %d of the feed", len(received), len(feed))
 	found.CheckLocations(r.visits, locatedSKUs(), stock)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"syscall"
 	"time"
 
@@ -66,13 +65,13 @@ func (d *deployment) awaitSales(ctx context.Context) error {
 	defer cancel()
 	c := newClient(d)
 	defer c.http.CloseIdleConnections()
-	for least, falls := int64(plenty+1), -1; falls < 3; pause(ctx) {
-		var p product
-		if err := c.insist(ctx, call{method: http.MethodGet, path: "/v1/products/" + hotSKU(0)}, &p); err != nil {
+	for least, falls := int64(plenty+1), -1; falls < 3; backOff(ctx) {
+		stock, err := c.stock(ctx, hotSKU(0))
+		if err != nil {
 			return fmt.Errorf("nothing is sold with a node away: %w", err)
 		}
-		if p.Stock.Available < least {
-			least, falls = p.Stock.Available, falls+1
+		if stock.Available < least {
+			least, falls = stock.Available, falls+1
 		}
 	}
 	return nil

@@ -14,17 +14,11 @@ var instanceFaults = []fault{
 	kill("kill -9 an instance", func(d *deployment) []*localstack.Process { return d.processes }),
 	freeze("freeze an instance past its lease", 2500*time.Millisecond, 3500*time.Millisecond),
 	freeze("freeze an instance for about its lease, or less", 200*time.Millisecond, 2200*time.Millisecond),
-	{"kill -9 every instance", func(ctx context.Context, d *deployment, _ *rand.Rand) (err error) {
+	{"kill -9 every instance", func(ctx context.Context, d *deployment, _ *rand.Rand) error {
 		for _, process := range d.processes {
 			process.Kill()
 		}
-		for _, process := range d.processes {
-			err = errors.Join(err, process.Launch())
-		}
-		for _, process := range d.processes {
-			err = errors.Join(err, process.WaitReady(ctx))
-		}
-		return err
+		return localstack.StartAll(ctx, d.processes)
 	}},
 	rollingRestart,
 }

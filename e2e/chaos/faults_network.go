@@ -102,7 +102,7 @@ func poison(ctx context.Context, d *deployment, random *rand.Rand) error {
 		}) {
 			parked += strings.Count(record.Preview, mark)
 		})
-		if err != nil || !pause(ctx) {
+		if err != nil || !backOff(ctx) {
 			return errors.Join(fmt.Errorf("%d of 2 records were parked", parked), err)
 		}
 	}

@@ -52,9 +52,7 @@ var mutants = []mutant{{
 func (m mutant) overlay(t *testing.T) string {
 	t.Helper()
 	root, err := localstack.Root(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	original := filepath.Join(root, m.file)
 	source, err := os.ReadFile(original)
 	if found := strings.Count(string(source), m.text); found != 1 {
@@ -64,8 +62,6 @@ func (m mutant) overlay(t *testing.T) string {
 	replace, err := json.Marshal(map[string]any{"Replace": map[string]string{original: changed}})
 	err = errors.Join(err, os.WriteFile(index, replace, 0o600),
 		os.WriteFile(changed, []byte(strings.Replace(string(source), m.text, m.replacement, 1)), 0o600))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	return "-overlay=" + index
 }

@@ -59,9 +59,7 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 	r := &runner{T: t, plan: p, deployment: d, client: newClient(d), began: time.Now()}
 	defer r.client.http.CloseIdleConnections()
 	stocked, err := stockShop(t.Context(), r.client)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 
 	group, ctx := errgroup.WithContext(t.Context())
 	r.tracksLeft.Store(int64(len(p.tracks)))
@@ -86,9 +84,7 @@ func run(t *testing.T, d *deployment, p plan) checker.Violations {
 		stocked.Add(visit.Counted)
 	}
 	shop, err := inspect(t.Context(), r.client, stocked, r.visits)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	shop.Draws = r.draws
 	found, results := checker.Check(r.visits, shop), r.results()
 	t.Logf("seed %d: %d faults over %d accepted requests and %d draws in %.0f s: %v",

@@ -94,6 +94,12 @@ type product struct {
 	Stock checker.Stock `json:"stock"`
 }
 
+func (c *client) stock(ctx context.Context, sku string) (checker.Stock, error) {
+	var p product
+	err := c.insist(ctx, call{method: http.MethodGet, path: "/v1/products/" + sku}, &p)
+	return p.Stock, err
+}
+
 // parallelReads bounds the calls that gather evidence.
 const parallelReads = 64
 
@@ -117,7 +123,11 @@ func askAgain(ctx context.Context, c *client, visits []*checker.Visit) {
 // inspect reads the state of a shop that has come to rest.
 func inspect(ctx context.Context, c *client, stocked checker.Units, visits []*checker.Visit) (checker.Shop, error) {
 	shop := checker.Shop{Stocked: stocked, Stock: map[string]checker.Stock{}, Carts: map[string]checker.Units{}}
-	awaitLapses(ctx, c)
+	// Perishable holds get time to go. Any that stay are leaks, which the checker reports.
+	_ = await(ctx, patience/4, func(ctx context.Context) (bool, error) {
+		stock, err := c.stock(ctx, perishable)
+		return stock.Held == 0, err
+	})
 	var mu sync.Mutex // guards shop.Carts
 	var reads errgroup.Group
 	reads.SetLimit(parallelReads)
@@ -142,19 +152,6 @@ func inspect(ctx context.Context, c *client, stocked checker.Units, visits []*ch
 	}
 	err := reads.Wait()
 	return shop, err
-}
-
-// awaitLapses gives perishable holds time to go. Any that stay are leaks, which
-// the checker reports.
-func awaitLapses(ctx context.Context, c *client) {
-	ctx, cancel := context.WithTimeout(ctx, patience/4)
-	defer cancel()
-	for {
-		var p product
-		if c.insist(ctx, call{method: http.MethodGet, path: "/v1/products/" + perishable}, &p) != nil || p.Stock.Held == 0 || !pause(ctx) {
-			return
-		}
-	}
 }
 
 // list reads every page of a list. The event feed always has a next page, and

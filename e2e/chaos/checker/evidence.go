@@ -48,21 +48,16 @@ type Request struct {
 
 // ID is the request's, or "" if no client was told one.
 func (r *Request) ID() string {
-	for _, answers := range r.Told {
-		for _, answer := range answers {
-			if answer.ID != "" {
-				return answer.ID
-			}
-		}
-	}
-	return ""
+	return r.first(func(answer Answer) bool { return answer.ID != "" }).ID
 }
 
 // Result is the first final answer, or the zero Answer.
-func (r *Request) Result() Answer {
+func (r *Request) Result() Answer { return r.first(Answer.Final) }
+
+func (r *Request) first(matches func(Answer) bool) Answer {
 	for _, answers := range r.Told {
 		for _, answer := range answers {
-			if answer.Final() {
+			if matches(answer) {
 				return answer
 			}
 		}
