@@ -25,28 +25,39 @@ func (e *Entries[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if *e != nil {
 		return cart.Invalid("is given twice")
 	}
-	*e = Entries[T]{}
+	const usualEntryBytes = 100
+	*e = make(Entries[T], 0, min(len(decoder.UnreadBuffer())/usualEntryBytes, wire.MaxBatchEntries))
 	if start, err := decoder.ReadToken(); err != nil {
 		return err
 	} else if start.Kind() != '[' {
 		return cart.Invalid("must be an array")
 	}
 	for decoder.PeekKind() != ']' {
-		text, err := decoder.ReadValue()
-		if err != nil {
-			return err
-		}
 		if len(*e) == wire.MaxBatchEntries {
 			return cart.Invalid("has more than the limit of %d entries", wire.MaxBatchEntries)
 		}
 		*e = append(*e, Entry[T]{})
-		if entry := &(*e)[len(*e)-1]; len(text) > MaxBodyBytes {
-			entry.Err = TooLarge(MaxBodyBytes)
-		} else {
-			entry.Err = unmarshal(text, &entry.Value, strict)
+		if err := (*e)[len(*e)-1].read(decoder); err != nil {
+			return err
 		}
 	}
 	_, err := decoder.ReadToken()
+	return err
+}
+
+// read keeps an entry's fault to itself only if the decoder is lenient, as that takes two passes.
+func (e *Entry[T]) read(decoder *jsontext.Decoder) (err error) {
+	start := decoder.InputOffset()
+	if apart, _ := json.GetOption(decoder.Options(), jsontext.AllowDuplicateNames); apart {
+		var text jsontext.Value
+		text, err = decoder.ReadValue()
+		e.Err = unmarshal(text, &e.Value, strict)
+	} else {
+		err = json.UnmarshalDecode(decoder, &e.Value)
+	}
+	if decoder.InputOffset()-start > MaxBodyBytes {
+		e.Err = TooLarge(MaxBodyBytes)
+	}
 	return err
 }
 
@@ -55,7 +66,13 @@ var lenient = json.JoinOptions(strict, jsontext.AllowDuplicateNames(true), jsont
 
 // DecodeBatch reads the JSON body into v, whose required field of that name is entries.
 func DecodeBatch[T any](c echo.Context, v any, name string, entries *Entries[T]) error {
-	err := ReadBody(c, wire.MaxBatchBytes, func(body []byte) error { return unmarshal(body, v, lenient) })
+	err := ReadBody(c, wire.MaxBatchBytes, func(body []byte) error {
+		if json.Unmarshal(body, v, strict) == nil {
+			return nil
+		}
+		*entries = nil
+		return unmarshal(body, v, lenient)
+	})
 	if err == nil && len(*entries) == 0 {
 		return cart.Invalid("%s must have 1 to %d entries, not 0", name, wire.MaxBatchEntries)
 	}
