@@ -82,7 +82,9 @@ func (p *Products) note(now time.Time, items []cart.Item) {
 }
 
 func (p *Products) heat(now time.Time, sku string) {
-	p.marks.addUnshared(now, newMark(markID{hotMark, automatic, sku}, now, hotFor))
+	if !p.IsHot(now, sku) {
+		p.marks.addUnshared(now, newMark(markID{hotMark, automatic, sku}, now, hotFor))
+	}
 }
 
 // markBusy marks the SKUs whose rate on all instances passes the threshold, renews

@@ -31,6 +31,8 @@ type tally struct {
 	start   time.Time
 	tick    time.Duration
 	buckets []bucket
+	// names are apart from their buckets, so that the collector has only them to scan.
+	names [][tallyWays]string
 }
 
 // bucket keeps what a lookup scans apart from the rest, in few cache lines.
@@ -40,18 +42,14 @@ type bucket struct {
 	emptyAt atomic.Int64
 	mu      sync.Mutex
 	heads   [tallyWays]head
-	details [tallyWays]detail
+	slots   [tallyWays][tallySlots]int32
 }
 
 type head struct {
 	hash  uint64
 	seen  int64 // the tick of the latest event
 	total int32 // the sum of the slots
-}
-
-type detail struct {
-	name  string
-	slots [tallySlots]int32
+	named bool  // spares a look at names
 }
 
 func newTally(window time.Duration, names int) *tally {
@@ -60,6 +58,7 @@ func newTally(window time.Duration, names int) *tally {
 		start:   time.Now(),
 		tick:    window / windowTicks,
 		buckets: make([]bucket, names/tallyWays),
+		names:   make([][tallyWays]string, names/tallyWays),
 	}
 }
 
@@ -70,23 +69,25 @@ func (t *tally) add(now time.Time, name string, limit int) (count int, added boo
 	defer b.mu.Unlock()
 	tick := t.tickAt(now)
 	way := b.find(hash)
+	names, evicts := &t.names[hash%uint64(len(t.names))], false
 	if way < 0 {
 		way = b.leastActive(tick)
-		// In a crowd most names come once, and keeping them would be most of the collector's work.
-		if b.count(way, tick) > 0 {
-			name = ""
+		evicts = b.count(way, tick) > 0
+		if b.heads[way].named {
+			names[way] = ""
 		}
-		b.heads[way], b.details[way] = head{hash: hash, seen: tick}, detail{}
+		b.heads[way], b.slots[way] = head{hash: hash, seen: tick}, [tallySlots]int32{}
 	}
-	h, d := &b.heads[way], &b.details[way]
-	if d.name == "" {
-		d.name = name
+	h, slots := &b.heads[way], &b.slots[way]
+	// In a crowd most names come once, and keeping them would be most of the collector's work.
+	if !h.named && !evicts {
+		h.named, names[way] = true, name
 	}
 	// Callers read the clock before they get the lock, so ticks arrive slightly out of order.
 	tick = max(tick, h.seen)
 	for slot := range lapsedSlots(h.seen, tick) {
-		h.total -= d.slots[slot]
-		d.slots[slot] = 0
+		h.total -= slots[slot]
+		slots[slot] = 0
 	}
 	h.seen = tick
 	b.emptyAt.Store(max(b.emptyAt.Load(), tick+windowTicks))
@@ -94,7 +95,7 @@ func (t *tally) add(now time.Time, name string, limit int) (count int, added boo
 		return int(h.total), false
 	}
 	h.total++
-	d.slots[slotOf(tick)]++
+	slots[slotOf(tick)]++
 	return int(h.total), true
 }
 
@@ -106,10 +107,10 @@ func (t *tally) undo(name string) {
 	if way < 0 {
 		return
 	}
-	h, d := &b.heads[way], &b.details[way]
+	h, slots := &b.heads[way], &b.slots[way]
 	for back := range tallySlots {
-		if slot := (slotOf(h.seen) + tallySlots - back) % tallySlots; d.slots[slot] > 0 {
-			d.slots[slot]--
+		if slot := (slotOf(h.seen) + tallySlots - back) % tallySlots; slots[slot] > 0 {
+			slots[slot]--
 			h.total--
 			return
 		}
@@ -152,8 +153,8 @@ func (t *tally) top(now time.Time, n, floor int) []cluster.Count {
 			if int(b.heads[way].total) < floor {
 				continue
 			}
-			if count := b.count(way, tick); count >= floor && b.details[way].name != "" {
-				found = append(found, cluster.Count{Name: b.details[way].name, N: count})
+			if count := b.count(way, tick); count >= floor && b.heads[way].named {
+				found = append(found, cluster.Count{Name: t.names[i][way], N: count})
 			}
 		}
 		b.mu.Unlock()
@@ -196,7 +197,7 @@ func (b *bucket) find(hash uint64) int {
 func (b *bucket) count(way int, tick int64) int {
 	total := b.heads[way].total
 	for slot := range lapsedSlots(b.heads[way].seen, tick) {
-		total -= b.details[way].slots[slot]
+		total -= b.slots[way][slot]
 	}
 	return int(total)
 }
