@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"cartq/pkg/pause"
@@ -18,6 +19,15 @@ const (
 	minPollGap = 100 * time.Millisecond
 )
 
+// addition is what a call of Add needs on the heap.
+type addition struct {
+	call
+	entry wire.BatchEntry
+}
+
+// spareAdditions keeps the collector from going through every waiting caller's stack so often.
+var spareAdditions = sync.Pool{New: func() any { return new(addition) }}
+
 // Add submits a basket and waits for its final result: succeeded, rejected or
 // timed out. None of those is an error.
 //
@@ -27,17 +37,19 @@ const (
 // Concurrent calls are sent together, in batches of whatever arrived during the
 // previous one. Each is retried, cancelled and answered by itself.
 func (c *Client) Add(ctx context.Context, basket Basket, options ...Option) (Result, error) {
+	a := spareAdditions.Get().(*addition)
 	// Copied, as a batch may read them after a cancelled call has returned.
-	basket.Items, basket.Replaces = slices.Clone(basket.Items), slices.Clone(basket.Replaces)
-	entry := &wire.BatchEntry{Basket: basket}
-	call := to(wire.SubmitCartRequest).with(&entry.Basket).keyed(options).waiting(longPoll)
+	basket.Items, basket.Replaces = append(a.entry.Items[:0], basket.Items...), slices.Clone(basket.Replaces)
+	*a = addition{*to(wire.SubmitCartRequest), wire.BatchEntry{Basket: basket}}
+	call := a.with(&a.entry.Basket).keyed(options).waiting(longPoll)
 	result, err := c.submits.fetch(ctx, call, func() any {
-		entry.IdempotencyKey, entry.IdempotencyRetry = call.key, call.mayHaveArrived
-		return entry
+		a.entry.IdempotencyKey, a.entry.IdempotencyRetry = call.key, call.mayHaveArrived
+		return &a.entry
 	})
 	if err != nil {
 		return Result{}, err
 	}
+	defer spareAdditions.Put(a)
 	if result.ID != "" { // a batch's answer does not repeat these
 		result.UserID, result.Source = basket.UserID, cmp.Or(basket.Source, basket.UserID)
 	}

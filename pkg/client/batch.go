@@ -51,7 +51,6 @@ type entry struct {
 	reply   chan reply // holds one, so that a caller who has left holds up nobody
 }
 
-// spareEntries keeps the collector from going through every waiting caller's stack so often.
 var spareEntries = sync.Pool{New: func() any { return &entry{reply: make(chan reply, 1)} }}
 
 type reply struct {
@@ -148,7 +147,7 @@ func (b *batcher) send(entries []*entry) {
 	err := b.client.attempt(context.Background(), call, func(body io.Reader) error { return readLines(body, asked, entries) })
 	switch problem, answered := errors.AsType[*Problem](err); {
 	case err == nil:
-		tellAll(entries, reply{err: fmt.Errorf("the answer to %s left a request out", call.path)})
+		tellAll(entries, reply{err: fmt.Errorf("the answer to %s left a request out", b.route.Path)})
 	case answered && problem.Status/100 == 4 && problem.Status != http.StatusTooManyRequests:
 		// The server has no such route, or a proxy objects to the batch or to some entry.
 		tellAll(entries, reply{alone: func() {}})

@@ -20,16 +20,17 @@ import (
 
 // call is one API call, over all its attempts.
 type call struct {
-	method, path string
-	query        url.Values
-	header       http.Header
+	route  *wire.Route
+	names  []string // fill in the route's path, in order
+	query  url.Values
+	header http.Header
 	// body is sent as JSON. stream is sent as it is, so its call cannot be retried.
 	body   any
 	stream io.Reader
-	// wait is sent as ?wait=. Both wait and extraTime lengthen the deadline.
-	wait, extraTime time.Duration
-	once            bool
-	key             string
+	// wait is sent as ?wait=, and lengthens the deadline.
+	wait time.Duration
+	once bool
+	key  string
 
 	// mayHaveArrived is set once an attempt got no answer and so may have taken effect.
 	mayHaveArrived bool
@@ -40,22 +41,17 @@ type call struct {
 // wholeCatalogTime is how long a call that goes through every product may take.
 const wholeCatalogTime = 30 * time.Minute
 
-// to starts a call of a route. names fill in the route's path, in order.
-func to(route *wire.Route, names ...string) *call {
-	c := &call{method: route.Method, path: route.Path}
-	if len(names) > 0 {
-		segments := strings.Split(route.Path, "/")
-		for i := range segments {
-			if strings.HasPrefix(segments[i], ":") {
-				segments[i], names = segment(names[0]), names[1:]
-			}
+// to starts a call of a route.
+func to(route *wire.Route, names ...string) *call { return &call{route: route, names: names} }
+
+func (c *call) path() string {
+	segments, names := strings.Split(c.route.Path, "/"), c.names
+	for i := range segments {
+		if strings.HasPrefix(segments[i], ":") {
+			segments[i], names = segment(names[0]), names[1:]
 		}
-		c.path = strings.Join(segments, "/")
 	}
-	if route.Long {
-		c.extraTime = wholeCatalogTime
-	}
-	return c
+	return strings.Join(segments, "/")
 }
 
 func (c *call) with(body any) *call {
@@ -120,7 +116,8 @@ func decodeInto[T any](answer *T) func(io.Reader) error {
 }
 
 func (c *Client) newRequest(ctx context.Context, call *call) (*http.Request, error) {
-	if strings.Contains(call.path+"/", "//") {
+	path := call.path()
+	if strings.Contains(path+"/", "//") {
 		return nil, cart.Invalid("a SKU, ID or source cannot be empty")
 	}
 	values := url.Values{}
@@ -128,7 +125,7 @@ func (c *Client) newRequest(ctx context.Context, call *call) (*http.Request, err
 	if call.wait > 0 {
 		values.Set("wait", call.wait.String())
 	}
-	target := c.url + call.path
+	target := c.url + path
 	if len(values) > 0 {
 		target += "?" + values.Encode()
 	}
@@ -151,7 +148,7 @@ func (c *Client) newRequest(ctx context.Context, call *call) (*http.Request, err
 			header.Set("Idempotency-Retry", "true")
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, call.method, target, body)
+	request, err := http.NewRequestWithContext(ctx, call.route.Method, target, body)
 	if err != nil {
 		return nil, cart.Invalid("%v", err)
 	}
@@ -163,7 +160,11 @@ func (c *Client) newRequest(ctx context.Context, call *call) (*http.Request, err
 
 // attempt sends the call once. read, if not nil, takes the body of a success.
 func (c *Client) attempt(ctx context.Context, call *call, read func(io.Reader) error) error {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout+call.wait+call.extraTime)
+	timeout := c.timeout + call.wait
+	if call.route.Long {
+		timeout += wholeCatalogTime
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := c.newRequest(ctx, call)
 	if err != nil {
@@ -185,7 +186,7 @@ func (c *Client) attempt(ctx context.Context, call *call, read func(io.Reader) e
 		return nil
 	}
 	if err := read(response.Body); err != nil {
-		return fmt.Errorf("reading the answer to %s %s: %w", call.method, call.path, err)
+		return fmt.Errorf("reading the answer to %s %s: %w", call.route.Method, call.path(), err)
 	}
 	return nil
 }

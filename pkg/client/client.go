@@ -98,7 +98,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Ready asks once whether the server and what it depends on are up.
 func (c *Client) Ready(ctx context.Context) error {
-	return c.do(ctx, &call{method: http.MethodGet, path: "/readyz", once: true}, nil)
+	return c.do(ctx, to(&wire.Route{Method: http.MethodGet, Path: "/readyz"}).noRetry(), nil)
 }
 
 // An Option changes one call that takes an idempotency key.
