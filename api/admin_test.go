@@ -147,3 +147,18 @@ func TestANameWithAPastedSpaceIsNotMarked(t *testing.T) {
 		s.do("GET "+list, "").want(200, "items.0=")
 	}
 }
+
+func TestACapOutOfRangeIsRefusedByName(t *testing.T) {
+	s := openShop(t)
+	before := s.do("GET /v1/admin/capacity", "").field("max_transactions")
+	for body, field := range map[string]string{
+		`{"max_transactions":0}`:                              "max_transactions",
+		`{"max_transactions":3,"max_requests_per_second":-1}`: "max_requests_per_second",
+		`{"max_transactions":3,"paused_lanes":["slow"]}`:      "paused_lanes",
+	} {
+		if detail := s.do("PUT /v1/admin/capacity", body).want(400).field("detail"); !strings.Contains(detail, field) {
+			t.Errorf("%s is refused with %q", body, detail)
+		}
+	}
+	s.do("GET /v1/admin/capacity", "").want(200, "max_transactions="+before)
+}
