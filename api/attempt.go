@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -19,7 +20,7 @@ import (
 type attempt struct {
 	admission.Arrival
 	key          string // Idempotency-Key
-	fingerprint  int64
+	operation    string
 	lineRevision int64
 
 	results.Result
@@ -44,35 +45,45 @@ func readIdempotency(c echo.Context) (idempotency, error) {
 }
 
 // newAttempt checks what every way of making a request has in common.
-func newAttempt(userID, source string, once idempotency) (*attempt, error) {
-	a := &attempt{
-		Arrival: admission.Arrival{UserID: userID, Source: cmp.Or(source, userID), NoEarlyAnswer: once.retry && once.key != ""},
-		key:     once.key, Result: results.Result{ID: cart.RequestID(userID, once.key)},
-	}
-	return a, cmp.Or(cart.CheckName("user_id", userID), cart.CheckName("source", a.Source))
+func newAttempt(operation, userID, source string, once idempotency) (*attempt, error) {
+	a := spareAttempts.Get().(*attempt)
+	a.UserID, a.Source, a.NoEarlyAnswer = userID, cmp.Or(source, userID), once.retry && once.key != ""
+	a.operation, a.key, a.ID = operation, once.key, cart.RequestID(userID, once.key)
+	return a, cmp.Or(cart.CheckName("user_id", userID), cart.CheckText("source", source, cart.MaxNameBytes))
+}
+
+// spareAttempts would otherwise be most of the garbage of a request that is answered early.
+var spareAttempts = sync.Pool{New: func() any { return new(attempt) }}
+
+// recycle is for when the call has been answered.
+func (a *attempt) recycle() {
+	*a = attempt{}
+	spareAttempts.Put(a)
 }
 
 // basketAttempt checks a basket, and makes the attempt to add it.
 func basketAttempt(basket wire.Basket, once idempotency) (*attempt, error) {
-	a, err := newAttempt(basket.UserID, basket.Source, once)
+	a, err := newAttempt("add", basket.UserID, basket.Source, once)
 	items, itemsErr := cart.SumItems(basket.Items)
 	replaces, replacesErr := cart.SumReplaces(basket.Replaces)
-	a.setItems("add", items, replaces...)
-	return a, cmp.Or(err, itemsErr, replacesErr)
-}
-
-// setItems sets the basket, and the fingerprint by which a retry is known.
-func (a *attempt) setItems(operation string, items []cart.Item, replaces ...cart.Item) {
-	parts := append(make([]string, 0, 8), operation, a.Source)
-	for _, item := range items {
-		parts = append(parts, item.SKU, strconv.FormatInt(item.Quantity, 10))
-	}
+	a.Items, a.Replaces = items, replaces
 	for _, item := range replaces {
-		parts = append(parts, item.SKU, strconv.FormatInt(-item.Quantity, 10))
 		// Units that are given up and asked for again need not be available.
 		a.NoEarlyAnswer = a.NoEarlyAnswer || slices.ContainsFunc(items, func(asked cart.Item) bool { return asked.SKU == item.SKU })
 	}
-	a.Items, a.Replaces, a.fingerprint = items, replaces, cart.Fingerprint(parts...)
+	return a, cmp.Or(err, itemsErr, replacesErr)
+}
+
+// fingerprint is how a retry is told from another use of its key.
+func (a *attempt) fingerprint() int64 {
+	parts := append(make([]string, 0, 8), a.operation, a.Source)
+	for _, item := range a.Items {
+		parts = append(parts, item.SKU, strconv.FormatInt(item.Quantity, 10))
+	}
+	for _, item := range a.Replaces {
+		parts = append(parts, item.SKU, strconv.FormatInt(-item.Quantity, 10))
+	}
+	return cart.Fingerprint(parts...)
 }
 
 func (a *attempt) unanswered() bool { return a.Err == nil && !a.Item.Exists() }

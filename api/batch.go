@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -50,7 +51,11 @@ func (s *Server) postBatch(c echo.Context) error {
 	}
 	submit(lanes[false])
 	hot.Wait()
-	return answer.finish()
+	err := answer.finish()
+	for _, a := range slices.Concat(lanes[false].attempts, lanes[true].attempts) {
+		a.recycle()
+	}
+	return err
 }
 
 // part is the entries of a batch that are headed for one lane.

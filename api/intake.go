@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"cartq/api/results"
 	"cartq/pkg/batch"
 	"cartq/pkg/cart"
 )
@@ -14,6 +15,8 @@ type submission struct {
 	request *cart.Request
 	// stored says that it has a status item, and is only to be queued again.
 	stored bool
+	// wait, if set, is woken unless the request is accepted as a new one.
+	wait *results.Wait
 }
 
 // receipt is what became of a submission. With errOverLimit or batch.ErrFull
@@ -31,6 +34,13 @@ var errOverLimit = errors.New("the user is over the rate limit")
 // pass a limit.
 func (s *Server) storeAndQueue(ctx context.Context, lane cart.Lane, submissions []submission) []receipt {
 	now, receipts := time.Now(), make([]receipt, len(submissions))
+	defer func() {
+		for i, sub := range submissions {
+			if sub.wait != nil && (receipts[i].err != nil || receipts[i].item.Nonce != sub.request.Nonce) {
+				sub.wait.Wake()
+			}
+		}
+	}()
 	requests := make([]cart.Request, 0, len(submissions))
 	for i, sub := range submissions {
 		switch {

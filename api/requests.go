@@ -23,6 +23,7 @@ func (s *Server) postRequest(c echo.Context) error {
 	once, keyErr := readIdempotency(c)
 	limit, waitErr := web.Wait(c)
 	a, err := basketAttempt(body, once)
+	defer a.recycle()
 	if err = cmp.Or(err, keyErr, waitErr); err != nil {
 		return err
 	}
@@ -95,8 +96,8 @@ func readLineChange(c echo.Context) (*attempt, error) {
 		return nil, err
 	}
 	once, keyErr := readIdempotency(c)
-	a, err := newAttempt(userID, body.Source, once)
-	a.setItems("raise", []cart.Item{{SKU: sku, Quantity: body.Quantity}})
+	a, err := newAttempt("raise", userID, body.Source, once)
+	a.Items = []cart.Item{{SKU: sku, Quantity: body.Quantity}}
 	// The quantity is a total, and only the backend knows how much of it is new.
 	a.NoEarlyAnswer = true
 	return a, cmp.Or(err, keyErr, cart.CheckRange("quantity", body.Quantity, 1, cart.MaxQuantity))

@@ -31,6 +31,16 @@ func TestRequestAndItsRetries(t *testing.T) {
 	})
 }
 
+func TestARetryOfADecidedRequestDoesNotWaitForNews(t *testing.T) {
+	s := openShop(t)
+	s.stock("shoe", 1)
+	s.add("u", "shoe", "k").want(200, "status=succeeded")
+	began := time.Now()
+	if s.add("u", "shoe", "k").want(200, "status=succeeded"); time.Since(began) > 4*time.Second {
+		t.Errorf("the retry was held for %s", time.Since(began))
+	}
+}
+
 func TestRaceSellsExactlyTheStock(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s *shop) {
 		s.stock("shoe", 20)

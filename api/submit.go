@@ -47,7 +47,10 @@ func (s *Server) enter(ctx context.Context, now time.Time, wait *results.Wait, a
 	})
 	for _, a := range admitted {
 		wait.Expect(&a.Result)
-		a.intake = s.intake[a.verdict.Lane].Start(submission{request: s.accept(ctx, now, a)})
+		a.intake = s.intake[a.verdict.Lane].Start(submission{request: s.accept(ctx, now, a), wait: wait})
+	}
+	if len(admitted) == 1 && !admitted[0].intake.Refused() {
+		wait.SleepWhileStored(ctx, s.cfg.RequestTimeout)
 	}
 	for _, a := range admitted {
 		got, err := a.intake.Wait(ctx)
@@ -72,7 +75,7 @@ func (s *Server) accept(ctx context.Context, now time.Time, a *attempt) *cart.Re
 	acceptedAt := cart.Stamp(now)
 	return &cart.Request{
 		Acceptance: cart.Acceptance{
-			ID: a.ID, Nonce: a.nonce, Fingerprint: a.fingerprint,
+			ID: a.ID, Nonce: a.nonce, Fingerprint: a.fingerprint(),
 			UserID: a.UserID, Source: a.Source, Lane: a.verdict.Lane, LineRevision: a.lineRevision,
 			AcceptedAt: acceptedAt, Deadline: cart.Stamp(acceptedAt.Add(s.cfg.RequestTimeout)),
 		},
@@ -95,7 +98,7 @@ func (s *Server) resumeRetries(ctx context.Context, attempts []*attempt) {
 			continue
 		}
 		now, earlier := time.Now(), &a.Item.Acceptance
-		if earlier.Fingerprint != a.fingerprint {
+		if earlier.Fingerprint != a.fingerprint() {
 			a.Err = cart.KeyReused()
 		} else if a.Item.Status == cart.IsQueuing && now.Before(earlier.Deadline) && s.policy.AllowRequeue(now, earlier) {
 			request := &cart.Request{Acceptance: *earlier, Items: a.Items, Replaces: a.Replaces, Trace: s.traceParent(ctx)}

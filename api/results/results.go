@@ -63,6 +63,7 @@ func New(cfg Config) *Results {
 // Run runs the Source until ctx ends. Waiting calls then get their current status,
 // and no later call waits.
 func (r *Results) Run(ctx context.Context) {
+	defer r.Recheck()
 	defer close(r.stopped)
 	r.cfg.Source.Run(ctx, r.Tell)
 	<-ctx.Done()
@@ -103,7 +104,7 @@ func (r *Results) Recheck() {
 	for _, results := range r.expected {
 		for _, result := range results {
 			result.wait.recheck.Store(true)
-			result.wait.signal()
+			result.wait.Wake()
 		}
 	}
 }

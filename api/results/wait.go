@@ -28,6 +28,7 @@ type Result struct {
 type Wait struct {
 	results  *Results
 	limit    time.Duration
+	slept    time.Duration // before Await
 	progress func()
 	expected []*Result
 	open     int           // how many of them it would sleep for
@@ -77,6 +78,30 @@ func (w *Wait) Find(ctx context.Context, results []*Result) {
 	w.results.read(ctx, possible)
 }
 
+// SleepWhileStored spares a call one waking, by sleeping until a result comes instead of
+// until its requests are stored. It returns by most, or at a call of Wake. It does not
+// sleep if results come only when they are watched, or if progress is reported.
+func (w *Wait) SleepWhileStored(ctx context.Context, most time.Duration) {
+	if len(w.expected) == 0 || w.progress != nil || w.results.cfg.Source.Grace() == 0 || w.results.Stopped() {
+		return
+	}
+	start := time.Now()
+	if w.sleep(ctx, min(most, w.limit-w.slept)); w.recheck.Load() {
+		w.Wake()
+	}
+	w.slept += time.Since(start)
+}
+
+func (w *Wait) sleep(ctx context.Context, most time.Duration) (woken bool) {
+	select {
+	case <-w.wake:
+		return true
+	case <-time.After(most):
+	case <-ctx.Done():
+	}
+	return false
+}
+
 // Await waits for those results that have a status item to become final, and ends
 // any that is overdue. It leaves each with a status that the client may be told.
 func (w *Wait) Await(ctx context.Context, results []*Result) {
@@ -97,17 +122,12 @@ func (w *Wait) Await(ctx context.Context, results []*Result) {
 		untilOverdue := r.endOverdue(ctx, open)
 		var expecting bool
 		open, expecting = w.collect(open)
-		left := w.limit - time.Since(start)
+		left := w.limit - w.slept - time.Since(start)
 		if !expecting || left <= 0 || r.Stopped() {
 			break
 		}
-		reread := true
-		select {
-		case <-w.wake:
-			reread = w.recheck.Swap(false)
-		case <-time.After(min(left, untilOverdue)):
-		case <-r.stopped:
-		case <-ctx.Done():
+		reread := !w.sleep(ctx, min(left, untilOverdue)) || w.recheck.Swap(false)
+		if ctx.Err() != nil {
 			for _, result := range open {
 				result.Err = ctx.Err()
 			}
@@ -166,13 +186,15 @@ func (result *Result) IsOpen() bool {
 func (result *Result) tell(item *cart.StatusItem) {
 	if result.told = item; result.counted {
 		result.counted = false
-		if result.wait.open--; result.wait.open == 0 || result.wait.progress != nil {
-			result.wait.signal()
-		}
+		result.wait.open--
+	}
+	if result.wait.open == 0 || result.wait.progress != nil {
+		result.wait.Wake()
 	}
 }
 
-func (w *Wait) signal() {
+// Wake ends the current or the next sleep. Any goroutine may call it.
+func (w *Wait) Wake() {
 	select {
 	case w.wake <- struct{}{}:
 	default:

@@ -161,3 +161,37 @@ func TestAResultThatHasComeCostsNoMoreReads(t *testing.T) {
 		})
 	}
 }
+
+func TestASleepWhileStoredEndsOnAnyNewsAndCountsTowardsTheLimit(t *testing.T) {
+	for name, c := range map[string]struct {
+		news   func(*Results, *Wait, *store, cart.Acceptance)
+		status cart.Status
+		slept  time.Duration
+		took   time.Duration
+	}{
+		"a result": {func(r *Results, _ *Wait, s *store, a cart.Acceptance) { r.Tell(s.put(a.Decided(cart.Outcome{}))) }, cart.Succeeded, time.Second, time.Second},
+		"a missed result": {func(r *Results, _ *Wait, s *store, a cart.Acceptance) {
+			s.put(a.Decided(cart.Outcome{}))
+			r.Recheck()
+		}, cart.Succeeded, time.Second, time.Second},
+		"a wake":  {func(_ *Results, w *Wait, _ *store, _ cart.Acceptance) { w.Wake() }, cart.IsQueuing, time.Second, 5 * time.Second},
+		"nothing": {func(*Results, *Wait, *store, cart.Acceptance) {}, cart.IsQueuing, 5 * time.Second, 5 * time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			statuses, accepted, began := new(store), request("a", time.Minute), time.Now()
+			r := start(t, InProcess(nil), statuses)
+			wait, result := r.NewWait(5*time.Second, nil), &Result{ID: accepted.ID}
+			defer wait.Close()
+			wait.Expect(result)
+			queued := statuses.put(accepted.Queued())[0]
+			time.AfterFunc(time.Second, func() { c.news(r, wait, statuses, accepted) })
+			wait.SleepWhileStored(t.Context(), time.Minute)
+			slept := time.Since(began)
+			result.Item = queued
+			wait.Await(t.Context(), []*Result{result})
+			if took := time.Since(began); result.Item.Status != c.status || slept != c.slept || took != c.took {
+				t.Errorf("with %s it slept for %s, and was %s after %s", name, slept, result.Item.Status, took)
+			}
+		})
+	}
+}
