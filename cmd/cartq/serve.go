@@ -56,8 +56,7 @@ type queueing struct {
 	documents cart.Documents
 	// spacing is the least time between two batches that a lane stores.
 	spacing time.Duration
-	// garbageBytes is for paceCollector.
-	garbageBytes uint64
+	pacer   pacer
 	// alone says that no other instance shares them.
 	alone bool
 	// reopened, if set, tells the other instances of products whose units came back.
@@ -88,10 +87,14 @@ func (c *serveCmd) runRoles(ctx context.Context, s *server, q *queueing, config 
 		Ready: func(ctx context.Context) error { return cmp.Or(backend.Ready(ctx), shop.ready()) },
 	})
 	w := worker.New(worker.Config{
-		Queue: q.consumer, Statuses: q.statuses, Backend: backend, Cluster: instance, Notify: front.Notify, Tracer: s.tracing.tracer,
+		Queue: q.consumer, Statuses: q.statuses, Backend: backend, Cluster: instance, Tracer: s.tracing.tracer,
+		Notify: func(items []cart.StatusItem) {
+			q.pacer.decided.Add(uint64(len(items)))
+			front.Notify(items)
+		},
 	})
 	q.QueueSlots, q.front = backend.QueueSlots(), front
-	return s.run(ctx, shop.wrap(handler), append(q.tasks, instance.Run, front.Run, s.drains(w.Run), backend.Run, shop.seed, paceCollector(q.garbageBytes))...)
+	return s.run(ctx, shop.wrap(handler), append(q.tasks, instance.Run, front.Run, s.drains(w.Run), backend.Run, shop.seed, q.pacer.run)...)
 }
 
 // inTurn runs steps until one fails.

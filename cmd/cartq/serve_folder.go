@@ -26,7 +26,7 @@ func (c *serveCmd) serveFromFolder(ctx context.Context, start func() (*server, i
 		return err
 	}
 
-	q := &queueing{documents: sqlite.NewDocuments(db), alone: true, garbageBytes: usualGarbageBytes}
+	q := &queueing{documents: sqlite.NewDocuments(db), alone: true}
 	var outcomes sqlite.Outcomes
 	if c.databaseFlags == (databaseFlags{}) {
 		store, err := sqlitestore.Open(starting, db)

@@ -19,7 +19,7 @@ const postgresSpacing = 8 * time.Millisecond
 
 // postgresGarbageBytes spends what SQLite's cache would on fewer collections. Each one
 // delays all of a request's round trips to the database.
-const postgresGarbageBytes = 128 << 20
+const postgresGarbageBytes = 80 << 20
 
 // movedFile, in a data folder, says that its statuses are in PostgreSQL.
 const movedFile = "moved-to-postgres"
@@ -47,7 +47,7 @@ func (c *serveCmd) serveOnPostgres(ctx context.Context, start func() (*server, i
 	}
 	defer db.Close()
 
-	q := &queueing{spacing: postgresSpacing, garbageBytes: postgresGarbageBytes}
+	q := &queueing{spacing: postgresSpacing, pacer: pacer{extraBytes: postgresGarbageBytes}}
 	store := postgres.NewStore(db, postgres.Config{
 		Name: config.Instance, Retention: c.StatusRetention, Slots: q, Log: s.log,
 		Keys: map[string][]string{storefrontKeyName: c.StorefrontKey.all(), adminKeyName: c.AdminKey.all()},

@@ -145,5 +145,5 @@ func (c *storedprocCmd) Run(ctx context.Context, log *slog.Logger) error {
 	config.Reopen = backend.NameReopened
 	stock := inventory.New(config)
 	handler := backend.Spread(httpapi.Handler(stock, c.BackendKey.set(), log), stock)
-	return s.run(ctx, backend.Serve(handler, s.tracing.tracer), stock.Run, paceCollector(usualGarbageBytes))
+	return s.run(ctx, backend.Serve(handler, s.tracing.tracer), stock.Run, new(pacer).run)
 }

@@ -41,5 +41,5 @@ func (c *workerCmd) Run(ctx context.Context, log *slog.Logger) error {
 	})
 	health := web.New(log)
 	web.Health(health, func(ctx context.Context) error { return cmp.Or(streams.Ready(ctx), w.Ready(ctx)) })
-	return s.run(ctx, health, instance.Run, w.Run, paceCollector(usualGarbageBytes))
+	return s.run(ctx, health, instance.Run, w.Run, new(pacer).run)
 }
