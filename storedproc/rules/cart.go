@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -61,6 +62,13 @@ func (c *Cart) DueAt() time.Time {
 		return c.KeptUntil
 	}
 	return slices.MinFunc(c.Lines, func(a, b Line) int { return a.ExpiresAt.Compare(b.ExpiresAt) }).ExpiresAt
+}
+
+// HasOnlyLines reports whether its version and its lines are all that is to be stored.
+func (c *Cart) HasOnlyLines() bool {
+	rest := *c
+	rest.UserID, rest.Version, rest.Lines, rest.Row, rest.changed = "", 0, nil, 0, false
+	return reflect.ValueOf(&rest).Elem().IsZero()
 }
 
 // newRevision is one that no earlier line of the cart had. It leaves room for

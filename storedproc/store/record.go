@@ -35,6 +35,9 @@ func Encode[Record any](record *Record) (string, error) {
 
 // EncodeCart is Encode for a cart.
 func EncodeCart(c *rules.Cart) (string, error) {
+	if stored, ok := encodePlainCart(c); ok {
+		return stored, nil
+	}
 	data, err := json.Marshal(c, microsecondTimes)
 	return string(data), err
 }
@@ -44,7 +47,10 @@ func EncodeCart(c *rules.Cart) (string, error) {
 func EncodeProduct(p *rules.Product) (string, error) {
 	short := *p
 	short.SKU, short.Stock.Available, short.Stock.Shortfall = "", 0, 0
-	data, err := json.Marshal(&short, json.OmitZeroStructFields(true))
+	if stored, ok := encodePlainProduct(short); ok {
+		return stored, nil
+	}
+	data, err := json.Marshal(new(short), json.OmitZeroStructFields(true))
 	return string(data), err
 }
 

@@ -62,7 +62,9 @@ func parseOutcome(id, line string) (item cart.StatusItem, err error) {
 }
 
 func (tx transaction) saveOutcomes(decided []cart.StatusItem) error {
-	var lines, ids []byte
+	const usualLineBytes, idBytes = 160, 33
+	n := min(len(decided), outcomesPerRow)
+	lines, ids := make([]byte, 0, n*usualLineBytes), make([]byte, 0, n*idBytes)
 	for some := range slices.Chunk(decided, outcomesPerRow) {
 		var latest int64 // the row is trimmed by it
 		lines, ids = lines[:0], ids[:0]

@@ -47,7 +47,8 @@ func (tx transaction) saveProducts(ctx context.Context, changes *rules.Changes) 
 	if err != nil {
 		return err
 	}
-	var entries, rows []entry
+	var rows []entry
+	entries := make([]entry, 0, len(products))
 	for i, p := range products {
 		journaled := changes.DecidesRequests() || journal.has(p.SKU)
 		if journaled {
