@@ -39,7 +39,7 @@ type Config struct {
 type Index struct {
 	Config
 	// MaxUnflushed trades memory (16 bytes a key) and start-up time against the
-	// runs that a lookup reads: one for each twice as many keys.
+	// runs that a lookup reads. A prefix gets a new run every 2 × MaxUnflushed keys.
 	MaxUnflushed int
 
 	runs string // the name of its table
@@ -61,8 +61,13 @@ type Index struct {
 // Open reads the keys that were only in memory at the last stop back from the rows.
 func Open(ctx context.Context, config Config) (*Index, error) {
 	ix := &Index{Config: config, MaxUnflushed: 768 << 10, runs: config.Table + "_runs", deleting: map[entry]bool{}}
+	// Earlier releases had a row for each key. A migration could not drop those past a damaged page.
+	err := ix.Write(func(tx Tx) error { return tx.Exec("DROP TABLE IF EXISTS " + ix.Table + "_keys") })
+	if err != nil && !ix.IsDamage(err) {
+		return nil, err
+	}
 	var lastID int64
-	err := ix.Write(func(tx Tx) (err error) {
+	err = ix.Write(func(tx Tx) (err error) {
 		lastID, err = ix.readProgress(ctx, tx)
 		return err
 	})
@@ -99,21 +104,28 @@ func (ix *Index) readProgress(ctx context.Context, tx Tx) (lastID int64, err err
 	return lastID, err
 }
 
-// readBack remembers the unflushed keys of some rows. After an upgrade that is all of a
-// table, so it flushes on the way.
+var errFlushDue = errors.New("too many keys are unflushed")
+
+// readBack remembers the unflushed keys of some rows. After an upgrade that is all of a table,
+// so it flushes on the way. It ends its query first, or SQLite's log could only grow.
 func (ix *Index) readBack(after, through int64) error {
-	flushAt := 2 * ix.MaxUnflushed
-	return ix.Scan(after, through, func(rows *sql.Rows) (int64, error) {
-		var key string
-		err := rows.Scan(&ix.lastID, &key)
-		if ix.remember(ix.lastID, 1, func(int) string { return key }); err == nil && ix.unflushed > flushAt {
-			if err = ix.Write(ix.Flush); errors.Is(err, ErrDamaged) {
-				err = nil
+	for flushAt := 2 * ix.MaxUnflushed; ; flushAt = ix.unflushed + ix.MaxUnflushed {
+		err := ix.Scan(after, through, func(rows *sql.Rows) (int64, error) {
+			var key string
+			err := rows.Scan(&ix.lastID, &key)
+			if ix.remember(ix.lastID, 1, func(int) string { return key }); err == nil && ix.unflushed > flushAt {
+				err = errFlushDue
 			}
-			flushAt = ix.unflushed + ix.MaxUnflushed
+			return ix.lastID, err
+		})
+		if !errors.Is(err, errFlushDue) {
+			return err
 		}
-		return ix.lastID, err
-	})
+		if err := ix.Write(ix.Flush); err != nil && !errors.Is(err, ErrDamaged) {
+			return err
+		}
+		after = ix.lastID
+	}
 }
 
 // SkipTo makes the next ID at least the given one.

@@ -1,7 +1,6 @@
 -- +goose Up
 
 -- A key index makes its own table, and fills it from the rows: see keyindex/README.md.
-DROP TABLE cartq_requests_keys;
 ALTER TABLE cartq_tables DROP indexed_through;
 
 -- A bucket's keys of the rows up to `through` are on disk.
