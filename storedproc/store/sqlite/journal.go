@@ -10,10 +10,9 @@ import (
 	embedded "cartq/pkg/sqlite"
 )
 
-// A generation ends at either limit. They trade memory (150 bytes an entry) and
-// start-up time against page writes: the larger a generation, the more of
-// its products share a page.
-const generationProducts, generationEntries = 200_000, 400_000
+// A generation ends at either limit. They trade memory and start-up time against
+// page writes: the larger a generation, the more of its products share a page.
+const generationProducts, generationBytes = 200_000, 48 << 20
 
 // journal takes the products that add-to-cart changes. Written to its row, each would
 // dirty a page of its own. Appended here, a whole batch shares a few.
@@ -22,7 +21,7 @@ const generationProducts, generationEntries = 200_000, 400_000
 // another. The entries are in memory too, in two generations. While the newer fills,
 // the older is written to the rows in SKU order, and is then dropped.
 type journal struct {
-	maxProducts, maxEntries int
+	maxProducts, maxBytes int
 
 	// The writer alone changes anything; it takes mu to change what readers see.
 	mu           sync.RWMutex
@@ -30,7 +29,7 @@ type journal struct {
 	ended        chan struct{} // closed once the latest transaction's entries are in newer
 
 	uncommitted  *generation // nil between transactions
-	entries      int         // of the newer generation
+	bytes        int         // of the newer generation
 	olderThrough int64       // the older generation's last ID
 	// unwritten is the older generation's entries that are still to be written. Another
 	// goroutine sorts them, so that the writer need not wait, and sends them on sorted.
@@ -43,7 +42,7 @@ type entry struct{ sku, record string }
 
 // openJournal starts with an empty journal, by writing what a stop left in it.
 func openJournal(ctx context.Context, db *embedded.DB) (*journal, error) {
-	j := &journal{maxProducts: generationProducts, maxEntries: generationEntries, newer: newGeneration(0), damaged: map[string]bool{}, sorted: make(chan []place, 1)}
+	j := &journal{maxProducts: generationProducts, maxBytes: generationBytes, newer: newGeneration(0), damaged: map[string]bool{}, sorted: make(chan []place, 1)}
 	return j, db.Write(ctx, func(tx *embedded.Tx) error {
 		left, err := readJournal(ctx, tx)
 		if err == nil {
@@ -124,13 +123,13 @@ func (j *journal) add(ctx context.Context, tx *embedded.Tx, entries []entry) err
 			return err
 		}
 	}
-	j.entries += len(entries)
 	parts := make([]string, 0, 4*len(entries))
 	for _, e := range entries {
 		parts = append(parts, e.sku, "\t", e.record, "\n")
 	}
 	lines := strings.Join(parts, "")
 	j.uncommitted.add(lines)
+	j.bytes += len(lines)
 	if err := tx.Exec("INSERT OR FAIL INTO cartq_stock_journal (entries) VALUES (?)", lines); err != nil {
 		return err
 	}
@@ -140,7 +139,7 @@ func (j *journal) add(ctx context.Context, tx *embedded.Tx, entries []entry) err
 // begin prepares for a transaction's first entries. A full generation ends here,
 // where the journal holds only what is committed.
 func (j *journal) begin(ctx context.Context, tx *embedded.Tx, size int) error {
-	if j.older == nil && (len(j.newer.last) >= j.maxProducts || j.entries >= j.maxEntries) {
+	if j.older == nil && (len(j.newer.last) >= j.maxProducts || j.bytes >= j.maxBytes) {
 		through, err := schema.Value[int64](ctx, tx, "SELECT max(id) FROM cartq_stock_journal")
 		if err != nil {
 			return err
@@ -148,7 +147,7 @@ func (j *journal) begin(ctx context.Context, tx *embedded.Tx, size int) error {
 		j.mu.Lock()
 		j.newer, j.older = newGeneration(len(j.newer.last)), j.newer
 		j.mu.Unlock()
-		j.entries, j.olderThrough = 0, through
+		j.bytes, j.olderThrough = 0, through
 		go func(older *generation) { j.sorted <- older.sorted() }(j.older)
 	}
 	select {
@@ -158,7 +157,7 @@ func (j *journal) begin(ctx context.Context, tx *embedded.Tx, size int) error {
 	j.mu.Lock()
 	j.uncommitted, j.ended = newGeneration(size), make(chan struct{})
 	j.mu.Unlock()
-	unwritten, entries := j.unwritten, j.entries
+	unwritten, bytes := j.unwritten, j.bytes
 	tx.OnEnd(func(committed bool) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
@@ -167,7 +166,7 @@ func (j *journal) begin(ctx context.Context, tx *embedded.Tx, size int) error {
 				j.newer.add(lines)
 			}
 		} else {
-			j.unwritten, j.entries = unwritten, entries
+			j.unwritten, j.bytes = unwritten, bytes
 		}
 		if len(unwritten) > 0 && len(j.unwritten) == 0 {
 			j.older, j.unwritten = nil, nil
@@ -184,7 +183,7 @@ func (j *journal) writeOlder(tx *embedded.Tx) error {
 	if len(j.unwritten) == 0 {
 		return nil
 	}
-	full := max(float64(len(j.newer.last))/float64(j.maxProducts), float64(j.entries)/float64(j.maxEntries))
+	full := max(float64(len(j.newer.last))/float64(j.maxProducts), float64(j.bytes)/float64(j.maxBytes))
 	n := len(j.unwritten) - int(max(0, 1-full)*float64(len(j.older.last)))
 	if n <= 0 {
 		return nil

@@ -47,7 +47,7 @@ func (s *shelf) reopen() {
 	s.check(err)
 	s.Store, err = Open(s.Context(), db)
 	s.check(err)
-	s.journal.maxProducts, s.journal.maxEntries = smallGeneration, 3*smallGeneration
+	s.journal.maxProducts, s.journal.maxBytes = smallGeneration, 200*smallGeneration
 }
 
 func newShelf(t *testing.T) *shelf {
