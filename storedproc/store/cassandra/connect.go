@@ -14,7 +14,7 @@ import (
 )
 
 // formatVersion covers the tables, the log's entries and what the rows hold.
-const formatVersion = 1
+const formatVersion = 2
 
 // Connect connects, and checks that the keyspace can be used. It makes no table, as
 // Cassandra can end up with two of one name when several processes make it at once.
@@ -152,6 +152,8 @@ func (db *database) checkHead(ctx context.Context, datacenter string) error {
 			schema.ErrRefused, db.cluster.Keyspace, err)
 	case err != nil:
 		return err
+	case version < formatVersion:
+		return fmt.Errorf("%w: cartq_head is at version %d, which no release wrote; set up a new keyspace", schema.ErrRefused, version)
 	case version > formatVersion:
 		return fmt.Errorf("%w: cartq_head is at version %d and this release knows up to %d; run the newer release", schema.ErrNewer, version, formatVersion)
 	case committedIn != datacenter:

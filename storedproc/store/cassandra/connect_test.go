@@ -29,7 +29,8 @@ func TestAKeyspaceThatIsNotSafeIsRefused(t *testing.T) {
 		// This stands for any server that answers the first serial statement with a refusal.
 		{"ALTER TABLE ks.cartq_head DROP version", "lightweight transaction", schema.ErrRefused},
 		{"UPDATE ks.cartq_head SET datacenter = 'paris' WHERE id = 0 IF EXISTS", "paris", schema.ErrRefused},
-		{"UPDATE ks.cartq_head SET version = 2 WHERE id = 0 IF EXISTS", "version 2", schema.ErrNewer},
+		{"UPDATE ks.cartq_head SET version = 3 WHERE id = 0 IF EXISTS", "version 3", schema.ErrNewer},
+		{"UPDATE ks.cartq_head SET version = 1 WHERE id = 0 IF EXISTS", "version 1", schema.ErrRefused},
 	} {
 		t.Run(test.cause, func(t *testing.T) {
 			t.Parallel()

@@ -58,8 +58,8 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// AwaitApplied returns once the last commit's rows have been written to the tables. The
-// next commit cannot be made before, so its caller may as well gather more for it.
+// AwaitApplied returns once the last commit's rows have been written to the tables. No
+// commit is made until then, so a queue that waits for it gets a larger batch at no cost.
 func (s *Store) AwaitApplied() {
 	s.log.applying.Lock()
 	defer s.log.applying.Unlock()
