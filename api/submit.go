@@ -49,7 +49,7 @@ func (s *Server) enter(ctx context.Context, now time.Time, wait *results.Wait, a
 		wait.Expect(&a.Result)
 		a.intake = s.intake[a.verdict.Lane].Start(submission{request: s.accept(ctx, now, a), wait: wait})
 	}
-	if len(admitted) == 1 && !admitted[0].intake.Refused() {
+	if len(admitted) == 1 && !admitted[0].HasNeighbours && !admitted[0].intake.Refused() {
 		wait.SleepWhileStored(ctx, s.cfg.RequestTimeout)
 	}
 	for _, a := range admitted {

@@ -35,8 +35,8 @@ type Stock struct {
 
 	mu       sync.Mutex // guards the fields below, and those of each product
 	products *lru.Cache[string, *product]
-	// These are epochs. The second stands for every SKU that is not in products, so
-	// that a large change does not push the busy ones out.
+	// The epochs of the last Reopen of all SKUs, and of any SKU. The second counts for those
+	// that are not in products, as adding them there could push the busy ones out.
 	allReopenedIn, othersReopenedIn uint64
 }
 

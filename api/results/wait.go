@@ -78,9 +78,9 @@ func (w *Wait) Find(ctx context.Context, results []*Result) {
 	w.results.read(ctx, possible)
 }
 
-// SleepWhileStored spares a call one waking, by sleeping until a result comes instead of
-// until its requests are stored. It returns by most, or at a call of Wake. It does not
-// sleep if results come only when they are watched, or if progress is reported.
+// SleepWhileStored sleeps until a result comes or Wake is called, and no longer than most.
+// A call that waited first for its request to be stored would be woken twice. It returns at
+// once if results come only when they are watched, or if progress is reported.
 func (w *Wait) SleepWhileStored(ctx context.Context, most time.Duration) {
 	if len(w.expected) == 0 || w.progress != nil || w.results.cfg.Source.Grace() == 0 || w.results.Stopped() {
 		return

@@ -45,18 +45,17 @@ func (e *Entries[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
-// read keeps an entry's fault to itself only if the decoder is lenient, as that takes two passes.
-func (e *Entry[T]) read(decoder *jsontext.Decoder) (err error) {
-	start := decoder.InputOffset()
-	if apart, _ := json.GetOption(decoder.Options(), jsontext.AllowDuplicateNames); apart {
-		var text jsontext.Value
-		text, err = decoder.ReadValue()
-		e.Err = unmarshal(text, &e.Value, strict)
-	} else {
-		err = json.UnmarshalDecode(decoder, &e.Value)
+// read takes one pass with a strict decoder, and fails on any fault. With the lenient one
+// it takes two, and leaves the entry's own fault in Err.
+func (e *Entry[T]) read(decoder *jsontext.Decoder) error {
+	if isLenient, _ := json.GetOption(decoder.Options(), jsontext.AllowDuplicateNames); !isLenient {
+		return json.UnmarshalDecode(decoder, &e.Value)
 	}
-	if decoder.InputOffset()-start > MaxBodyBytes {
+	text, err := decoder.ReadValue()
+	if len(text) > MaxBodyBytes {
 		e.Err = TooLarge(MaxBodyBytes)
+	} else {
+		e.Err = unmarshal(text, &e.Value, strict)
 	}
 	return err
 }
@@ -67,7 +66,7 @@ var lenient = json.JoinOptions(strict, jsontext.AllowDuplicateNames(true), jsont
 // DecodeBatch reads the JSON body into v, whose required field of that name is entries.
 func DecodeBatch[T any](c echo.Context, v any, name string, entries *Entries[T]) error {
 	err := ReadBody(c, wire.MaxBatchBytes, func(body []byte) error {
-		if json.Unmarshal(body, v, strict) == nil {
+		if len(body) <= MaxBodyBytes && json.Unmarshal(body, v, strict) == nil {
 			return nil
 		}
 		*entries = nil
