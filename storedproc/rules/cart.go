@@ -29,8 +29,6 @@ type Cart struct {
 	Merging map[string]Merging `json:"merging,omitempty"`
 	// Row is the store's own handle, and is zero until the cart is stored.
 	Row int64 `json:"-"`
-	// changed says that it is in its State's changes.
-	changed bool
 }
 
 // Line is a hold on units of one product.
@@ -67,7 +65,7 @@ func (c *Cart) DueAt() time.Time {
 // HasOnlyLines reports whether its version and its lines are all that is to be stored.
 func (c *Cart) HasOnlyLines() bool {
 	rest := *c
-	rest.UserID, rest.Version, rest.Lines, rest.Row, rest.changed = "", 0, nil, 0, false
+	rest.UserID, rest.Version, rest.Lines, rest.Row = "", 0, nil, 0
 	return reflect.ValueOf(&rest).Elem().IsZero()
 }
 

@@ -73,6 +73,7 @@ type State struct {
 	needs           needs
 	changes         Changes
 	changedProducts map[string]bool
+	changedCarts    map[*Cart]bool
 	changedOrders   map[*Order]bool
 	changedTasks    map[Task]int // the place in changes
 }
@@ -111,6 +112,7 @@ func NewState(scope Scope) *State {
 		Purchases:       map[string]map[string]int64{},
 		Groups:          map[string]string{},
 		changedProducts: make(map[string]bool, len(scope.SKUs)),
+		changedCarts:    make(map[*Cart]bool, len(scope.Users)),
 		changedOrders:   map[*Order]bool{},
 		changedTasks:    map[Task]int{},
 		changes: Changes{
@@ -176,8 +178,8 @@ func (s *State) cartChanged(c *Cart) {
 }
 
 func (s *State) storeCart(c *Cart) {
-	if !c.changed {
-		c.changed = true
+	if !s.changedCarts[c] {
+		s.changedCarts[c] = true
 		s.changes.Carts = append(s.changes.Carts, c)
 	}
 }
