@@ -82,9 +82,7 @@ func (p *Products) note(now time.Time, items []cart.Item) {
 }
 
 func (p *Products) heat(now time.Time, sku string) {
-	if !p.IsHot(now, sku) {
-		p.marks.addUnshared(now, newMark(markID{hotMark, automatic, sku}, now, hotFor))
-	}
+	p.marks.addUnshared(now, newMark(markID{hotMark, automatic, sku}, now, hotFor))
 }
 
 // markBusy marks the SKUs whose rate on all instances passes the threshold, renews

@@ -2,6 +2,7 @@ package cart
 
 import (
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -29,11 +30,8 @@ func CheckText(field, value string, maxBytes int) error {
 		return Invalid("%s is %d bytes long; the limit is %d", field, len(value), maxBytes)
 	case !utf8.ValidString(value):
 		return Invalid("%s is not valid UTF-8", field)
-	}
-	for _, r := range value {
-		if unicode.IsControl(r) {
-			return Invalid("%s contains a control character", field)
-		}
+	case strings.ContainsFunc(value, unicode.IsControl):
+		return Invalid("%s contains a control character", field)
 	}
 	return nil
 }
