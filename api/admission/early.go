@@ -59,7 +59,7 @@ func (s *Stock) glance(now time.Time, sku string, hot bool) (r *reading, epoch u
 	defer s.mu.Unlock()
 	p, _ := s.products.Get(sku)
 	if p == nil {
-		return nil, s.othersReopenedIn, hot
+		return nil, s.epoch.Load(), hot
 	}
 	if !hot && now.After(p.watchedUntil) {
 		return nil, 0, false

@@ -33,11 +33,9 @@ type Stock struct {
 	forRequests, forPages *batch.Batcher[demand, []*reading]
 	epoch                 atomic.Uint64 // counts calls of Reopen
 
-	mu       sync.Mutex // guards the fields below, and those of each product
-	products *lru.Cache[string, *product]
-	// The epochs of the last Reopen of all SKUs, and of any SKU. The second counts for those
-	// that are not in products, as adding them there could push the busy ones out.
-	allReopenedIn, othersReopenedIn uint64
+	mu            sync.Mutex // guards the fields below, and those of each product
+	products      *lru.Cache[string, *product]
+	allReopenedIn uint64 // an epoch
 }
 
 type product struct {
@@ -71,9 +69,10 @@ func (s *Stock) Reopen(skus []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	epoch := s.epoch.Add(1)
-	if s.othersReopenedIn = epoch; skus == nil {
+	if skus == nil {
 		s.allReopenedIn = epoch
 	}
+	// Adding the others could push the busy SKUs out of the cache.
 	for _, sku := range skus {
 		if p, known := s.products.Peek(sku); known {
 			p.reopenedIn = epoch
@@ -128,7 +127,7 @@ func (s *Stock) Available(ctx context.Context, now time.Time, skus []string) ([]
 func (s *Stock) product(sku string) *product {
 	p, known := s.products.Get(sku)
 	if !known {
-		p = &product{reopenedIn: s.othersReopenedIn}
+		p = &product{reopenedIn: s.epoch.Load()} // any Reopen so far may have named it
 		s.products.Add(sku, p)
 	}
 	return p

@@ -51,6 +51,7 @@ type entry struct {
 	reply   chan reply // holds one, so that a caller who has left holds up nobody
 }
 
+// spareEntries has the same purpose as spareAdditions.
 var spareEntries = sync.Pool{New: func() any { return &entry{reply: make(chan reply, 1)} }}
 
 type reply struct {
