@@ -27,9 +27,7 @@ func (r *tableRig) damage(table string) {
 }
 
 func TestDamageInAnEarlierReleasesKeysStopsNoStart(t *testing.T) {
-	r := &tableRig{T: t, dir: t.TempDir()}
-	r.reopen()
-	defer func() { r.check(r.db.Close()) }()
+	r := newRig(t)
 	const rows = 2000
 	r.check(r.insert(0, rows, nil))
 	r.check(r.db.Write(t.Context(), func(tx *sqlite.Tx) error {
@@ -41,9 +39,7 @@ func TestDamageInAnEarlierReleasesKeysStopsNoStart(t *testing.T) {
 }
 
 func TestADamagedPageOfKeysStopsNoWriteAndFailsOnlyItsOwnKeys(t *testing.T) {
-	r := &tableRig{T: t, dir: t.TempDir()}
-	r.reopen()
-	defer func() { r.check(r.db.Close()) }()
+	r := newRig(t)
 	const rows = 8000
 	r.check(r.insert(0, rows, nil))
 	r.damage("cartq_requests_runs")

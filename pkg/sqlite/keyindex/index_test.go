@@ -26,6 +26,13 @@ func (r *tableRig) check(err error) {
 	}
 }
 
+func newRig(t *testing.T) *tableRig {
+	r := &tableRig{T: t, dir: t.TempDir()}
+	r.reopen()
+	t.Cleanup(func() { r.check(r.db.Close()) })
+	return r
+}
+
 // reopen loses all that was only in memory, as a crash does.
 func (r *tableRig) reopen() {
 	var err error
@@ -83,9 +90,7 @@ func (r *tableRig) sweepAll() {
 }
 
 func TestTableFindsEveryRowThroughFlushesRollbacksRestartsAndTrims(t *testing.T) {
-	r := &tableRig{T: t, dir: t.TempDir()}
-	r.reopen()
-	defer func() { r.check(r.db.Close()) }()
+	r := newRig(t)
 	const rows = 6000
 	for n := 0; n < rows; n += 100 {
 		r.check(r.insert(n, n+100, nil))
@@ -154,9 +159,7 @@ func TestNoKeyIsWrittenTwiceOrOutlivesItsRow(t *testing.T) {
 }
 
 func TestATableWithNoIndexGetsOneInBoundedMemory(t *testing.T) {
-	r := &tableRig{T: t, dir: t.TempDir()}
-	r.reopen()
-	defer func() { r.check(r.db.Close()) }()
+	r := newRig(t)
 	// A row may have many keys, which keeps this quick.
 	const rows, keysEach = 2000, 1000
 	r.check(r.db.Write(t.Context(), func(tx *sqlite.Tx) error {
@@ -189,9 +192,7 @@ func (m meddler) QueryContext(ctx context.Context, query string, args ...any) (*
 }
 
 func TestARenewedFilterHasTheKeysThatWereFlushedMeanwhile(t *testing.T) {
-	r := &tableRig{T: t, dir: t.TempDir()}
-	r.reopen()
-	defer func() { r.check(r.db.Close()) }()
+	r := newRig(t)
 	const rows = 4000
 	r.check(r.insert(0, rows, nil))
 	r.reopen()
@@ -204,9 +205,7 @@ func TestARenewedFilterHasTheKeysThatWereFlushedMeanwhile(t *testing.T) {
 }
 
 func TestFiltersGrowWithTheTable(t *testing.T) {
-	r := &tableRig{T: t, dir: t.TempDir()}
-	r.reopen()
-	defer func() { r.check(r.db.Close()) }()
+	r := newRig(t)
 	r.table.FilterSize = keyindex.LargeFilter
 	// All in the first bucket, as if the table had two million keys.
 	var keys []string
